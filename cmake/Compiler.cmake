@@ -1,0 +1,39 @@
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(OPNUM_CCACHE ccache)
+if(OPNUM_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # With relative paths, other checkouts and pip's builds share the results.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+    ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${OPNUM_CCACHE})
+endif()
+
+# Only an explicit fma is fused, so every instruction set gives the same bits. The other two flags
+# change no value: they drop errno and the exception flags, which would stop loops from vectorising.
+set(options -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra)
+if(OPNUM_WARNINGS_ARE_ERRORS)
+  list(APPEND options -Werror)
+endif()
+
+# -O3 would unroll the kernels' fixed-length loops before it vectorises them, and do it worse.
+set(OPNUM_KERNEL_OPTIONS -O2)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  list(APPEND OPNUM_KERNEL_OPTIONS -ftree-vectorize -fvect-cost-model=dynamic -Wno-psabi)
+endif()
+
+if(OPNUM_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  list(APPEND options ${sanitizers} -O1 -g1 -D_GLIBCXX_ASSERTIONS)
+  add_link_options(${sanitizers})
+  set(OPNUM_KERNEL_OPTIONS -O1)
+endif()
+
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
