@@ -1,0 +1,15 @@
+// Plans the ops that turn each line of an array into another line.
+#pragma once
+
+#include "ops/call.h"
+
+namespace opnum {
+
+Layout alongAxisLayout(const Call& call);
+void executeAlongAxis(const Backend& backend, const Call& call, const ArrayView& z);
+
+// In place, along the last axis. The arrays are checked, apart, of one shape and not empty.
+void sortLinesByKey(const Backend& backend, const ArrayView& keys, const ArrayView& values,
+                    bool isDescending);
+
+}  // namespace opnum

@@ -1,0 +1,27 @@
+// The dtype rules of a call: ND4J's, or promotion.
+#pragma once
+
+#include "ops/call.h"
+
+namespace opnum {
+
+struct CallTypes {
+  DType operand;  // in which the inputs meet
+  DType compute;
+  DType result;  // what z has if the caller leaves the choice to us
+};
+
+CallTypes resolveTypes(const Call& call);
+
+// The same for a given z, which is checked.
+CallTypes resolveTypes(const Call& call, DType z);
+
+// `subject` is "x has", or the like.
+[[noreturn]] void refuseDType(const OpInfo& op, std::string_view subject, DType dtype);
+
+void checkIndexType(DType z, int64_t length);
+
+// The value with which a literal takes part.
+Value literalValue(const Call& call, size_t input, DType operandType);
+
+}  // namespace opnum

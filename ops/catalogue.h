@@ -1,0 +1,61 @@
+// The op lists as run-time data.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "opnum/ops.h"
+#include "ops/type_rule.h"
+
+namespace opnum {
+
+enum class Family : uint8_t {
+#define OPNUM_ROW(constant, code, ...) constant = (code),
+  OPNUM_FAMILIES(OPNUM_ROW)
+#undef OPNUM_ROW
+};
+
+constexpr bool isReduction(Family family) {
+  return (family >= Family::REDUCE_FLOAT && family <= Family::INDEX_REDUCE) ||
+         family == Family::REDUCE3 || family == Family::SUMMARY_STATS;
+}
+
+struct ParameterSpec {
+  const char* names;
+  int8_t count = 0;
+  int8_t requiredCount = 0;
+  int8_t modeIndex = -1;  // of the parameter that selects a Condition
+};
+
+struct OpInfo {
+  Family family;
+  int32_t number;
+  int32_t operandCount;
+  const char* familyName;
+  const char* functor;
+  const char* name;
+  TypeRule types;
+  ParameterSpec parameters;
+};
+
+std::span<const OpInfo> allOps();
+
+// Null if there is none.
+const OpInfo* tryFindOp(int64_t familyCode, int64_t number);
+
+const OpInfo& findOp(int64_t familyCode, int64_t number);
+const OpInfo& findOp(std::string_view familyName, int64_t number);
+
+inline const OpInfo& findOp(Family family, int64_t number) {
+  return findOp(static_cast<int64_t>(family), number);
+}
+
+// "tanh", "scalar.add" or "transform_strict.29"
+const OpInfo& findOpByName(std::string_view name);
+
+// "transform_strict 29 (tanh)"
+std::string describe(const OpInfo& op);
+
+}  // namespace opnum

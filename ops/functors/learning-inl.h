@@ -1,0 +1,98 @@
+// Activations whose second operand is a setting, losses, and measures of error.
+
+namespace simdOps::pairwise {
+
+struct RELU : Cheap {
+  OPNUM_OP auto op(auto x, auto y) { return max(y, x); }
+};
+
+struct RELU6 : Cheap {
+  template <class V>
+  OPNUM_OP V op(V x, V y) {
+    return minimum(maximum(x, y), V(6));
+  }
+};
+
+struct Step : Cheap {
+  template <class V>
+  OPNUM_OP V op(V x, V y) {
+    return oneIf<V>(x > y);
+  }
+};
+
+using RELUDerivative = Step;
+
+struct LeakyRELU : Cheap {
+  OPNUM_OP auto op(auto x, auto y) { return select(x < 0, y * x, x); }
+};
+
+struct LeakyRELUDerivative : Cheap {
+  OPNUM_OP auto op(auto x, auto y) { return select(x >= 0, 1, y); }
+};
+
+struct ELU : Transcendental {
+  OPNUM_OP auto op(Floating auto x, auto y) {
+    return select(x >= 0, x, y * nearExpm1(clamp(x, -80, 0)));
+  }
+
+  // Only the negative side needs floats, so large integers stay exact.
+  template <Integer V>
+  OPNUM_OP V op(V x, V y) {
+    if (all(x >= 0)) return x;
+    return convert<typename V::Element>(op(Scalar<double>(x.value), Scalar<double>(y.value)).value);
+  }
+};
+
+struct ELUDerivative : Transcendental {
+  template <class V>
+  OPNUM_OP V op(V x, V y) {
+    return select(x >= 0, 1, exponential(min(V(0), x)).times(y));
+  }
+};
+
+struct SXELogitsSmoother : Cheap {
+  OPNUM_OP auto op(auto x, auto y) { return fma(x, 1 - y, 0.5 * y); }
+};
+
+// x is the target, and y the logarithm of the prediction.
+struct LogPoissonLoss : Transcendental {
+  OPNUM_OP auto op(auto x, auto y) { return fma(-x, y, exp(y)); }
+};
+
+// Adds Stirling's formula for log(x!), which is 0 for x = 0.
+struct LogPoissonLossFull : Composite {
+  template <class V>
+  OPNUM_OP V op(V x, V y) {
+    const V logarithm = log(x);
+    const V stirling =
+        fma(x, logarithm - 1, fma(logarithm, 0.5, 0.91893853320467274 /* log(2 pi) / 2 */));
+    return LogPoissonLoss::op(x, y) + select(x == 0, 0, stirling);
+  }
+};
+
+struct RelativeError : Dividing {
+  template <class V>
+  OPNUM_OP V op(V x, V y) {
+    // Halving both keeps the sums finite.
+    const V scale = select(max(abs(x), abs(y)) > 2, V(0.5), 1);
+    const V a = x * scale;
+    const V b = y * scale;
+    return select(x == 0 && y == 0, 0, abs(a - b) / (abs(a) + abs(b)));
+  }
+};
+
+struct BinaryRelativeError : Dividing {
+  template <class V>
+  OPNUM_OP V op(V x, V y, const Parameters<V>& p) {
+    return oneIf<V>(RelativeError::op(x, y) > p.values[0]);
+  }
+};
+
+struct BinaryMinimumAbsoluteRelativeError : Dividing {
+  template <class V>
+  OPNUM_OP V op(V x, V y, const Parameters<V>& p) {
+    return oneIf<V>(RelativeError::op(x, y) > p.values[0] && !(abs(x - y) < p.values[1]));
+  }
+};
+
+}  // namespace simdOps::pairwise

@@ -1,0 +1,203 @@
+// How reductions accumulate.
+//
+// A reduction works on blocks of a few dozen elements. Its functor lifts each element to a Tally,
+// and its monoid combines those in order and seals the block's. Tallies then widen to 64 bits and
+// merge pairwise, and the functor finishes the last one. A functor that names a Pivot gets that
+// reduction of the block first, to shift or scale by.
+
+namespace simdOps::reduce {
+
+template <class V, int kFields>
+struct Tally {
+  using Lane = V;
+  static constexpr int kCount = kFields;
+
+  V fields[kFields];
+
+  OPNUM_INLINE V operator[](int field) const { return fields[field]; }
+};
+
+template <class V, class... Others>
+OPNUM_INLINE Tally<V, 1 + sizeof...(Others)> tally(V first, Others... others) {
+  return {{first, others...}};
+}
+
+// Where in its block an element is lifted.
+template <class V, class PivotTally>
+struct Place {
+  const Parameters<V>& parameters;
+  int row;
+  int rows;
+  PivotTally pivot;
+};
+
+template <class Self>
+struct MonoidDefaults {
+  using Monoid = Self;
+  using Pivot = void;
+  static constexpr int kCost = 0;
+  // Then the last field is the row, which the loops turn into a position before merging.
+  static constexpr bool kHasPosition = false;
+
+  OPNUM_OP auto seal(auto block, const auto& /*place*/) { return block; }
+  OPNUM_OP auto merge(auto a, auto b, const auto& /*parameters*/) { return Self::combine(a, b); }
+  OPNUM_OP auto finish(auto total, auto /*count*/, const auto& /*parameters*/) { return total[0]; }
+};
+
+struct Adding : MonoidDefaults<Adding> {
+  template <class V, int kFields>
+  OPNUM_OP auto combine(Tally<V, kFields> a, Tally<V, kFields> b) {
+    if constexpr (kFields == 1) {
+      return tally(a[0] + b[0]);
+    } else {
+      return tally(a[0] + b[0], a[1] + b[1]);
+    }
+  }
+};
+
+struct Maximising : MonoidDefaults<Maximising> {
+  OPNUM_OP auto combine(auto a, auto b) { return tally(maximum(b[0], a[0])); }
+};
+
+struct Minimising : MonoidDefaults<Minimising> {
+  OPNUM_OP auto combine(auto a, auto b) { return tally(minimum(b[0], a[0])); }
+};
+
+// For pivots, which need not keep a NaN: the second pass meets it again.
+struct Bounding : MonoidDefaults<Bounding> {
+  template <class V, int kFields>
+  OPNUM_OP auto combine(Tally<V, kFields> a, Tally<V, kFields> b) {
+    if constexpr (kFields == 1) {
+      return tally(max(b[0], a[0]));
+    } else {
+      return tally(max(b[0], a[0]), max(b[1], a[1]));
+    }
+  }
+};
+
+// A float product is a fraction and a power of 2, so no partial product overflows.
+struct Multiplying : MonoidDefaults<Multiplying> {
+  template <Floating V>
+  OPNUM_OP auto split(V x, V exponent) {
+    const LogParts<V> parts(abs(x));
+    return tally(copySign(parts.f + 1, x), parts.e + exponent);
+  }
+
+  template <class V>
+  OPNUM_OP auto combine(Tally<V, 1> a, Tally<V, 1> b) {
+    return tally(a[0] * b[0]);
+  }
+  template <class V>
+  OPNUM_OP auto combine(Tally<V, 2> a, Tally<V, 2> b) {
+    return tally(a[0] * b[0], a[1] + b[1]);
+  }
+
+  template <class V, int kFields>
+  OPNUM_OP auto merge(Tally<V, kFields> a, Tally<V, kFields> b, const auto& /*parameters*/) {
+    if constexpr (kFields == 1) {
+      return combine(a, b);
+    } else {
+      return split(a[0] * b[0], a[1] + b[1]);
+    }
+  }
+
+  template <class V, int kFields>
+  OPNUM_OP V finish(Tally<V, kFields> total, V /*count*/, const auto& /*parameters*/) {
+    if constexpr (kFields == 1) {
+      return total[0];
+    } else {
+      return keepNan(total[1], timesTwoTo(total[0], clamp(total[1], -3000, 3000)));
+    }
+  }
+};
+
+// The value that wins, and where it is. NaN beats any number.
+template <bool kSeeksLargest, bool kPrefersFirst = true>
+struct Locating : MonoidDefaults<Locating<kSeeksLargest, kPrefersFirst>> {
+  static constexpr bool kHasPosition = true;
+  static constexpr int kCost = 50;
+
+  OPNUM_OP auto beats(auto challenger, auto holder) {
+    return !(kSeeksLargest ? challenger <= holder : challenger >= holder) && holder == holder;
+  }
+
+  OPNUM_OP auto pick(auto takesB, auto a, auto b) {
+    return tally(select(takesB, b[0], a[0]), select(takesB, b[1], a[1]));
+  }
+
+  OPNUM_OP auto combine(auto a, auto b) {
+    return pick(kPrefersFirst ? beats(b[0], a[0]) : !beats(a[0], b[0]), a, b);
+  }
+
+  OPNUM_OP auto merge(auto a, auto b, const auto& /*parameters*/) {
+    const auto winsTies = kPrefersFirst ? b[1] < a[1] : b[1] > a[1];
+    return pick(beats(b[0], a[0]) || (!beats(a[0], b[0]) && winsTies), a, b);
+  }
+
+  OPNUM_OP auto finish(auto total, auto /*count*/, const auto& /*parameters*/) { return total[1]; }
+
+  template <class V>
+  OPNUM_OP auto at(V value, const auto& place) {
+    return tally(value, V(place.row));
+  }
+};
+
+// A pivot, which all of a block shares, and a sum relative to it.
+template <class Self>
+struct AddingAroundPivot : MonoidDefaults<Self> {
+  OPNUM_OP auto combine(auto a, auto b) { return tally(a[0], a[1] + b[1]); }
+};
+
+// The scale from rangeScale, and the sum of scaled squares.
+struct AddingSquares : AddingAroundPivot<AddingSquares> {
+  template <class V>
+  OPNUM_OP auto of(V x, V largest) {
+    const V scale = rangeScale(largest);
+    return tally(scale, square(x * scale));
+  }
+
+  OPNUM_OP auto merge(auto a, auto b, const auto& /*parameters*/) {
+    const auto scale = min(a[0], b[0]);
+    return tally(scale,
+                 a[1] * (scale / a[0]) * (scale / a[0]) + b[1] * (scale / b[0]) * (scale / b[0]));
+  }
+
+  OPNUM_OP auto finish(auto total, auto /*count*/, const auto& /*parameters*/) {
+    return sqrt(total[1]) / total[0];
+  }
+};
+
+// Count, pivot, mean less the pivot, and the sum of squared deviations. Keeping the pivot apart
+// preserves the digits of a mean that dwarfs the spread. Merging is Chan, Golub and LeVeque's.
+struct Moments : MonoidDefaults<Moments> {
+  static constexpr int kCost = 50;
+
+  struct Pivot : Adding {
+    OPNUM_OP auto lift(const auto& place, auto x) { return tally(x * (1.0 / place.rows)); }
+  };
+
+  template <class V>
+  OPNUM_OP auto lift(const auto& place, V x) {
+    const V deviation = x - place.pivot[0];
+    return tally(V(place.rows), place.pivot[0], deviation, deviation * deviation);
+  }
+
+  OPNUM_OP auto combine(auto a, auto b) { return tally(a[0], a[1], a[2] + b[2], a[3] + b[3]); }
+
+  template <class V>
+  OPNUM_OP auto seal(Tally<V, 4> block, const auto& place) {
+    const V offset = block[2] * (1.0 / place.rows);
+    const V squares =
+        select(isInf(block[3]), block[3], max(V(0), fma(-offset, block[2], block[3])));
+    return tally(block[0], block[1], offset, squares);
+  }
+
+  OPNUM_OP auto merge(auto a, auto b, const auto& /*parameters*/) {
+    const auto count = a[0] + b[0];
+    const auto gap = (b[1] - a[1]) + (b[2] - a[2]);
+    const auto shift = gap * (b[0] / count);
+    return tally(count, a[1], a[2] + shift, fma(gap * a[0], shift, a[3] + b[3]));
+  }
+};
+
+}  // namespace simdOps::reduce

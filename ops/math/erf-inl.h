@@ -1,0 +1,48 @@
+// The error function and its kin. A tail is exp(-t^2), squared exactly, times a slowly varying
+// factor.
+
+// factor * exp(t^2) erfc(t), for t from 0 to where erfc(t) underflows.
+template <Floating V>
+OPNUM_INLINE V timesErfcx(V factor, V t) {
+  const V centre = byPrecision<V>(2, 4);
+  const V excess = erfcxExcess((t - centre) / (t + centre));
+  const V top = fma(excess, factor, factor);
+  // Divides by 1 + 2t, then corrects for having rounded that sum.
+  const V inverse = 1 / fma(t, 2, 1);
+  const V quotient = top * inverse;
+  return fma(fma(quotient, -(t + t), top) - quotient, inverse, quotient);
+}
+
+template <Floating V>
+OPNUM_INLINE V erfc(V x) {
+  const V t = min(byPrecision<V>(10.2, 28), abs(x));
+  const Exponential<V> gaussian = exponential(exactProduct(-t, t));
+  const V tail = gaussian.scale(timesErfcx(gaussian.fraction, t));
+  return select(x < 0, 2 - tail, select(x == 0, 1, tail));
+}
+
+template <Floating V>
+OPNUM_INLINE V erf(V x) {
+  const V t = min(byPrecision<V>(4, 6), abs(x));
+  V tail;
+  if constexpr (SinglePrecision<V>) {
+    tail = exp(logErfc(t));
+  } else {
+    tail = timesErfcx(exp(-t * t), t);
+  }
+  return copySign(select(t < 1, fma(t, erfExcess(t * t), t), 1 - tail), x);
+}
+
+// x Phi(x) = max(x, 0) - |x| Phi(-|x|), which keeps the negative tail.
+template <Floating V>
+OPNUM_INLINE V gelu(V x) {
+  const V t = min(byPrecision<V>(15, 39), abs(x));
+  const Exponential<V> gaussian = exponential(exactProduct(t * -0.5, t));
+  V tail;
+  if constexpr (SinglePrecision<V>) {
+    tail = gaussian.times(t * scaledNormalTail(t));
+  } else {
+    tail = gaussian.scale(timesErfcx(gaussian.fraction, t * kSqrtHalf) * 0.5 * t);
+  }
+  return copySign(max(V(0), x) - tail, x);
+}

@@ -1,0 +1,38 @@
+// All the math and every simdOps functor, in the order in which they build on each other.
+
+// clang-format off
+#include "ops/math/basic-inl.h"
+#include "ops/math/coefficients-inl.h"
+#include "ops/math/double_word-inl.h"
+#include "ops/math/division-inl.h"
+#include "ops/math/exp-inl.h"
+#include "ops/math/log-inl.h"
+#include "ops/math/pow-inl.h"
+#include "ops/math/angle_reduction-inl.h"
+#include "ops/math/trigonometry-inl.h"
+#include "ops/math/hyperbolic-inl.h"
+#include "ops/math/erf-inl.h"
+#include "ops/math/logistic-inl.h"
+#include "ops/math/gamma-inl.h"
+#include "ops/math/incomplete_gamma-inl.h"
+#include "ops/math/incomplete_beta-inl.h"
+#include "ops/math/generators-inl.h"
+#include "ops/math/samplers-inl.h"
+#include "ops/math/complex-inl.h"
+#include "ops/math/conditions-inl.h"
+
+#include "ops/functors/unary-inl.h"
+#include "ops/functors/elementary-inl.h"
+#include "ops/functors/activations-inl.h"
+#include "ops/functors/arithmetic-inl.h"
+#include "ops/functors/selection-inl.h"
+#include "ops/functors/predicates-inl.h"
+#include "ops/functors/bitwise-inl.h"
+#include "ops/functors/learning-inl.h"
+#include "ops/functors/monoids-inl.h"
+#include "ops/functors/reductions-inl.h"
+#include "ops/functors/distances-inl.h"
+#include "ops/functors/random-inl.h"
+
+#include "ops/lanes/apply-inl.h"
+// clang-format on

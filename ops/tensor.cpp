@@ -1,0 +1,24 @@
+#include "ops/tensor.h"
+
+namespace opnum {
+
+Tensor::Tensor(const Backend& backend, const Layout& layout) {
+  setLayout(layout);
+  data_ = backend.allocate(layout.view(nullptr).endByte);
+  memory_ = {data_, backend.releaser()};
+}
+
+Tensor::Tensor(const ArrayView& borrowed) : data_(borrowed.data) { setLayout(Layout(borrowed)); }
+
+Tensor Tensor::viewedAs(const Layout& layout) const {
+  Tensor other = *this;
+  other.setLayout(layout);
+  return other;
+}
+
+void Tensor::setLayout(const Layout& layout) {
+  shapeInfo_.resize(OPNUM_SHAPE_INFO_LENGTH(layout.rank()));
+  layout.writeShapeInfo(shapeInfo_.data());
+}
+
+}  // namespace opnum
