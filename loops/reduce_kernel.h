@@ -1,0 +1,47 @@
+// The kernels of one reduction. Each lane folds a column of its own, in order, so no result depends
+// on the vector width. Tallies are stored as one plane for each field.
+#pragma once
+
+#include "loops/kernel.h"
+
+namespace opnum {
+
+// A fold needs at least this many columns, and sums at most this many rows in the compute type.
+inline constexpr int64_t kFoldColumns = kMaxGranule;
+inline constexpr int kFoldRows = 32;
+
+// Merging and finishing round their counts up to this.
+inline constexpr int64_t kTallyGranule = 8;
+
+struct Planes {
+  std::byte* data;
+  int64_t pitch;  // bytes from one field's plane to the next
+
+  [[nodiscard]] Planes shifted(int64_t bytes) const { return {data + bytes, pitch}; }
+};
+
+// Columns are contiguous, and steps are in bytes.
+struct FoldArguments {
+  std::array<const std::byte*, 2> inputs;
+  std::array<int64_t, 2> rowSteps;
+  int rows;
+  int64_t columns;
+  const ParameterValues* parameters;
+};
+
+struct ReduceKernel {
+  void (*fold)(const FoldArguments& arguments, Planes tallies);
+  void (*merge)(Planes into, Planes later, int64_t count, const ParameterValues& parameters);
+  void (*finish)(std::byte* results, Planes tallies, int64_t count, int64_t reducedLength,
+                 const ParameterValues& parameters);
+  int fieldCount;
+  int picoseconds;
+  DType blockType;  // of the tallies that fold writes
+  DType wideType;   // of those that merge and finish read
+  DType resultType;
+  bool hasPosition;
+};
+
+ReduceKernel reduceKernel(const OpInfo& op, DType computeType);
+
+}  // namespace opnum

@@ -1,0 +1,94 @@
+#include "loops/run_loop.h"
+
+#include <algorithm>
+
+#include "loops/memory.h"
+
+namespace opnum {
+
+RunLoop::RunLoop(const Kernel& kernel, const PerOperand<DType>& dtypes,
+                 const ParameterValues& parameters, bool streams)
+    : kernel_(kernel), parameters_(parameters), stream_(streams ? streamCopy() : nullptr) {
+  int64_t widest = std::max(sizeOf(kernel.inputType), sizeOf(kernel.outputType));
+  for (int i = 0; i <= kernel.inputCount; ++i) {
+    const DType from = i == 0 ? kernel.outputType : dtypes[i];
+    const DType to = i == 0 ? dtypes[0] : kernel.inputType;
+    const int64_t size = sizeOf(dtypes[i]);
+    operands_[i] = {size, from == to ? Kernel{} : castKernel(from, to), gridCopyFor(size)};
+    widest = std::max(widest, size);
+  }
+  tileLength_ = kTileBytes / widest;
+}
+
+void RunLoop::operator()(const Run& run) const {
+  PerOperand<Tile> tiles;
+  KernelArguments arguments{run.data[0], {}, {}, &parameters_};
+  bool needsTiles = stream_ != nullptr || !isDirect(0, run);
+  for (int i = 1; i <= kernel_.inputCount; ++i) {
+    if (run.steps[i] == 0) {
+      arguments.inputs[i - 1] = read(i, run.data[i], 0, kMaxGranule, tiles[i]);
+    } else {
+      arguments.inputs[i - 1] = run.data[i];
+      arguments.positionMasks[i - 1] = -1;
+      needsTiles |= !isDirect(i, run);
+    }
+  }
+  if (needsTiles) {
+    runTiles(run, arguments, tiles);
+  } else {
+    kernel_.run(arguments, run.count);
+  }
+}
+
+void RunLoop::runTiles(const Run& run, KernelArguments& arguments, PerOperand<Tile>& tiles) const {
+  const bool writesDirectly = stream_ == nullptr && isDirect(0, run);
+  int64_t count = tileLength_;
+  if (stream_ != nullptr && run.count > count) {
+    // A shorter first tile puts the later ones on cache lines.
+    count -= static_cast<int64_t>(reinterpret_cast<uintptr_t>(run.data[0]) % kCacheLine) /
+             operands_[0].size;
+  }
+  for (int64_t done = 0; done < run.count; done += count, count = tileLength_) {
+    count = std::min(count, run.count - done);
+    for (int i = 1; i <= kernel_.inputCount; ++i) {
+      const int64_t step = run.steps[i];
+      if (step != 0)
+        arguments.inputs[i - 1] = read(i, run.data[i] + (done * step), step, count, tiles[i]);
+    }
+    std::byte* target = run.data[0] + (done * run.steps[0]);
+    arguments.output = writesDirectly ? target : tiles[0].computed.data();
+    kernel_.run(arguments, count);
+    if (!writesDirectly) write(target, run.steps[0], count, tiles[0]);
+  }
+}
+
+const std::byte* RunLoop::read(int operand, std::byte* from, int64_t step, int64_t count,
+                               Tile& tile) const {
+  const Operand& input = operands_[operand];
+  if (step != input.size) {
+    input.copy({tile.stored.data(), 0, input.size}, {from, 0, step}, 1, count);
+    from = tile.stored.data();
+  }
+  if (!input.cast) return from;
+  input.cast.run(tile.computed.data(), from, count);
+  return tile.computed.data();
+}
+
+void RunLoop::write(std::byte* to, int64_t step, int64_t count, Tile& tile) const {
+  const Operand& output = operands_[0];
+  const bool isContiguous = step == output.size;
+  std::byte* result = tile.computed.data();
+  if (output.cast) {
+    const bool isLastStep = isContiguous && stream_ == nullptr;
+    result = isLastStep ? to : tile.stored.data();
+    output.cast.run(result, tile.computed.data(), count);
+    if (isLastStep) return;
+  }
+  if (isContiguous) {
+    stream_(to, result, count * output.size);
+  } else {
+    output.copy({to, 0, step}, {result, 0, output.size}, 1, count);
+  }
+}
+
+}  // namespace opnum

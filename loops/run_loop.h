@@ -1,0 +1,54 @@
+#pragma once
+
+#include "loops/copy.h"
+#include "loops/kernel.h"
+
+namespace opnum {
+
+// Evenly spaced elements of each operand. Operand 0 is the output, and steps are in bytes.
+struct Run {
+  PerOperand<std::byte*> data;
+  PerOperand<int64_t> steps;
+  int64_t count;
+};
+
+// Applies a kernel along one axis. Operands that are contiguous and of the kernel's type go
+// straight to it. The others pass through tiles that stay in the L1 cache.
+class RunLoop {
+ public:
+  RunLoop(const Kernel& kernel, const PerOperand<DType>& dtypes, const ParameterValues& parameters,
+          bool streams);
+
+  void operator()(const Run& run) const;
+
+ private:
+  static constexpr int64_t kTileBytes = 2048;
+
+  struct Operand {
+    int64_t size;
+    Kernel cast;  // none if the dtype is the kernel's
+    GridCopy copy;
+  };
+
+  struct alignas(64) Tile {
+    std::array<std::byte, kTileBytes> stored;
+    std::array<std::byte, kTileBytes> computed;
+  };
+
+  [[nodiscard]] bool isDirect(int operand, const Run& run) const {
+    return run.steps[operand] == operands_[operand].size && !operands_[operand].cast;
+  }
+
+  void runTiles(const Run& run, KernelArguments& arguments, PerOperand<Tile>& tiles) const;
+  const std::byte* read(int operand, std::byte* from, int64_t step, int64_t count,
+                        Tile& tile) const;
+  void write(std::byte* to, int64_t step, int64_t count, Tile& tile) const;
+
+  Kernel kernel_;
+  const ParameterValues& parameters_;
+  PerOperand<Operand> operands_;
+  StreamCopy stream_;  // null for ordinary stores
+  int64_t tileLength_;
+};
+
+}  // namespace opnum

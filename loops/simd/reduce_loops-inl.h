@@ -1,0 +1,175 @@
+// The generic reduction loops, for the target being compiled.
+
+#include "loops/simd/vocabulary-inl.h"
+
+#include "loops/simd/access-inl.h"
+
+using simdOps::reduce::Place;
+
+template <class T>
+using Widened = std::conditional_t<
+    kIsComplexElement<T>, Complex128,
+    std::conditional_t<std::is_floating_point_v<T>, double,
+                       std::conditional_t<std::is_same_v<T, uint64_t>, uint64_t, int64_t>>>;
+
+template <class T, bool kIsLight>
+struct FoldLanes : std::type_identity<LaneOf<T>> {};
+template <std::floating_point T, bool kIsLight>
+struct FoldLanes<T, kIsLight> : std::conditional<kIsLight, ManyVectors<T>, TwoVectors<T>> {};
+template <class T, bool kIsLight>
+struct FoldLanes<ComplexOf<T>, kIsLight> : std::type_identity<Complex<TwoVectors<T>>> {};
+
+template <class Tally, class T>
+OPNUM_INLINE Tally loadTally(Planes planes, int64_t index) {
+  Tally tally;
+#pragma GCC unroll 8
+  for (int field = 0; field < Tally::kCount; ++field) {
+    const auto* plane = reinterpret_cast<const T*>(planes.data + (field * planes.pitch));
+    tally.fields[field] = Access<typename Tally::Lane>::load(plane + index);
+  }
+  return tally;
+}
+
+template <class Tally>
+OPNUM_INLINE void storeTally(Planes planes, int64_t index, Tally tally) {
+  using V = typename Tally::Lane;
+#pragma GCC unroll 8
+  for (int field = 0; field < Tally::kCount; ++field) {
+    auto* plane = reinterpret_cast<typename V::Element*>(planes.data + (field * planes.pitch));
+    Access<V>::store(plane + index, tally.fields[field]);
+  }
+}
+
+template <class Op, class T, size_t... kInput>
+struct FoldLoop {
+  using V = typename FoldLanes<T, Op::kCost <= 50>::type;
+
+  // Integers have no Highway lanes. A row of scalars stands in, for the compiler to vectorise.
+  static constexpr int64_t kLanes = Access<V>::kCount;
+  static constexpr int64_t kGroup = Integer<V> ? kFoldColumns : 1;
+
+  const FoldArguments& arguments;
+  const Parameters<V>& parameters;
+  int64_t column;
+
+  template <class Reducer, class Pivot>
+  OPNUM_INLINE auto lift(Pivot pivot, int row, int64_t member) const {
+    return Reducer::lift(
+        Place<V, Pivot>{parameters, row, arguments.rows, pivot},
+        Access<V>::load(reinterpret_cast<const T*>(arguments.inputs[kInput] +
+                                                   (row * arguments.rowSteps[kInput])) +
+                        column + member)...);
+  }
+
+  template <class Reducer, class Pivot>
+  OPNUM_INLINE auto foldColumn(Pivot pivot) const {
+    auto tally = lift<Reducer>(pivot, 0, 0);
+    for (int row = 1; row < arguments.rows; ++row)
+      tally = Reducer::combine(tally, lift<Reducer>(pivot, row, 0));
+    return Reducer::seal(tally, Place<V, Pivot>{parameters, 0, arguments.rows, pivot});
+  }
+
+  OPNUM_INLINE auto fold() const {
+    if constexpr (std::is_void_v<typename Op::Pivot>) {
+      return foldColumn<Op>(nullptr);
+    } else {
+      return foldColumn<Op>(foldColumn<typename Op::Pivot>(nullptr));
+    }
+  }
+
+  template <class Tally>
+  OPNUM_INLINE void foldGroup(Planes tallies) const {
+    using Field = typename Tally::Lane::Element;
+    Field fields[Tally::kCount][kGroup];
+    const Planes local{reinterpret_cast<std::byte*>(fields), sizeof(fields[0])};
+    for (int64_t i = 0; i < kGroup; ++i) storeTally(local, i, lift<Op>(nullptr, 0, i));
+    for (int row = 1; row < arguments.rows; ++row) {
+      for (int64_t i = 0; i < kGroup; ++i) {
+        storeTally(local, i,
+                   Op::combine(loadTally<Tally, Field>(local, i), lift<Op>(nullptr, row, i)));
+      }
+    }
+    for (int field = 0; field < Tally::kCount; ++field) {
+      std::memcpy(tallies.data + (field * tallies.pitch) + (column * sizeof(Field)), fields[field],
+                  sizeof(fields[0]));
+    }
+  }
+
+  static void run(const FoldArguments& given, Planes tallies) {
+    const FoldArguments arguments = given;
+    const Parameters<V> parameters = splatParameters<V, T>(*arguments.parameters);
+    for (int64_t next = 0; next < arguments.columns; next += kLanes * kGroup) {
+      // A last group that does not fit steps back.
+      const FoldLoop loop{arguments, parameters,
+                          std::min(next, arguments.columns - (kLanes * kGroup))};
+      if constexpr (kGroup == 1) {
+        storeTally(tallies, loop.column, loop.fold());
+      } else {
+        loop.template foldGroup<decltype(loop.fold())>(tallies);
+      }
+    }
+  }
+};
+
+template <class W>
+struct WideLanes : std::type_identity<LaneOf<W>> {};
+template <>
+struct WideLanes<double> : std::type_identity<OneVector<double>> {};
+
+template <class Monoid, class W, int kFields>
+void mergeTallies(Planes into, Planes later, int64_t count, const ParameterValues& given) {
+  using V = typename WideLanes<W>::type;
+  using Tally = simdOps::reduce::Tally<V, kFields>;
+  const Parameters<V> parameters = splatParameters<V, W>(given);
+  for (int64_t first = 0; first < count; first += kTallyGranule) {
+    OPNUM_INDEPENDENT_ITERATIONS
+    for (int64_t i = 0; i < kTallyGranule; i += Access<V>::kCount) {
+      storeTally(into, first + i,
+                 Monoid::merge(loadTally<Tally, W>(into, first + i),
+                               loadTally<Tally, W>(later, first + i), parameters));
+    }
+  }
+}
+
+template <class Op, class W, int kFields>
+struct FinishLoop {
+  using V = typename WideLanes<W>::type;
+  using Tally = simdOps::reduce::Tally<V, kFields>;
+  using Result = decltype(Op::finish(Tally{}, V{}, Parameters<V>{}));
+
+  static void run(std::byte* results, Planes tallies, int64_t count, int64_t reducedLength,
+                  const ParameterValues& given) {
+    const Parameters<V> parameters = splatParameters<V, W>(given);
+    const V length = Access<V>::splat(convert<W>(reducedLength));
+    for (int64_t i = 0; i < count; i += Access<V>::kCount) {
+      Access<Result>::store(reinterpret_cast<typename Result::Element*>(results) + i,
+                            Op::finish(loadTally<Tally, W>(tallies, i), length, parameters));
+    }
+  }
+};
+
+// What DISPATCH_BY_OPNUM selects from.
+template <size_t... kInput>
+struct ReduceLoops {
+  template <class Op, class T>
+  static ReduceKernel kernel() {
+    using Fold = FoldLoop<Op, T, kInput...>;
+    using Tally = decltype(std::declval<Fold>().fold());
+    using Field = typename Tally::Lane::Element;
+    using W = Widened<Field>;
+    using Finish = FinishLoop<Op, W, Tally::kCount>;
+    return {Fold::run,       mergeTallies<typename Op::Monoid, W, Tally::kCount>,
+            Finish::run,     Tally::kCount,
+            Op::kCost,       kDTypeOf<Field>,
+            kDTypeOf<W>,     kDTypeOf<typename Finish::Result::Element>,
+            Op::kHasPosition};
+  }
+
+  template <class Op, const TypeRule& kRule>
+  static ReduceKernel select(DType computeType) {
+    return selectByDType<kRule>(computeType, []<class T>(T) HWY_ATTR { return kernel<Op, T>(); });
+  }
+};
+
+using SingleReduceLoops = ReduceLoops<0>;
+using PairedReduceLoops = ReduceLoops<0, 1>;

@@ -1,0 +1,179 @@
+// The layouts that vector shuffles copy faster than element moves do. In all of them the target's
+// rows are contiguous. Each routine does whole vectors, and leaves the edges to copyPlainly.
+
+// Wider vectors need shuffles across more blocks, and gain nothing on memory-bound work.
+template <class T>
+struct Shuffles {
+  using Tag = hn::CappedTag<T, 32 / sizeof(T)>;
+  using Vector = hn::Vec<Tag>;
+  static constexpr int64_t kLanes = hn::MaxLanes(Tag());
+  static constexpr int64_t kSize = sizeof(T);
+  static constexpr int64_t kPerBlock = 16 / kSize;
+
+  static HWY_INLINE T* at(Grid grid, int64_t row, int64_t column) {
+    return reinterpret_cast<T*>(grid.data + (row * grid.rowStep) + (column * grid.columnStep));
+  }
+
+  static HWY_INLINE Vector load(const T* from) { return hn::LoadU(Tag(), from); }
+  static HWY_INLINE void store(Vector vector, T* to) { hn::StoreU(vector, Tag(), to); }
+
+  static void fill(Grid to, Grid from, int64_t rows, int64_t columns) {
+    for (int64_t row = 0; row < rows; ++row) {
+      T element;
+      std::memcpy(&element, at(from, row, 0), kSize);
+      const Vector vector = hn::Set(Tag(), element);
+      T* target = at(to, row, 0);
+      for (int64_t i = 0; i + kLanes < columns; i += kLanes) store(vector, target + i);
+      store(vector, target + columns - kLanes);
+    }
+  }
+
+  static void reverse(Grid to, Grid from, int64_t rows, int64_t columns) {
+    const int64_t whole = columns - (columns % kLanes);
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t i = 0; i < whole; i += kLanes) {
+        store(reversed(load(at(from, row, i + kLanes - 1))), at(to, row, i));
+      }
+    }
+    copyPlainly<kSize>(to.shifted(0, whole), from.shifted(0, whole), rows, columns - whole);
+  }
+
+  // The source is groups of kGroup elements, of which row r takes element r.
+  template <int kGroup>
+  static void deinterleave(Grid to, Grid from, int64_t rows, int64_t columns) {
+    // The last group may end early.
+    const int64_t whole = (columns - (rows < kGroup ? 1 : 0)) / kLanes * kLanes;
+    for (int64_t i = 0; i < whole; i += kLanes) {
+      Vector parts[kGroup];
+      const T* source = reinterpret_cast<const T*>(from.data) + (i * kGroup);
+      if constexpr (kGroup == 2) hn::LoadInterleaved2(Tag(), source, parts[0], parts[1]);
+      if constexpr (kGroup == 3) hn::LoadInterleaved3(Tag(), source, parts[0], parts[1], parts[2]);
+      if constexpr (kGroup == 4) {
+        hn::LoadInterleaved4(Tag(), source, parts[0], parts[1], parts[2], parts[3]);
+      }
+#pragma GCC unroll 4
+      for (int row = 0; row < kGroup; ++row) {
+        if (row < rows) store(parts[row], at(to, row, 0) + i);
+      }
+    }
+    copyPlainly<kSize>(to.shifted(0, whole), from.shifted(0, whole), rows, columns - whole);
+  }
+
+  // The target is dense with kGroup columns, and each of the source's columns is contiguous.
+  template <int kGroup>
+  static void interleave(Grid to, Grid from, int64_t rows) {
+    const int64_t whole = rows - (rows % kLanes);
+    for (int64_t row = 0; row < whole; row += kLanes) {
+      const Vector a = load(at(from, row, 0));
+      const Vector b = load(at(from, row, 1));
+      T* target = at(to, row, 0);
+      if constexpr (kGroup == 2) hn::StoreInterleaved2(a, b, Tag(), target);
+      if constexpr (kGroup == 3) hn::StoreInterleaved3(a, b, load(at(from, row, 2)), Tag(), target);
+      if constexpr (kGroup == 4) {
+        hn::StoreInterleaved4(a, b, load(at(from, row, 2)), load(at(from, row, 3)), Tag(), target);
+      }
+    }
+    copyPlainly<kSize>(to.shifted(whole, 0), from.shifted(whole, 0), rows - whole, kGroup);
+  }
+
+  // Each of the source's columns is contiguous. A last square that does not fit steps back.
+  static void transpose(Grid to, Grid from, int64_t rows, int64_t columns) {
+    for (int64_t next = 0; next < columns; next += kLanes) {
+      const int64_t column = std::min(next, columns - kLanes);
+      // Runs this short end before the hardware prefetcher has noticed them.
+      const bool hasMore = next + (2 * kLanes) <= columns;
+      for (int64_t nextRow = 0; nextRow < rows; nextRow += kLanes) {
+        const int64_t row = std::min(nextRow, rows - kLanes);
+        if (hasMore && (nextRow * kSize) % kCacheLine == 0) {
+#pragma GCC unroll 8
+          for (int64_t i = 0; i < kLanes; ++i)
+            __builtin_prefetch(at(from, row, column + kLanes + i), 0, 2);
+        }
+        transposeSquare(to.shifted(row, column), from.shifted(row, column));
+      }
+    }
+  }
+
+ private:
+  static HWY_INLINE Vector reversed(Vector vector) {
+    if constexpr (kSize == 1) {
+      const hn::Repartition<uint16_t, Tag> pairTag;
+      const auto pairs = hn::Reverse(pairTag, hn::BitCast(pairTag, vector));
+      return hn::BitCast(Tag(), hn::Or(hn::ShiftLeft<8>(pairs), hn::ShiftRight<8>(pairs)));
+    } else {
+      return hn::Reverse(Tag(), vector);
+    }
+  }
+
+  // Block `part` of source column i, beside that of column i + kPerBlock if a vector has two.
+  static HWY_INLINE Vector loadBlocks(Grid from, int64_t part, int64_t i) {
+    if constexpr (kLanes == kPerBlock) {
+      return load(at(from, 0, i));
+    } else {
+      const hn::Half<Tag> half;
+      const int64_t offset = part * kPerBlock;
+      return hn::Combine(Tag(), hn::LoadU(half, at(from, 0, i + kPerBlock) + offset),
+                         hn::LoadU(half, at(from, 0, i) + offset));
+    }
+  }
+
+  // log2(n) perfect shuffles of n vectors transpose each of their 16-byte blocks.
+  static HWY_INLINE void transposeSquare(Grid to, Grid from) {
+#pragma GCC unroll 2
+    for (int64_t part = 0; part < kLanes / kPerBlock; ++part) {
+      Vector lines[kPerBlock];
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < kPerBlock; ++i) lines[i] = loadBlocks(from, part, i);
+#pragma GCC unroll 4
+      for (int64_t round = 1; round < kPerBlock; round *= 2) {
+        Vector mixed[kPerBlock];
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < kPerBlock / 2; ++i) {
+          mixed[2 * i] = hn::InterleaveLower(Tag(), lines[i], lines[i + (kPerBlock / 2)]);
+          mixed[(2 * i) + 1] = hn::InterleaveUpper(Tag(), lines[i], lines[i + (kPerBlock / 2)]);
+        }
+#pragma GCC unroll 16
+        for (int64_t i = 0; i < kPerBlock; ++i) lines[i] = mixed[i];
+      }
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < kPerBlock; ++i) store(lines[i], at(to, (part * kPerBlock) + i, 0));
+    }
+  }
+};
+
+template <class T, int kGroup>
+bool copyGroups(Grid to, Grid from, int64_t rows, int64_t columns) {
+  using S = Shuffles<T>;
+  const bool hasDenseColumns = from.rowStep == S::kSize;
+  if (columns == kGroup && hasDenseColumns && to.rowStep == kGroup * S::kSize) {
+    S::template interleave<kGroup>(to, from, rows);
+    return true;
+  }
+  if (from.columnStep != kGroup * S::kSize || columns <= S::kLanes) return false;
+  const int64_t together = hasDenseColumns && rows <= kGroup ? rows : 1;
+  for (int64_t row = 0; row < rows; row += together) {
+    S::template deinterleave<kGroup>(to.shifted(row, 0), from.shifted(row, 0), together, columns);
+  }
+  return true;
+}
+
+// False if it has copied nothing.
+template <class T>
+bool copyWithShuffles(Grid to, Grid from, int64_t rows, int64_t columns) {
+  using S = Shuffles<T>;
+  if (copyGroups<T, 2>(to, from, rows, columns) || copyGroups<T, 3>(to, from, rows, columns) ||
+      copyGroups<T, 4>(to, from, rows, columns)) {
+    return true;
+  }
+  if (columns < S::kLanes) return false;
+  if (from.columnStep == 0) {
+    S::fill(to, from, rows, columns);
+  } else if (from.columnStep == -S::kSize) {
+    S::reverse(to, from, rows, columns);
+  } else if (from.rowStep == S::kSize && rows >= S::kLanes) {
+    S::transpose(to, from, rows, columns);
+  } else {
+    return false;
+  }
+  return true;
+}

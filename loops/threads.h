@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+
+namespace opnum {
+
+int defaultThreadLimit();
+
+// 0 restores the first limit.
+void setDefaultThreadLimit(int count);
+void checkThreadLimit(int count);
+
+// Starting and joining a thread costs microseconds, so each must get at least this much work.
+inline constexpr double kNanosecondsPerThread = 6000;
+
+// How many threads pay for work that would take one thread this long. A limit of 0 is the default.
+int threadsFor(double nanoseconds, int limit);
+
+// A borrowed callable: (first item, end item, worker).
+class RangeWork {
+ public:
+  template <class Work>
+  RangeWork(const Work& work)
+      : work_(&work), call_([](const void* erased, int64_t first, int64_t end, int worker) {
+          (*static_cast<const Work*>(erased))(first, end, worker);
+        }) {}
+
+  void operator()(int64_t first, int64_t end, int worker) const {
+    call_(work_, first, end, worker);
+  }
+
+ private:
+  const void* work_;
+  void (*call_)(const void*, int64_t, int64_t, int);
+};
+
+// Covers items [0, count) with up to `threads` workers, numbered from 0. Which worker gets which
+// range varies from run to run. `work` must not throw.
+void parallelFor(int64_t count, int threads, RangeWork work);
+
+}  // namespace opnum
