@@ -1,0 +1,11 @@
+add_executable(opnum_cli array.cpp graph_commands.cpp main.cpp npy.cpp op_commands.cpp printing.cpp)
+target_include_directories(opnum_cli PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(opnum_cli SYSTEM PRIVATE ${OPNUM_CLI11_INCLUDE})
+target_link_libraries(opnum_cli PRIVATE opnum)
+
+file(RELATIVE_PATH libFromBin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(opnum_cli PROPERTIES
+  OUTPUT_NAME opnum
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+  INSTALL_RPATH "$ORIGIN/${libFromBin}")
+install(TARGETS opnum_cli)

@@ -1,0 +1,30 @@
+#include "cli/array.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace opnum::cli {
+
+void check(opnumStatus status) {
+  if (status != OPNUM_OK) throw std::runtime_error(opnumLastErrorMessage());
+}
+
+Array::Array(const int64_t* shapeInfo) {
+  check(opnumDescribeShapeInfo(shapeInfo, &layout_));
+  std::copy_n(shapeInfo, OPNUM_SHAPE_INFO_LENGTH(layout_.rank), shapeInfo_.begin());
+  void* memory = nullptr;
+  check(opnumAllocate(nullptr, layout_.endByte, &memory));
+  memory_ = {static_cast<char*>(memory), [](char* owned) { opnumFree(nullptr, owned); }};
+}
+
+Array Array::copyOf(const void* data, const int64_t* shapeInfo, int32_t dtype) {
+  ShapeInfo dense{};
+  check(opnumMakeShapeInfo(dtype, static_cast<int32_t>(shapeInfo[0]), shapeInfo + 1, nullptr,
+                           dense.data()));
+  Array copy(dense.data());
+  check(opnumExecTransformAny(nullptr, opnumTransformAnyAssign, data, shapeInfo, copy.data(),
+                              copy.shapeInfo(), nullptr, 0, 0));
+  return copy;
+}
+
+}  // namespace opnum::cli

@@ -1,0 +1,145 @@
+#include <charconv>
+#include <cstring>
+#include <filesystem>
+#include <iostream>
+#include <optional>
+#include <stdexcept>
+
+#include "cli/commands.h"
+#include "cli/npy.h"
+#include "cli/printing.h"
+
+namespace opnum::cli {
+namespace {
+
+constexpr int32_t kDtypeCodes = 64;
+
+// As an array of the given rank, 0 or 1. Nothing unless every text is a whole T.
+template <class T>
+std::optional<Array> parseAs(int32_t dtype, std::span<const std::string> texts, int32_t rank) {
+  ShapeInfo info{};
+  const int64_t length = std::ssize(texts);
+  check(opnumMakeShapeInfo(dtype, rank, &length, nullptr, info.data()));
+  const Array array(info.data());
+  for (size_t i = 0; i < texts.size(); ++i) {
+    T value{};
+    const char* end = texts[i].data() + texts[i].size();
+    const auto parsed = std::from_chars(texts[i].data(), end, value);
+    if (parsed.ec != std::errc{} || parsed.ptr != end) return std::nullopt;
+    std::memcpy(array.data() + (i * sizeof(T)), &value, sizeof(T));
+  }
+  return array;
+}
+
+std::optional<Array> parseNumbers(std::span<const std::string> texts, int32_t rank) {
+  if (auto numbers = parseAs<int64_t>(OPNUM_INT64, texts, rank)) return numbers;
+  if (auto numbers = parseAs<uint64_t>(OPNUM_UINT64, texts, rank)) return numbers;
+  return parseAs<double>(OPNUM_FLOAT64, texts, rank);
+}
+
+std::string dtypeNames(uint64_t codes) {
+  std::string names;
+  for (int32_t code = 0; code < kDtypeCodes; ++code) {
+    if (((codes >> code) & 1) != 0 && opnumDtypeName(code) != nullptr)
+      names.append(" ").append(opnumDtypeName(code));
+  }
+  return names;
+}
+
+int32_t dtypeNamed(const std::string& name) {
+  for (int32_t code = 0; code < kDtypeCodes; ++code) {
+    if (opnumDtypeName(code) != nullptr && name == opnumDtypeName(code)) return code;
+  }
+  throw std::runtime_error("there is no dtype '" + name + "'; the dtypes are" +
+                           dtypeNames(~uint64_t{0}));
+}
+
+std::string kindsOf(uint64_t codes) {
+  std::string kinds;
+  for (const auto& [code, kind] : {std::pair{OPNUM_BOOL, "bool"},
+                                   {OPNUM_INT32, "int"},
+                                   {OPNUM_FLOAT32, "float"},
+                                   {OPNUM_COMPLEX64, "complex"}}) {
+    if (((codes >> code) & 1) != 0) kinds.append(kinds.empty() ? "" : ",").append(kind);
+  }
+  return kinds;
+}
+
+}  // namespace
+
+void execOp(const ExecOptions& options) {
+  opnumOpInfo op{};
+  check(opnumFindOpByName(options.op.c_str(), &op));
+  std::vector<Array> arrays;
+  std::vector<opnumOperand> operands;
+  arrays.reserve(options.operands.size());
+  for (const std::string& text : options.operands) {
+    const std::optional<Array> literal =
+        std::filesystem::exists(text) ? std::nullopt : parseNumbers({&text, 1}, 0);
+    const Array& array = arrays.emplace_back(literal ? *literal : readNpy(text));
+    operands.push_back({array.data(), array.shapeInfo(), literal ? 1 : 0});
+  }
+  const std::optional<Array> params = parseNumbers(options.params, 1);
+  if (!params) throw std::runtime_error("--params takes numbers");
+  const bool reducesAll = options.dims.empty() && op.isReduction != 0;
+  const std::vector<int32_t> dims =
+      reducesAll ? std::vector<int32_t>{OPNUM_ALL_AXES} : options.dims;
+  opnumRandomState state{};
+  check(opnumRandomSeed(&state, options.seed));
+  const opnumCall call{op.family,
+                       op.number,
+                       OPNUM_PROMOTE | (options.keepsDims ? OPNUM_KEEP_DIMS : 0),
+                       static_cast<int32_t>(operands.size()),
+                       operands.data(),
+                       dims.data(),
+                       params->data(),
+                       static_cast<int32_t>(dims.size()),
+                       params->layout().dtype,
+                       static_cast<int32_t>(params->layout().length),
+                       &state,
+                       0};
+
+  ShapeInfo natural{};
+  check(opnumCallResult(&call, natural.data()));
+  ShapeInfo info = natural;
+  if (!options.dtype.empty()) {
+    check(opnumMakeShapeInfo(dtypeNamed(options.dtype), static_cast<int32_t>(natural[0]),
+                             &natural[1], nullptr, info.data()));
+  }
+  const Array result(info.data());
+  check(opnumExec(nullptr, &call, result.data(), result.shapeInfo()));
+  if (options.output.empty()) {
+    std::cout << describeType(result.layout().dtype, result.shape()) << '\n';
+    printValues(std::cout, result);
+  } else {
+    writeNpyFiles({{options.output, result}});
+  }
+}
+
+void listOps(const std::string& family) {
+  std::vector<std::vector<std::string>> rows = {
+      {"family", "number", "name", "functor", "dtypes", "parameters"}};
+  for (int32_t i = 0; i < opnumOpCount(); ++i) {
+    opnumOpInfo op{};
+    check(opnumOpAt(i, &op));
+    if (!family.empty() && family != op.familyName) continue;
+    rows.push_back({op.familyName, std::to_string(op.number), op.name, op.functor,
+                    kindsOf(op.dtypes), op.parameters});
+  }
+  opnumOpInfo unused{};
+  // For its message, which lists the families.
+  if (rows.size() == 1) check(opnumFindOp(family.c_str(), 0, &unused));
+  printTable(std::cout, rows);
+}
+
+void printInfo() {
+  const char* instructionSet = nullptr;
+  check(opnumGetInstructionSet(&instructionSet));
+  printTable(std::cout, {{"version", opnumVersion()},
+                         {"instruction set", instructionSet},
+                         {"threads", std::to_string(opnumGetNumThreads())},
+                         {"ops", std::to_string(opnumOpCount())},
+                         {"dtypes", dtypeNames(~uint64_t{0}).substr(1)}});
+}
+
+}  // namespace opnum::cli

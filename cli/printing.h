@@ -1,0 +1,25 @@
+#pragma once
+
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/array.h"
+
+namespace opnum::cli {
+
+// With control characters escaped, so that a name from a file cannot steer the terminal.
+std::string printable(std::string_view text);
+
+// "float32 [?, 784]"
+std::string describeType(int32_t dtype, std::span<const int64_t> shape);
+
+// The middle of a large array is left out.
+void printValues(std::ostream& out, const Array& array);
+
+// In aligned columns.
+void printTable(std::ostream& out, const std::vector<std::vector<std::string>>& rows,
+                std::string_view indent = "");
+
+}  // namespace opnum::cli
