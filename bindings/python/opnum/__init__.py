@@ -1,0 +1,16 @@
+"""Fast, accurate and reproducible arrays, with the names of the Python Array API standard."""
+
+from math import e, inf, nan, pi
+
+from . import linalg, native, random
+from ._core import __version__
+from ._core import pull_rows, abs, acos, acosh, asin, asinh, atan, atanh, bitwise_invert, ceil, conj, cos, cosh, digamma, lgamma, betainc, erf, erfc, exp, expm1, floor, gelu, imag, isfinite, isinf, isnan, log, log10, log1p, log2, logical_not, negative, positive, real, reciprocal, round, rsqrt, sigmoid, sign, signbit, sin, sinh, softplus, sqrt, square, tan, tanh, trunc, add, atan2, bitwise_and, bitwise_left_shift, bitwise_or, bitwise_right_shift, bitwise_xor, copysign, divide, equal, floor_divide, greater, greater_equal, hypot, less, less_equal, logaddexp, logical_and, logical_or, logical_xor, matmul, maximum, minimum, multiply, nextafter, not_equal, pow, remainder, subtract, igamma, igammac, where, bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16, bfloat16, float32, float64, complex64, complex128, Array, DType, OutOfRangeError, get_num_threads, set_num_threads
+from ._graph import Graph
+from ._creation import astype, asarray, from_dlpack, empty, full, zeros, ones, empty_like, full_like, zeros_like, ones_like, arange, result_type
+from ._manipulation import reshape, permute_dims, matrix_transpose, broadcast_to, broadcast_arrays, expand_dims, squeeze, flip, concat, stack
+from ._reductions import sum, prod, max, min, mean, argmax, argmin, any, all, count_nonzero, logsumexp, var, std, softmax, log_softmax, cumulative_sum, cumulative_prod
+from ._selection import clip, sort, argsort
+
+newaxis = None
+
+__all__ = ["pull_rows", "abs", "acos", "acosh", "asin", "asinh", "atan", "atanh", "bitwise_invert", "ceil", "conj", "cos", "cosh", "digamma", "lgamma", "betainc", "erf", "erfc", "exp", "expm1", "floor", "gelu", "imag", "isfinite", "isinf", "isnan", "log", "log10", "log1p", "log2", "logical_not", "negative", "positive", "real", "reciprocal", "round", "rsqrt", "sigmoid", "sign", "signbit", "sin", "sinh", "softplus", "sqrt", "square", "tan", "tanh", "trunc", "add", "atan2", "bitwise_and", "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor", "copysign", "divide", "equal", "floor_divide", "greater", "greater_equal", "hypot", "less", "less_equal", "logaddexp", "logical_and", "logical_or", "logical_xor", "matmul", "maximum", "minimum", "multiply", "nextafter", "not_equal", "pow", "remainder", "subtract", "igamma", "igammac", "where", "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "bfloat16", "float32", "float64", "complex64", "complex128", "Array", "DType", "OutOfRangeError", "get_num_threads", "set_num_threads", "Graph", "astype", "asarray", "from_dlpack", "empty", "full", "zeros", "ones", "empty_like", "full_like", "zeros_like", "ones_like", "arange", "result_type", "reshape", "permute_dims", "matrix_transpose", "broadcast_to", "broadcast_arrays", "expand_dims", "squeeze", "flip", "concat", "stack", "sum", "prod", "max", "min", "mean", "argmax", "argmin", "any", "all", "count_nonzero", "logsumexp", "var", "std", "softmax", "log_softmax", "cumulative_sum", "cumulative_prod", "clip", "sort", "argsort", "linalg", "native", "random", "e", "inf", "nan", "pi", "newaxis", "__version__"]

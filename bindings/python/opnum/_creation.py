@@ -1,0 +1,128 @@
+"""New arrays, and arrays from other libraries."""
+
+import math
+
+from . import _core
+from ._core import Array, DType
+from ._typing import ArrayLike, DTypeLike, Out, Shape
+
+_ASSIGN = _core.op_named("assign")
+_CUMULATIVE_SUM = _core.op_named("cumulative_sum")
+
+
+def _check_device(device: str | None) -> None:
+    if device not in (None, "cpu"):
+        raise ValueError(f"there is no device {device!r}; the only one is 'cpu'")
+
+
+def astype(
+    x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: str | None = None, out: Out = None
+) -> Array:
+    """Cast. Floats saturate into integers with NaN as 0, integers wrap, and narrowing rounds once."""
+    _check_device(device)
+    if dtype is None:
+        raise TypeError("astype needs a dtype")
+    x = _core.as_array(x)
+    if not copy and out is None and x.dtype is _core.as_dtype(dtype):
+        return _core.as_array(x)
+    return _core.call(_ASSIGN, (x,), out, 0, None, None, dtype)
+
+
+def asarray(
+    obj: ArrayLike, /, *, dtype: DTypeLike | None = None, device: str | None = None, copy: bool | None = None
+) -> Array:
+    """An array from a number, nested lists or another library's array, whose memory it shares."""
+    _check_device(device)
+    if copy is None:
+        return _core.as_array(obj, dtype)
+    shared = _core.share(obj, copy)
+    if copy:
+        return _core.as_array(obj, dtype) if shared is None else astype(shared, dtype or shared.dtype)
+    if shared is None or (dtype is not None and _core.as_dtype(dtype) is not shared.dtype):
+        raise ValueError("copy is False, but making this array needs a copy")
+    return shared
+
+
+def from_dlpack(x: object, /, *, device: str | None = None, copy: bool | None = None) -> Array:
+    """An array that shares the memory of any object with a `__dlpack__` method."""
+    return asarray(_core.import_dlpack(x), device=device, copy=copy)
+
+
+def empty(shape: Shape, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+    """An array whose elements are not set."""
+    _check_device(device)
+    return _core.allocate(shape, _core.float64 if dtype is None else dtype)
+
+
+def full(shape: Shape, fill_value: complex, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+    """An array of one value."""
+    value = _core.as_array(fill_value, dtype)
+    return astype(value, value.dtype, out=empty(shape, dtype=value.dtype, device=device))
+
+
+def zeros(shape: Shape, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+    """An array of zeros."""
+    return full(shape, 0.0, dtype=dtype, device=device)
+
+
+def ones(shape: Shape, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+    """An array of ones."""
+    return full(shape, 1.0, dtype=dtype, device=device)
+
+
+def empty_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+    """An array of x's shape and dtype whose elements are not set."""
+    model = _core.as_array(x)
+    return empty(model.shape, dtype=model.dtype if dtype is None else dtype, device=device)
+
+
+def full_like(x: ArrayLike, /, fill_value: complex, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+    """An array of x's shape and dtype, and of one value."""
+    result = empty_like(x, dtype=dtype, device=device)
+    result[...] = fill_value
+    return result
+
+
+def zeros_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+    """Zeros, in x's shape and dtype."""
+    return full_like(x, 0, dtype=dtype, device=device)
+
+
+def ones_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+    """Ones, in x's shape and dtype."""
+    return full_like(x, 1, dtype=dtype, device=device)
+
+
+def arange(
+    start: float, /, stop: float | None = None, step: float = 1, *, dtype: DTypeLike | None = None, device: str | None = None
+) -> Array:
+    """start, start + step, ... up to but without stop. Given one number, from 0 up to that."""
+    _check_device(device)
+    if stop is None:
+        start, stop = 0, start
+    if step == 0:
+        raise ValueError("the step of arange cannot be 0")
+    if all(hasattr(value, "__index__") for value in (start, stop, step)):
+        count, wide = len(range(int(start), int(stop), int(step))), _core.int64
+    else:
+        count, wide = max(math.ceil((stop - start) / step), 0), _core.float64
+    units = _core.broadcast(_core.as_array(1, wide), count)
+    values = _core.call(_CUMULATIVE_SUM, (units,), None, 0, 0, (True,), None)
+    values *= step
+    values += start
+    return astype(values, wide if dtype is None else dtype, copy=False)
+
+
+def result_type(*arrays_and_dtypes: ArrayLike | DType) -> DType:
+    """The dtype in which arrays, dtypes and Python numbers meet."""
+    if not arrays_and_dtypes:
+        raise ValueError("result_type needs at least one argument")
+    numbers = [item for item in arrays_and_dtypes if type(item) in (bool, int, float, complex)]
+    result = _core.bool
+    for item in arrays_and_dtypes:
+        if type(item) not in (bool, int, float, complex):
+            array = _core.share(item, True)
+            result = _core.promote_types(result, _core.as_dtype(item) if array is None else array.dtype)
+    for number in numbers:
+        result = _core.add(empty(0, dtype=result), type(number)()).dtype
+    return result

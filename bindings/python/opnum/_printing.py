@@ -1,0 +1,42 @@
+"""An array's repr."""
+
+import struct
+
+from ._core import Array
+
+_MOST_IN_FULL = 1000
+_EDGE = 3
+
+
+def _shortest(value: float, size: int) -> float:
+    """The float with the fewest digits that rounds to the same float32."""
+    if size > 4:
+        return value
+    for digits in range(1, 9):
+        short = float(f"{value:.{digits}g}")
+        if abs(short) < 3.4e38 and struct.pack("f", short) == struct.pack("f", value):
+            return short
+    return float(f"{value:.9g}")
+
+
+def _element(x: Array) -> str:
+    value, size = x.item(), x.dtype.itemsize
+    if isinstance(value, complex):
+        return repr(complex(_shortest(value.real, size // 2), _shortest(value.imag, size // 2)))
+    return repr(_shortest(value, size) if isinstance(value, float) else value)
+
+
+def _nested(x: Array, indent: int, is_large: bool) -> str:
+    if x.ndim == 0:
+        return _element(x)
+    is_cut = is_large and len(x) > 2 * _EDGE
+    positions = [*range(_EDGE), None, *range(-_EDGE, 0)] if is_cut else [*range(len(x))]
+    parts = ["..." if i is None else _nested(x[i], indent + 1, is_large) for i in positions]
+    return "[" + (", " if x.ndim == 1 else ",\n" + " " * (indent + 1)).join(parts) + "]"
+
+
+def describe(x: Array) -> str:
+    is_large = x.size > _MOST_IN_FULL
+    values = _nested(x, len("Array("), is_large) if x.size else "[]"
+    shape = f", shape={x.shape}" if is_large or not x.size else ""
+    return f"Array({values}{shape}, dtype={x.dtype})"

@@ -1,0 +1,141 @@
+"""Reductions, and functions that work along one axis.
+
+`axis` is an axis, several, or None for all. No result depends on the thread count.
+"""
+
+from . import _core
+from ._core import KEEP_DIMS, PROMOTE, Array, Op
+from ._creation import astype, full
+from ._manipulation import concat, resolve_axis
+from ._typing import ArrayLike, Axes, DTypeLike, Out
+
+_SUM = _core.op_named("sum")
+_PROD = _core.op_named("prod")
+_MAX = _core.op_named("reduce_max")
+_MIN = _core.op_named("reduce_min")
+_MEAN = _core.op_named("mean")
+_VAR = _core.op_named("var")
+_STD = _core.op_named("std")
+_ARGMAX = _core.op_named("argmax")
+_ARGMIN = _core.op_named("argmin")
+_ANY = _core.op_named("any")
+_ALL = _core.op_named("all")
+_COUNT_NONZERO = _core.op_named("count_nonzero")
+_LOGSUMEXP = _core.op_named("logsumexp")
+_SOFTMAX = _core.op_named("softmax")
+_LOG_SOFTMAX = _core.op_named("log_softmax")
+_CUMULATIVE_SUM = _core.op_named("cumulative_sum")
+_CUMULATIVE_PROD = _core.op_named("cumulative_prod")
+
+
+def reduce(op: Op, x: ArrayLike, axis: Axes, keepdims: bool, out: Out, *params: float) -> Array:
+    flags = PROMOTE | KEEP_DIMS if keepdims else PROMOTE
+    return _core.call(op, (x,), out, flags, axis, params or None, None)
+
+
+def _accumulate(op: Op, x: ArrayLike, axis: Axes, dtype: DTypeLike | None, flags: int, out: Out, params: tuple[bool, ...] | None = None) -> Array:
+    """With a dtype, x takes it first. Widening a float needs no copy for that."""
+    if dtype is not None:
+        dtype, x = _core.as_dtype(dtype), _core.as_array(x)
+        if _core.promote_types(x.dtype, dtype) is not dtype:
+            x = astype(x, dtype)
+        if dtype is _core.bool:
+            return astype(_core.call(op, (x,), None, flags, axis, params, None), dtype, out=out)
+    return _core.call(op, (x,), out, flags, axis, params, dtype)
+
+
+def sum(x: ArrayLike, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False, out: Out = None) -> Array:
+    """The sum. Bools and integers give 64 bits."""
+    return _accumulate(_SUM, x, axis, dtype, PROMOTE | KEEP_DIMS if keepdims else PROMOTE, out)
+
+
+def prod(x: ArrayLike, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False, out: Out = None) -> Array:
+    """The product. Bools and integers give 64 bits."""
+    return _accumulate(_PROD, x, axis, dtype, PROMOTE | KEEP_DIMS if keepdims else PROMOTE, out)
+
+
+def max(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> Array:
+    """The largest element, or NaN if there is one."""
+    return reduce(_MAX, x, axis, keepdims, out)
+
+
+def min(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> Array:
+    """The smallest element, or NaN if there is one."""
+    return reduce(_MIN, x, axis, keepdims, out)
+
+
+def mean(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> Array:
+    """The mean. Bools and integers give float64."""
+    return reduce(_MEAN, x, axis, keepdims, out)
+
+
+def argmax(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> Array:
+    """The first index of the largest element, or of a NaN. Over several axes it is row-major."""
+    return reduce(_ARGMAX, x, axis, keepdims, out)
+
+
+def argmin(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> Array:
+    """The first index of the smallest element, or of a NaN. Over several axes it is row-major."""
+    return reduce(_ARGMIN, x, axis, keepdims, out)
+
+
+def any(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> Array:
+    """Whether some element is not 0."""
+    return reduce(_ANY, x, axis, keepdims, out)
+
+
+def all(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> Array:
+    """Whether no element is 0."""
+    return reduce(_ALL, x, axis, keepdims, out)
+
+
+def count_nonzero(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> Array:
+    """How many elements are not 0."""
+    return reduce(_COUNT_NONZERO, x, axis, keepdims, out)
+
+
+def logsumexp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False, out: Out = None) -> Array:
+    """log(sum(exp(x))), without overflow."""
+    return reduce(_LOGSUMEXP, x, axis, keepdims, out)
+
+
+def var(x: ArrayLike, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False, out: Out = None) -> Array:
+    """The variance: the sum of squared deviations over n - correction."""
+    return reduce(_VAR, x, axis, keepdims, out, correction)
+
+
+def std(x: ArrayLike, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False, out: Out = None) -> Array:
+    """The square root of the variance."""
+    return reduce(_STD, x, axis, keepdims, out, correction)
+
+
+def softmax(x: ArrayLike, /, axis: int = -1, *, out: Out = None) -> Array:
+    """exp(x) over its sum along an axis."""
+    return _core.call(_SOFTMAX, (x,), out, PROMOTE, axis, None, None)
+
+
+def log_softmax(x: ArrayLike, /, axis: int = -1, *, out: Out = None) -> Array:
+    """x - logsumexp(x) along an axis."""
+    return _core.call(_LOG_SOFTMAX, (x,), out, PROMOTE, axis, None, None)
+
+
+def _running(op: Op, x: ArrayLike, axis: int | None, dtype: DTypeLike | None, initial: int | None, out: Out) -> Array:
+    array = _core.as_array(x)
+    if axis is None and array.ndim > 1:
+        raise ValueError(f"{op.name} needs an axis for an array of shape {array.shape}")
+    if initial is None:
+        return _accumulate(op, array, axis, dtype, PROMOTE, out)
+    axis = resolve_axis(axis or 0, array.ndim)
+    last = full((*array.shape[:axis], 1, *array.shape[axis + 1 :]), initial, dtype=array.dtype)
+    return _accumulate(op, concat((array, last), axis=axis), axis, dtype, PROMOTE, out, (True,))
+
+
+def cumulative_sum(x: ArrayLike, /, *, axis: int | None = None, dtype: DTypeLike | None = None, include_initial: bool = False, out: Out = None) -> Array:
+    """Running sums along an axis, which start from 0 if `include_initial`."""
+    return _running(_CUMULATIVE_SUM, x, axis, dtype, 0 if include_initial else None, out)
+
+
+def cumulative_prod(x: ArrayLike, /, *, axis: int | None = None, dtype: DTypeLike | None = None, include_initial: bool = False, out: Out = None) -> Array:
+    """Running products along an axis, which start from 1 if `include_initial`."""
+    return _running(_CUMULATIVE_PROD, x, axis, dtype, 1 if include_initial else None, out)
+

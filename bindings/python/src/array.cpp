@@ -1,0 +1,121 @@
+#include "bindings/python/src/array.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace opnum::python {
+namespace {
+
+// Both an IndexError and a ValueError, as NumPy's AxisError is. It lives as long as the process.
+PyObject* outOfRangeError = nullptr;
+
+PyObject* exceptionFor(opnumStatus status) {
+  switch (status) {
+    case OPNUM_WRONG_DTYPE:
+      return PyExc_TypeError;
+    case OPNUM_OUT_OF_RANGE:
+      return outOfRangeError;
+    case OPNUM_OVERFLOW:
+      return PyExc_OverflowError;
+    case OPNUM_OUT_OF_MEMORY:
+      return PyExc_MemoryError;
+    case OPNUM_IO_ERROR:
+      return PyExc_OSError;
+    case OPNUM_UNSUPPORTED:
+      return PyExc_NotImplementedError;
+    case OPNUM_INTERNAL_ERROR:
+      return PyExc_RuntimeError;
+    default:
+      return PyExc_ValueError;
+  }
+}
+
+ShapeInfo denseShapeInfo(int32_t dtype, std::span<const int64_t> shape) {
+  ShapeInfo info;
+  check(opnumMakeShapeInfo(dtype, static_cast<int32_t>(shape.size()), shape.data(), nullptr,
+                           info.data()));
+  return info;
+}
+
+}  // namespace
+
+void raiseStatus(opnumStatus status) {
+  raiseError(exceptionFor(status), "%s", opnumLastErrorMessage());
+}
+
+void defineErrors(nb::module_& module) {
+  const nb::tuple bases =
+      nb::make_tuple(nb::handle(PyExc_IndexError), nb::handle(PyExc_ValueError));
+  outOfRangeError = PyErr_NewExceptionWithDoc(
+      "opnum.OutOfRangeError", "An index or an axis is out of range.", bases.ptr(), nullptr);
+  module.attr("OutOfRangeError") = nb::handle(outOfRangeError);
+}
+
+Array::Array(const int64_t* shapeInfo) {
+  setLayout(shapeInfo);
+  void* memory = nullptr;
+  check(opnumAllocate(nullptr, layout_.endByte, &memory));
+  owner_ = {memory, [](void* owned) { opnumFree(nullptr, owned); }};
+  data_ = static_cast<char*>(memory);
+}
+
+Array::Array(int32_t dtype, std::span<const int64_t> shape)
+    : Array(denseShapeInfo(dtype, shape).data()) {}
+
+Array::Array(void* data, const int64_t* shapeInfo, std::shared_ptr<void> owner, bool isReadOnly)
+    : data_(static_cast<char*>(data)), owner_(std::move(owner)), isReadOnly_(isReadOnly) {
+  setLayout(shapeInfo);
+}
+
+void Array::setLayout(const int64_t* shapeInfo) {
+  check(opnumDescribeShapeInfo(shapeInfo, &layout_));
+  if (layout_.rank == 0 && layout_.length == 0) {
+    // Python has no array of rank 0 without an element.
+    const int64_t none = 0;
+    setLayout(denseShapeInfo(layout_.dtype, {&none, 1}).data());
+    return;
+  }
+  std::copy_n(shapeInfo, OPNUM_SHAPE_INFO_LENGTH(layout_.rank), shapeInfo_.begin());
+}
+
+char* Array::writableData() const {
+  if (isReadOnly_) throw nb::value_error("the output array is read-only");
+  return data_;
+}
+
+void Array::assign(const Array& source) const {
+  char* target = writableData();
+  runNative(layout_.length, [&] {
+    return opnumExecTransformAny(nullptr, opnumTransformAnyAssign, source.data(),
+                                 source.shapeInfo(), target, shapeInfo(), nullptr, 0, 0);
+  });
+}
+
+Array Array::copyAs(int32_t dtype) const {
+  Array copy(dtype, shape());
+  copy.assign(*this);
+  return copy;
+}
+
+const Array* asOwnArray(nb::handle object) {
+  static const nb::handle kType = nb::type<Array>();
+  const bool isOurs = object.type().is(kType) && nb::inst_ready(object);
+  return isOurs ? nb::inst_ptr<Array>(object) : nullptr;
+}
+
+nb::tuple toTuple(std::span<const int64_t> values) {
+  auto tuple = nb::steal<nb::tuple>(PyTuple_New(std::ssize(values)));
+  if (!tuple.is_valid()) throw nb::python_error();
+  for (Py_ssize_t i = 0; i < std::ssize(values); ++i)
+    PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(values[i]).release().ptr());
+  return tuple;
+}
+
+nb::str toText(const char* text) {
+  PyObject* decoded =
+      PyUnicode_DecodeUTF8(text, static_cast<Py_ssize_t>(std::strlen(text)), "replace");
+  if (decoded == nullptr) throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
+}  // namespace opnum::python

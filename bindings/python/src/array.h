@@ -1,0 +1,114 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <array>
+#include <memory>
+#include <span>
+
+#include "opnum/NativeOps.h"
+
+namespace opnum::python {
+
+namespace nb = nanobind;
+
+// Raises the Python exception that suits the status, with the library's message.
+[[noreturn]] void raiseStatus(opnumStatus status);
+
+inline void check(opnumStatus status) {
+  if (status != OPNUM_OK) raiseStatus(status);
+}
+
+void defineErrors(nb::module_& module);
+
+template <class... Arguments>
+[[noreturn]] void raiseError(PyObject* type, const char* format, Arguments... arguments) {
+  PyErr_Format(type, format, arguments...);
+  throw nb::python_error();
+}
+
+struct DType {
+  int32_t code;
+};
+
+// The one Python object for that code.
+nb::handle dtypeObject(int32_t code);
+
+// From one of ours, or anything with a matching name: NumPy's, or a string. None gives 0.
+int32_t dtypeCode(nb::handle dtype);
+
+// 'b', 'i', 'u', 'f' or 'c'
+char kindOf(int32_t dtype);
+
+void defineDTypes(nb::module_& module);
+
+using ShapeInfo = std::array<int64_t, OPNUM_MAX_SHAPE_INFO_LENGTH>;
+
+class Array {
+ public:
+  // Uninitialised. The shapeInfo is dense.
+  explicit Array(const int64_t* shapeInfo);
+  Array(int32_t dtype, std::span<const int64_t> shape);
+
+  // `owner` keeps the memory alive. It is released while the GIL is held.
+  Array(void* data, const int64_t* shapeInfo, std::shared_ptr<void> owner, bool isReadOnly);
+
+  [[nodiscard]] Array view(const int64_t* shapeInfo, int64_t byteOffset = 0) const {
+    return {data_ + byteOffset, shapeInfo, owner_, isReadOnly_};
+  }
+
+  [[nodiscard]] char* data() const { return data_; }
+  [[nodiscard]] const int64_t* shapeInfo() const { return shapeInfo_.data(); }
+  [[nodiscard]] const opnumLayout& layout() const { return layout_; }
+  [[nodiscard]] int32_t dtype() const { return layout_.dtype; }
+  [[nodiscard]] int32_t rank() const { return layout_.rank; }
+  [[nodiscard]] std::span<const int64_t> shape() const {
+    return std::span(shapeInfo_).subspan(1, rank());
+  }
+  [[nodiscard]] std::span<const int64_t> strides() const {
+    return std::span(shapeInfo_).subspan(1 + rank(), rank());
+  }
+  [[nodiscard]] bool isReadOnly() const { return isReadOnly_; }
+
+  // The data pointer, or an error if the array is read-only.
+  [[nodiscard]] char* writableData() const;
+
+  // Casts and broadcasts.
+  void assign(const Array& source) const;
+
+  // Dense and row-major.
+  [[nodiscard]] Array copyAs(int32_t dtype) const;
+
+ private:
+  void setLayout(const int64_t* shapeInfo);
+
+  char* data_;
+  std::shared_ptr<void> owner_;
+  opnumLayout layout_;
+  bool isReadOnly_ = false;
+  ShapeInfo shapeInfo_;
+};
+
+// Null if the object is not one of ours.
+const Array* asOwnArray(nb::handle object);
+
+// Other threads may run during work on this many elements. Less is over before they would wake.
+template <class Work>
+void runNative(int64_t elements, const Work& work) {
+  constexpr int64_t kSmallWork = 4096;
+  opnumStatus status = OPNUM_OK;
+  if (elements <= kSmallWork) {
+    status = work();
+  } else {
+    const nb::gil_scoped_release released;
+    status = work();
+  }
+  check(status);
+}
+
+nb::tuple toTuple(std::span<const int64_t> values);
+
+// Text from a file or a message, whatever its bytes.
+nb::str toText(const char* text);
+
+}  // namespace opnum::python

@@ -1,0 +1,166 @@
+// The Array class: its attributes, operators and protocols.
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+
+#include <string>
+
+#include "bindings/python/src/call.h"
+#include "bindings/python/src/conversion.h"
+#include "bindings/python/src/exchange.h"
+
+namespace opnum::python {
+namespace {
+
+using namespace nb::literals;
+using Pair = std::pair<int, int>;
+
+constexpr Pair kCpuDevice{1, 0};
+
+void defineOperators(nb::class_<Array>& array) {
+  using Row = std::pair<std::string, const char*>;
+  const auto define = [&](const std::string& name, const auto& function) {
+    array.def(("__" + name + "__").c_str(), function, "other"_a.none());
+  };
+  const auto defineForward = [&](const std::string& name, const opnumOpInfo& op) {
+    define(name, [op](nb::handle self, nb::handle other) {
+      return callOp(op, std::array{self, other}, {.mayDefer = true});
+    });
+  };
+  for (const auto& [name, opName] : {Row{"add", "add"},
+                                     {"sub", "subtract"},
+                                     {"mul", "multiply"},
+                                     {"truediv", "true_divide"},
+                                     {"floordiv", "floor_divide"},
+                                     {"mod", "floor_mod"},
+                                     {"pow", "pow"},
+                                     {"matmul", "matmul"},
+                                     {"and", "bitwise_and"},
+                                     {"or", "bitwise_or"},
+                                     {"xor", "bitwise_xor"},
+                                     {"lshift", "shift_left"},
+                                     {"rshift", "shift_right"}}) {
+    const opnumOpInfo op = opNamed(opName);
+    defineForward(name, op);
+    define("r" + name, [op](nb::handle self, nb::handle other) {
+      return callOp(op, std::array{other, self}, {.mayDefer = true});
+    });
+    define("i" + name, [op](nb::handle self, nb::handle other) {
+      return callOp(op, std::array{self, other}, {.out = self, .mayDefer = true});
+    });
+  }
+  for (const auto& [name, opName] : {Row{"eq", "equal"},
+                                     {"ne", "not_equal"},
+                                     {"lt", "less"},
+                                     {"le", "less_equal"},
+                                     {"gt", "greater"},
+                                     {"ge", "greater_equal"}}) {
+    defineForward(name, opNamed(opName));
+  }
+  for (const auto& [name, opName] : {Row{"__neg__", "negative"},
+                                     {"__pos__", "identity"},
+                                     {"__abs__", "abs"},
+                                     {"__invert__", "bitwise_invert"}}) {
+    array.def(name.c_str(),
+              [op = opNamed(opName)](nb::handle self) { return callOp(op, std::array{self}, {}); });
+  }
+  array.attr("__hash__") = nb::none();
+  // Makes NumPy's operators defer to ours.
+  array.attr("__array_priority__") = 100;
+}
+
+nb::object item(const Array& array) {
+  if (array.layout().length != 1) {
+    raiseError(PyExc_ValueError, "an array of shape %R is not a single value",
+               toTuple(array.shape()).ptr());
+  }
+  ShapeInfo info;
+  check(opnumMakeShapeInfo(array.dtype(), 0, nullptr, nullptr, info.data()));
+  return toList(array.view(info.data()));
+}
+
+void defineScalarConversions(nb::class_<Array>& array) {
+  array.def("item", item, "The one element, as a Python number.")
+      .def("tolist", toList, "Nested lists of Python numbers.")
+      .def("__bool__", [](const Array& self) { return nb::bool_(item(self)); })
+      .def("__int__", [](const Array& self) { return nb::int_(item(self)); })
+      .def("__float__", [](const Array& self) { return nb::float_(item(self)); })
+      .def("__complex__",
+           [](const Array& self) {
+             return nb::handle(reinterpret_cast<PyObject*>(&PyComplex_Type))(item(self));
+           })
+      .def("__index__", [](const Array& self) {
+        const char kind = kindOf(self.dtype());
+        if (self.rank() != 0 || (kind != 'i' && kind != 'u'))
+          throw nb::type_error("only an integer array of rank 0 can be an index");
+        return item(self);
+      });
+}
+
+nb::object toDLPack(const Array& self, nb::handle stream, std::optional<Pair> maxVersion,
+                    std::optional<Pair> device, std::optional<bool> copy) {
+  if (!stream.is_none()) throw nb::value_error("an array on the CPU takes no stream");
+  if (device.value_or(kCpuDevice) != kCpuDevice)
+    throw nb::buffer_error("the array can be exported only to the CPU");
+  const bool copies = copy.value_or(false);
+  return exportDLPack(copies ? self.copyAs(self.dtype()) : self,
+                      maxVersion.value_or(Pair{}).first >= 1, copies);
+}
+
+// NumPy comes here only for bfloat16, which the buffer protocol cannot describe.
+nb::object toNumPy(const Array& self, nb::handle dtype, nb::handle copy) {
+  const nb::object asarray = nb::module_::import_("numpy").attr("asarray");
+  const bool isBFloat16 = self.dtype() == OPNUM_BFLOAT16;
+  ShapeInfo info;
+  check(opnumMakeShapeInfo(isBFloat16 ? OPNUM_UINT16 : self.dtype(), self.rank(),
+                           self.shape().data(), self.strides().data(), info.data()));
+  nb::object shared = asarray(self.view(info.data()));
+  if (isBFloat16) shared = shared.attr("view")(nb::module_::import_("ml_dtypes").attr("bfloat16"));
+  return copy.is_none() ? asarray(shared, dtype) : asarray(shared, dtype, "copy"_a = copy);
+}
+
+nb::tuple byteStrides(const Array& self) {
+  std::vector<int64_t> strides;
+  for (const int64_t stride : self.strides())
+    strides.push_back(stride * opnumDtypeSize(self.dtype()));
+  return toTuple(strides);
+}
+
+}  // namespace
+
+void defineArray(nb::module_& module) {
+  static const std::array<PyType_Slot, 3> kSlots = {
+      {{Py_bf_getbuffer, reinterpret_cast<void*>(exportBuffer)},
+       {Py_bf_releasebuffer, reinterpret_cast<void*>(releaseBuffer)},
+       {0, nullptr}}};
+  nb::class_<Array> array(module, "Array", nb::type_slots(kSlots.data()), nb::is_final(),
+                          nb::is_weak_referenceable(),
+                          "An n-dimensional array. Make one with opnum.asarray.");
+  array.def_prop_ro("dtype", [](const Array& self) { return dtypeObject(self.dtype()); })
+      .def_prop_ro("shape", [](const Array& self) { return toTuple(self.shape()); })
+      .def_prop_ro("strides", byteStrides, "In bytes, as NumPy's are.")
+      .def_prop_ro(
+          "shape_info",
+          [](const Array& self) {
+            return toTuple({self.shapeInfo(), OPNUM_SHAPE_INFO_LENGTH(self.shape().size())});
+          })
+      .def_prop_ro("ndim", &Array::rank)
+      .def_prop_ro("size", [](const Array& self) { return self.layout().length; })
+      .def_prop_ro("device", [](const Array& /*self*/) { return "cpu"; })
+      .def("__repr__",
+           [](nb::handle self) {
+             return nb::module_::import_("opnum._printing").attr("describe")(self);
+           })
+      .def("__copy__", [](const Array& self) { return self.copyAs(self.dtype()); })
+      .def("__deepcopy__",
+           [](const Array& self, nb::handle /*memo*/) { return self.copyAs(self.dtype()); })
+      .def("__array__", toNumPy, "dtype"_a = nb::none(), "copy"_a = nb::none())
+      .def("__dlpack__", toDLPack, nb::kw_only(), "stream"_a = nb::none(),
+           "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())
+      .def("__dlpack_device__", [](const Array& /*self*/) { return kCpuDevice; });
+  defineOperators(array);
+  defineScalarConversions(array);
+  defineViews(module, array);
+}
+
+}  // namespace opnum::python

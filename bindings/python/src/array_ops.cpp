@@ -1,0 +1,161 @@
+// The calls of opnum/arrays.h.
+
+#include "bindings/python/src/call.h"
+#include "bindings/python/src/conversion.h"
+
+namespace opnum::python {
+namespace {
+
+Array writable(nb::handle object) {
+  Array array = nb::cast<Array>(outputArray(object));
+  static_cast<void>(array.writableData());
+  return array;
+}
+
+class ArrayList {
+ public:
+  ArrayList(const nb::list& objects, bool areWritten) {
+    for (const nb::handle object : nb::tuple(objects))
+      arrays_.push_back(areWritten ? writable(object) : toArray(object));
+    for (const Array& array : arrays_) {
+      raw_.push_back({array.data(), array.shapeInfo()});
+      length += array.layout().length;
+    }
+  }
+
+  [[nodiscard]] const opnumArray* data() const { return raw_.data(); }
+  [[nodiscard]] int32_t count() const { return static_cast<int32_t>(raw_.size()); }
+
+  [[nodiscard]] Array emptyLikeFirst() const {
+    if (arrays_.empty()) throw nb::value_error("there must be at least one array");
+    return {arrays_[0].dtype(), arrays_[0].shape()};
+  }
+
+  int64_t length = 0;
+
+ private:
+  std::vector<Array> arrays_;
+  std::vector<opnumArray> raw_;
+};
+
+// A private copy, which no other thread can change once it is checked.
+class Indexes {
+ public:
+  explicit Indexes(nb::handle object) : array_(toArray(object)) {
+    if (kindOf(array_.dtype()) != 'i' && kindOf(array_.dtype()) != 'u' && count() > 0) {
+      raiseError(PyExc_TypeError, "indexes must be integers, not %s",
+                 opnumDtypeName(array_.dtype()));
+    }
+    array_ = array_.copyAs(OPNUM_INT64);
+  }
+
+  [[nodiscard]] const int64_t* data() const {
+    return reinterpret_cast<const int64_t*>(array_.data());
+  }
+  [[nodiscard]] int64_t count() const { return array_.layout().length; }
+
+ private:
+  Array array_;
+};
+
+struct Dims {
+  explicit Dims(nb::handle object)
+      : axes(toAxes(object)), count(static_cast<int32_t>(axes.size())) {}
+
+  std::vector<int32_t> axes;
+  int32_t count;
+};
+
+Array join(const nb::list& objects, int32_t axis, nb::handle out) {
+  const ArrayList inputs(objects, false);
+  ShapeInfo info;
+  check(opnumConcatResult(inputs.data(), inputs.count(), axis, info.data()));
+  Array z = out.is_none() ? Array(info.data()) : writable(out);
+  runNative(inputs.length, [&] {
+    return opnumConcat(nullptr, inputs.data(), inputs.count(), axis, z.data(), z.shapeInfo());
+  });
+  return z;
+}
+
+void sortInPlace(nb::handle keyObject, nb::handle valueObject, nb::handle axes, bool isDescending) {
+  const Array keys = writable(keyObject);
+  const bool hasValues = !valueObject.is_none();
+  const Array values = hasValues ? writable(valueObject) : keys;
+  const Dims dims(axes);
+  const int32_t descending = isDescending ? 1 : 0;
+  runNative(keys.layout().length, [&] {
+    return hasValues ? opnumSortByKey(nullptr, keys.data(), keys.shapeInfo(), values.data(),
+                                      values.shapeInfo(), dims.axes.data(), dims.count, descending)
+                     : opnumSort(nullptr, keys.data(), keys.shapeInfo(), dims.axes.data(),
+                                 dims.count, descending);
+  });
+}
+
+Array pullRows(nb::handle source, nb::handle positions, nb::handle axes, nb::handle out) {
+  const Array x = toArray(source);
+  const Indexes indexes(positions);
+  const Dims dims(axes);
+  Array z = writable(out);
+  runNative(z.layout().length, [&] {
+    return opnumPullRows(nullptr, x.data(), x.shapeInfo(), z.data(), z.shapeInfo(), indexes.data(),
+                         indexes.count(), dims.axes.data(), dims.count);
+  });
+  return z;
+}
+
+void scatterUpdate(int32_t code, nb::handle target, nb::handle updates, nb::handle positions,
+                   nb::handle axes) {
+  const Array x = writable(target);
+  const Array y = toArray(updates);
+  const Indexes indexes(positions);
+  const Dims dims(axes);
+  runNative(y.layout().length, [&] {
+    return opnumScatterUpdate(nullptr, code, x.data(), x.shapeInfo(), y.data(), y.shapeInfo(),
+                              indexes.data(), indexes.count(), dims.axes.data(), dims.count);
+  });
+}
+
+void shuffle(const nb::list& objects, nb::handle swaps, nb::handle axes) {
+  const ArrayList arrays(objects, true);
+  const Indexes map(swaps);
+  const Dims dims(axes);
+  runNative(arrays.length, [&] {
+    return opnumShuffle(nullptr, arrays.data(), arrays.count(), map.data(), map.count(),
+                        dims.axes.data(), dims.count);
+  });
+}
+
+Array average(const nb::list& objects, nb::handle out, bool propagates) {
+  const ArrayList arrays(objects, propagates);
+  Array z = out.is_none() ? arrays.emptyLikeFirst() : writable(out);
+  runNative(arrays.length, [&] {
+    return opnumAverage(nullptr, arrays.data(), arrays.count(), z.data(), z.shapeInfo(),
+                        propagates ? 1 : 0);
+  });
+  return z;
+}
+
+Array accumulate(const nb::list& objects, nb::handle out) {
+  const ArrayList inputs(objects, false);
+  Array z = writable(out);
+  runNative(inputs.length, [&] {
+    return opnumAccumulate(nullptr, inputs.data(), inputs.count(), z.data(), z.shapeInfo());
+  });
+  return z;
+}
+
+}  // namespace
+
+void defineArrayOps(nb::module_& module) {
+  const auto plain = nb::arg();
+  const auto optional = nb::arg().none();
+  module.def("join", join, plain, plain, optional)
+      .def("sort_in_place", sortInPlace, plain, optional, plain, plain)
+      .def("pull_rows", pullRows)
+      .def("scatter_update", scatterUpdate)
+      .def("shuffle", shuffle)
+      .def("average", average, plain, optional, plain)
+      .def("accumulate", accumulate);
+}
+
+}  // namespace opnum::python

@@ -1,0 +1,125 @@
+#include "bindings/python/src/call.h"
+
+#include <algorithm>
+
+#include "bindings/python/src/conversion.h"
+
+namespace opnum::python {
+namespace {
+
+constexpr size_t kMostOperands = 3;
+
+// Holds what an operand needs for the length of a call.
+class Operand {
+ public:
+  // False if the object can be no operand.
+  bool read(nb::handle object, opnumOperand& operand) {
+    const Array* array = asOwnArray(object);
+    if (array == nullptr) {
+      number_ = toNumber(object);
+      if (number_) {
+        check(opnumMakeShapeInfo(number_->dtype, 0, nullptr, nullptr, numberInfo_.data()));
+        operand = {number_->bytes.data(), numberInfo_.data(), 1};
+        isInexact = !number_->isHugeInteger &&
+                    (kindOf(number_->dtype) == 'f' || kindOf(number_->dtype) == 'c');
+        return true;
+      }
+      std::optional<Array> converted = tryToArray(object);
+      if (!converted) return false;
+      converted_ = std::make_unique<Array>(*std::move(converted));
+      array = converted_.get();
+    }
+    operand = {array->data(), array->shapeInfo(), 0};
+    length = array->layout().length;
+    isInexact = kindOf(array->dtype()) == 'f' || kindOf(array->dtype()) == 'c';
+    return true;
+  }
+
+  [[nodiscard]] bool isHugeInteger() const { return number_ && number_->isHugeInteger; }
+
+  int64_t length = 1;
+  bool isInexact = false;
+
+ private:
+  std::optional<Number> number_;
+  std::array<int64_t, OPNUM_SHAPE_INFO_LENGTH(0)> numberInfo_;
+  std::unique_ptr<Array> converted_;
+};
+
+nb::object newResult(const opnumCall& call, int32_t dtype) {
+  ShapeInfo info;
+  check(opnumCallResult(&call, info.data()));
+  if (dtype != 0) {
+    const ShapeInfo natural = info;
+    const auto rank = static_cast<int32_t>(natural[0]);
+    check(opnumMakeShapeInfo(dtype, rank, &natural[1], &natural[1 + rank], info.data()));
+  }
+  nb::object result = nb::inst_alloc(nb::type<Array>());
+  new (nb::inst_ptr<Array>(result)) Array(info.data());
+  nb::inst_mark_ready(result);
+  return result;
+}
+
+}  // namespace
+
+opnumOpInfo opNamed(const char* name) {
+  opnumOpInfo op{};
+  check(opnumFindOpByName(name, &op));
+  return op;
+}
+
+nb::object outputArray(nb::handle out) {
+  if (asOwnArray(out) != nullptr) return nb::borrow(out);
+  if (std::optional<Array> shared = shareMemory(out, false)) return nb::cast(*std::move(shared));
+  raiseError(PyExc_TypeError, "out must be an array, not %s", Py_TYPE(out.ptr())->tp_name);
+}
+
+nb::object callOp(const opnumOpInfo& op, std::span<const nb::handle> operands,
+                  const CallOptions& options) {
+  if (operands.size() > kMostOperands)
+    raiseError(PyExc_ValueError, "%s takes %d operand(s), not %zu", op.name, op.operandCount,
+               operands.size());
+  std::array<Operand, kMostOperands> held;
+  std::array<opnumOperand, kMostOperands> raw;
+  int64_t work = 0;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (!held[i].read(operands[i], raw[i])) {
+      if (options.mayDefer) return nb::borrow(Py_NotImplemented);
+      raiseError(PyExc_TypeError, "%s takes arrays and numbers, not %s", op.name,
+                 Py_TYPE(operands[i].ptr())->tp_name);
+    }
+    work = std::max(work, held[i].length);
+  }
+  if (std::ranges::any_of(held, &Operand::isHugeInteger) &&
+      std::ranges::none_of(held, &Operand::isInexact)) {
+    raiseError(PyExc_OverflowError, "%s: a Python integer is out of range for every integer dtype",
+               op.name);
+  }
+  const Array* params = options.params;
+  const opnumCall call{op.family,
+                       op.number,
+                       options.flags,
+                       static_cast<int32_t>(operands.size()),
+                       raw.data(),
+                       options.dims.data(),
+                       params != nullptr ? params->data() : nullptr,
+                       static_cast<int32_t>(options.dims.size()),
+                       params != nullptr ? params->dtype() : 0,
+                       params != nullptr ? static_cast<int32_t>(params->layout().length) : 0,
+                       options.state,
+                       options.offset};
+
+  const bool hasOut = options.out.is_valid() && !options.out.is_none();
+  nb::object result = hasOut ? outputArray(options.out) : newResult(call, options.dtype);
+  const Array& z = *nb::inst_ptr<Array>(result);
+  if (options.dtype != 0 && options.dtype != z.dtype()) {
+    raiseError(PyExc_TypeError, "out has dtype %s, but dtype is %s", opnumDtypeName(z.dtype()),
+               opnumDtypeName(options.dtype));
+  }
+  char* target = z.writableData();
+  runNative(std::max(work, z.layout().length),
+            [&] { return opnumExec(nullptr, &call, target, z.shapeInfo()); });
+  return result;
+}
+
+}  // namespace opnum::python

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "bindings/python/src/array.h"
+
+namespace opnum::python {
+
+struct CallOptions {
+  nb::handle out = {};  // null or None for a new array
+  int32_t flags = OPNUM_PROMOTE;
+  int32_t dtype = 0;  // of a new array, if not the natural one
+  std::span<const int32_t> dims = {};
+  const Array* params = nullptr;
+  // For operators: an operand that is no array gives NotImplemented, and not an error.
+  bool mayDefer = false;
+  opnumRandomState* state = nullptr;
+  int64_t offset = 0;
+};
+
+// Returns `out` itself where that is one of our arrays.
+nb::object callOp(const opnumOpInfo& op, std::span<const nb::handle> operands,
+                  const CallOptions& options);
+
+opnumOpInfo opNamed(const char* name);
+
+// The array that `out` stands for, as a Python object.
+nb::object outputArray(nb::handle out);
+
+void defineFunctions(nb::module_& module);
+void defineArray(nb::module_& module);
+void defineViews(nb::module_& module, nb::class_<Array>& array);
+void defineArrayOps(nb::module_& module);
+void defineGraph(nb::module_& module);
+
+}  // namespace opnum::python

@@ -1,0 +1,36 @@
+// Python objects to arrays, and back.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "bindings/python/src/array.h"
+
+namespace opnum::python {
+
+// A Python bool, int, float or complex, in the dtype that holds it best.
+struct Number {
+  alignas(8) std::array<char, 16> bytes;
+  int32_t dtype;
+  bool isHugeInteger;  // beyond 64 bits, and so held as a float
+};
+
+// NumPy's scalars are not numbers here: they have a dtype of their own.
+std::optional<Number> toNumber(nb::handle object);
+
+// A view of the object's own memory. Nothing if it has none to share.
+std::optional<Array> shareMemory(nb::handle object, bool mayCopy);
+
+// Also takes numbers and nested sequences. A dtype of 0 leaves it to the object. Nothing if the
+// object is none of these.
+std::optional<Array> tryToArray(nb::handle object, int32_t dtype = 0);
+Array toArray(nb::handle object, int32_t dtype = 0);
+
+// From an integer or a sequence of them.
+std::vector<int64_t> toIntegers(nb::handle object);
+std::vector<int32_t> toAxes(nb::handle object);
+
+// Nested lists of Python numbers.
+nb::object toList(const Array& array);
+
+}  // namespace opnum::python

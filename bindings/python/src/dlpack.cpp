@@ -1,0 +1,143 @@
+// DLPack, with and without the version field that 1.0 added.
+
+#include <nanobind/ndarray.h>
+
+#include <algorithm>
+
+#include "bindings/python/src/exchange.h"
+
+namespace opnum::python {
+namespace {
+
+using Tensor = nb::dlpack::dltensor;
+using Code = nb::dlpack::dtype_code;
+
+constexpr uint64_t kReadOnlyFlag = 1;
+constexpr uint64_t kCopiedFlag = 2;
+
+struct Managed {
+  static constexpr const char* kName = "dltensor";
+  static constexpr const char* kUsedName = "used_dltensor";
+
+  Tensor tensor;
+  void* context;
+  void (*deleter)(Managed*);
+};
+
+struct Versioned {
+  static constexpr const char* kName = "dltensor_versioned";
+  static constexpr const char* kUsedName = "used_dltensor_versioned";
+
+  uint32_t major = 1;
+  uint32_t minor = 0;
+  void* context;
+  void (*deleter)(Versioned*);
+  uint64_t flags;
+  Tensor tensor;
+};
+
+nb::dlpack::dtype describe(int32_t dtype) {
+  Code code = dtype == OPNUM_BFLOAT16 ? Code::Bfloat : Code::Float;
+  if (kindOf(dtype) == 'b') code = Code::Bool;
+  if (kindOf(dtype) == 'i') code = Code::Int;
+  if (kindOf(dtype) == 'u') code = Code::UInt;
+  if (kindOf(dtype) == 'c') code = Code::Complex;
+  return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * opnumDtypeSize(dtype)), 1};
+}
+
+int32_t dtypeOf(nb::dlpack::dtype type) {
+  for (int32_t code = 0; code <= OPNUM_COMPLEX128; ++code) {
+    if (opnumDtypeSize(code) != 0 && describe(code) == type) return code;
+  }
+  raiseError(PyExc_TypeError, "DLPack type code %d with %d bits is no dtype that opnum has",
+             type.code, type.bits);
+}
+
+// Until it is renamed, the capsule frees the tensor, so a refusal leaks nothing.
+template <class Holder>
+Array consume(nb::handle capsule) {
+  auto* holder = static_cast<Holder*>(PyCapsule_GetPointer(capsule.ptr(), Holder::kName));
+  if (holder == nullptr) throw nb::python_error();
+  bool isReadOnly = false;
+  if constexpr (std::is_same_v<Holder, Versioned>) {
+    if (holder->major != 1)
+      raiseError(PyExc_BufferError, "DLPack version %u is too new", holder->major);
+    isReadOnly = (holder->flags & kReadOnlyFlag) != 0;
+  }
+  const Tensor& tensor = holder->tensor;
+  if (tensor.device.device_type != nb::device::cpu::value &&
+      tensor.device.device_type != nb::device::cuda_host::value) {
+    raiseError(PyExc_BufferError, "the array is on DLPack device type %d, not on the CPU",
+               tensor.device.device_type);
+  }
+  ShapeInfo info;
+  check(opnumMakeShapeInfo(dtypeOf(tensor.dtype), tensor.ndim, tensor.shape, tensor.strides,
+                           info.data()));
+  PyCapsule_SetName(capsule.ptr(), Holder::kUsedName);
+  const std::shared_ptr<Holder> owner(holder, [](Holder* owned) {
+    if (owned->deleter != nullptr) owned->deleter(owned);
+  });
+  return {static_cast<char*>(tensor.data) + tensor.byte_offset, info.data(), owner, isReadOnly};
+}
+
+template <class Holder>
+struct Export {
+  Holder holder;
+  Array array;
+
+  // Any thread may call it, even after the interpreter has gone.
+  static void destroy(Holder* holder) {
+    if (Py_IsInitialized() == 0) return;
+    const nb::gil_scoped_acquire locked;
+    delete static_cast<Export*>(holder->context);
+  }
+};
+
+template <class Holder>
+nb::object produce(const Array& source, [[maybe_unused]] uint64_t flags) {
+  auto exported = std::make_unique<Export<Holder>>(Export<Holder>{{}, source});
+  const Array& array = exported->array;
+  Holder& holder = exported->holder;
+  holder.context = exported.get();
+  holder.deleter = Export<Holder>::destroy;
+  holder.tensor = {array.data(),
+                   {nb::device::cpu::value, 0},
+                   array.rank(),
+                   describe(array.dtype()),
+                   const_cast<int64_t*>(array.shape().data()),
+                   const_cast<int64_t*>(array.strides().data()),
+                   0};
+  if constexpr (std::is_same_v<Holder, Versioned>) holder.flags = flags;
+  PyObject* capsule = PyCapsule_New(&holder, Holder::kName, [](PyObject* self) {
+    if (PyCapsule_IsValid(self, Holder::kName) == 0) return;
+    Export<Holder>::destroy(static_cast<Holder*>(PyCapsule_GetPointer(self, Holder::kName)));
+  });
+  if (capsule == nullptr) throw nb::python_error();
+  [[maybe_unused]] const auto* ownedByCapsule = exported.release();
+  return nb::steal(capsule);
+}
+
+}  // namespace
+
+Array importDLPack(nb::handle object) {
+  nb::object capsule;
+  try {
+    capsule = object.attr("__dlpack__")(nb::arg("max_version") = nb::make_tuple(1, 0));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+    capsule = object.attr("__dlpack__")();
+  }
+  return PyCapsule_IsValid(capsule.ptr(), Versioned::kName) != 0 ? consume<Versioned>(capsule)
+                                                                 : consume<Managed>(capsule);
+}
+
+nb::object exportDLPack(const Array& array, bool isVersioned, bool isCopy) {
+  if (isVersioned)
+    return produce<Versioned>(
+        array, (array.isReadOnly() ? kReadOnlyFlag : 0) | (isCopy ? kCopiedFlag : 0));
+  if (array.isReadOnly())
+    throw nb::buffer_error("DLPack before 1.0 cannot mark an array as read-only");
+  return produce<Managed>(array, 0);
+}
+
+}  // namespace opnum::python

@@ -1,0 +1,19 @@
+// Arrays to and from other libraries, without a copy.
+#pragma once
+
+#include <optional>
+
+#include "bindings/python/src/array.h"
+
+namespace opnum::python {
+
+// Nothing if the object has no buffer. Memory that is misaligned or in the other byte order is
+// copied if `mayCopy`, and refused if not.
+std::optional<Array> importBuffer(nb::handle object, bool mayCopy);
+int exportBuffer(PyObject* self, Py_buffer* view, int flags);
+void releaseBuffer(PyObject* self, Py_buffer* view);
+
+Array importDLPack(nb::handle object);
+nb::object exportDLPack(const Array& array, bool isVersioned, bool isCopy);
+
+}  // namespace opnum::python

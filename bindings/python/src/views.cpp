@@ -1,0 +1,143 @@
+// Indexing and the other views. The library holds the rules.
+
+#include <nanobind/stl/optional.h>
+
+#include <numeric>
+
+#include "bindings/python/src/call.h"
+#include "bindings/python/src/conversion.h"
+
+namespace opnum::python {
+namespace {
+
+opnumIndex toIndex(nb::handle item) {
+  if (item.is_none()) return {OPNUM_INDEX_NEW_AXIS, 0, 0, 0};
+  if (item.is(Py_Ellipsis)) return {OPNUM_INDEX_ELLIPSIS, 0, 0, 0};
+  if (PySlice_Check(item.ptr())) {
+    opnumIndex slice{OPNUM_INDEX_SLICE, 0, 0, 0};
+    if (PySlice_Unpack(item.ptr(), &slice.start, &slice.stop, &slice.step) != 0)
+      throw nb::python_error();
+    return slice;
+  }
+  const Py_ssize_t position = PyNumber_AsSsize_t(item.ptr(), nullptr);
+  if (PyErr_Occurred() != nullptr || PyBool_Check(item.ptr())) {
+    PyErr_Clear();
+    raiseError(PyExc_IndexError, "an index is an integer, a slice, None or ..., not %s",
+               Py_TYPE(item.ptr())->tp_name);
+  }
+  return {OPNUM_INDEX_AT, position, 0, 0};
+}
+
+Array indexed(const Array& array, nb::handle key) {
+  std::vector<opnumIndex> indexes;
+  if (PyTuple_Check(key.ptr())) {
+    for (const nb::handle item : nb::borrow<nb::tuple>(key)) indexes.push_back(toIndex(item));
+  } else {
+    indexes.push_back(toIndex(key));
+  }
+  ShapeInfo info;
+  int64_t offset = 0;
+  check(opnumViewIndex(array.shapeInfo(), indexes.data(), static_cast<int32_t>(indexes.size()),
+                       info.data(), &offset));
+  return array.view(info.data(), offset);
+}
+
+Array permuted(const Array& array, const std::vector<int32_t>& axes) {
+  ShapeInfo info;
+  check(opnumViewPermute(array.shapeInfo(), axes.data(), static_cast<int32_t>(axes.size()),
+                         info.data()));
+  return array.view(info.data());
+}
+
+Array transposed(const Array& array) {
+  std::vector<int32_t> axes(array.rank());
+  std::iota(axes.rbegin(), axes.rend(), 0);
+  return permuted(array, axes);
+}
+
+Array matrixTransposed(const Array& array) {
+  if (array.rank() < 2) throw nb::value_error("mT needs at least two axes");
+  std::vector<int32_t> axes(array.rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::swap(axes[axes.size() - 2], axes.back());
+  return permuted(array, axes);
+}
+
+Array broadcast(const Array& array, nb::handle shape) {
+  const std::vector<int64_t> sizes = toIntegers(shape);
+  ShapeInfo info;
+  check(opnumViewBroadcast(array.shapeInfo(), sizes.data(), static_cast<int32_t>(sizes.size()),
+                           info.data()));
+  return array.view(info.data());
+}
+
+nb::tuple broadcastShape(const nb::sequence& arrays) {
+  const nb::tuple held(arrays);
+  std::vector<const int64_t*> infos;
+  for (const nb::handle array : held) infos.push_back(nb::cast<const Array&>(array).shapeInfo());
+  ShapeInfo info;
+  check(opnumBroadcastShapes(infos.data(), static_cast<int32_t>(infos.size()), info.data()));
+  return toTuple(std::span(info).subspan(1, info[0]));
+}
+
+Array reshaped(const Array& array, nb::handle shape, std::optional<bool> copy) {
+  const std::vector<int64_t> sizes = toIntegers(shape);
+  ShapeInfo info;
+  int32_t isView = 0;
+  check(opnumViewReshape(array.shapeInfo(), sizes.data(), static_cast<int32_t>(sizes.size()),
+                         info.data(), &isView));
+  if (isView != 0 && copy != true) return array.view(info.data());
+  if (copy == false) throw nb::value_error("this reshape needs a copy");
+  return reshaped(array.copyAs(array.dtype()), shape, false);
+}
+
+Array fromShapeInfo(const Array& buffer, nb::handle shapeInfo, int64_t offset) {
+  const std::vector<int64_t> info = toIntegers(shapeInfo);
+  if (info.empty() || (info[0] >= 0 && info[0] <= OPNUM_MAX_RANK &&
+                       std::ssize(info) != OPNUM_SHAPE_INFO_LENGTH(info[0]))) {
+    throw nb::value_error("a shapeInfo has 2 * rank + 4 values");
+  }
+  if (buffer.layout().isRowMajor == 0) throw nb::value_error("the buffer must be contiguous");
+  opnumLayout layout{};
+  check(opnumDescribeShapeInfo(info.data(), &layout));
+  const int64_t size = buffer.layout().endByte;
+  if (offset < -layout.firstByte || offset > size - layout.endByte) {
+    raiseError(PyExc_ValueError,
+               "the shapeInfo addresses bytes %zd to %zd around offset %zd, but the buffer has %zd",
+               layout.firstByte, layout.endByte, offset, size);
+  }
+  return buffer.view(info.data(), offset);
+}
+
+size_t length(const Array& array) {
+  if (array.rank() == 0) throw nb::type_error("an array of rank 0 has no length");
+  return static_cast<size_t>(array.shape()[0]);
+}
+
+}  // namespace
+
+void defineViews(nb::module_& module, nb::class_<Array>& array) {
+  array.def("__getitem__", indexed, nb::arg("index").none())
+      .def(
+          "__setitem__",
+          [](const Array& self, nb::handle key, nb::handle value) {
+            const std::optional<Array> shared = shareMemory(value, true);
+            indexed(self, key).assign(shared ? *shared : toArray(value, self.dtype()));
+          },
+          nb::arg("index").none(), nb::arg("value"))
+      .def("__len__", length)
+      .def("__iter__",
+           [](nb::handle self) {
+             length(nb::cast<const Array&>(self));
+             return nb::steal(PySeqIter_New(self.ptr()));
+           })
+      .def_prop_ro("T", transposed, "A view with the axes reversed.")
+      .def_prop_ro("mT", matrixTransposed, "A view with the last two axes swapped.");
+  module.def("permute", [](const Array& x, nb::handle axes) { return permuted(x, toAxes(axes)); })
+      .def("broadcast", broadcast)
+      .def("broadcast_shape", broadcastShape)
+      .def("reshape", reshaped, nb::arg(), nb::arg(), nb::arg().none())
+      .def("from_shape_info", fromShapeInfo);
+}
+
+}  // namespace opnum::python
