@@ -26,7 +26,8 @@ endif()
 # -O3 would unroll the kernels' fixed-length loops before it vectorises them, and do it worse.
 set(OPNUM_KERNEL_OPTIONS -O2)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  list(APPEND OPNUM_KERNEL_OPTIONS -ftree-vectorize -fvect-cost-model=dynamic -Wno-psabi)
+  # GCC 12 fuses scalar complex products as it pairs them up, whatever -ffp-contract says.
+  list(APPEND OPNUM_KERNEL_OPTIONS -ftree-loop-vectorize -fno-tree-slp-vectorize -fvect-cost-model=dynamic -Wno-psabi)
 endif()
 
 if(OPNUM_SANITIZE)

@@ -116,6 +116,9 @@ struct WideLanes : std::type_identity<LaneOf<W>> {};
 template <>
 struct WideLanes<double> : std::type_identity<OneVector<double>> {};
 
+template <>
+struct WideLanes<Complex128> : std::type_identity<Complex<OneVector<double>>> {};
+
 template <class Monoid, class W, int kFields>
 void mergeTallies(Planes into, Planes later, int64_t count, const ParameterValues& given) {
   using V = typename WideLanes<W>::type;

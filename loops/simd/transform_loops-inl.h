@@ -14,7 +14,7 @@ template <class Op, std::floating_point T>
 struct LanesFor<Op, T, T> : std::type_identity<TwoVectors<T>> {};
 
 template <class Op, class T, class Result>
-  requires(!std::is_same_v<Result, Bool> && Op::kCost > Cheap::kCost)
+  requires(!std::is_same_v<Result, Bool>)
 struct LanesFor<Op, ComplexOf<T>, Result> : std::type_identity<Complex<OneVector<T>>> {};
 
 template <class Op, class T, size_t... kInput>

@@ -80,13 +80,18 @@ struct RationalTanh : Dividing {
   }
 };
 
+// Both polynomials are made monic, and their leading terms rounded once: the denominator's error
+// counts twice.
 struct RationalTanhDerivative : Dividing {
   template <class V>
   OPNUM_OP V op(V x) {
-    constexpr double kQuartic = RationalTanh::kQuartic;
+    constexpr double kScale = 1 / RationalTanh::kQuartic;
     const V a = min(byPrecision<V>(4e9, 1e70), abs(x));
-    const V bottom = horner(a, 1, 2.0 / 3, 4.0 / 9, 0, kQuartic);
-    return horner(a, 1.7159 * 2 / 3, 1.7159 * 8 / 9, 0, 1.7159 * 4 * kQuartic) / bottom / bottom;
+    const DoubleWord<V> z = exactProduct(a, a);
+    const V top = fma(z.high, a, fma(z.low + 2 * kScale / 9, a, kScale / 6));
+    const V rest = fma(z.high, fma(z.low, 2, 4 * kScale / 9), fma(a, 2 * kScale / 3, kScale));
+    const V bottom = fma(z.high, z.high, rest);
+    return top / bottom * (1.7159 * 4 * kScale) / bottom;
   }
 };
 
@@ -107,7 +112,7 @@ struct SELU : Transcendental {
   static constexpr double kFloor = kScale * 1.6732632423543772;
 
   OPNUM_OP auto op(auto x) {
-    return select(x > 0, kScale * x, kFloor * nearExpm1(clamp(x, -80, 0)));
+    return select(x > 0, kScale * x, copySign(kFloor * nearExpm1(clamp(x, -80, 0)), x));
   }
 };
 

@@ -70,28 +70,48 @@ struct LogPoissonLossFull : Composite {
   }
 };
 
+// |x - y| / (|x| + |y|), or 0 if both are 0.
+template <Floating V>
+OPNUM_INLINE V relativeGap(V x, V y) {
+  // Halving both keeps the sums finite.
+  const V scale = select(max(abs(x), abs(y)) > 2, V(0.5), 1);
+  const V a = x * scale;
+  const V b = y * scale;
+  return select(x == 0 && y == 0, 0, abs(a - b) / (abs(a) + abs(b)));
+}
+
+template <Integer V>
+OPNUM_INLINE Scalar<double> relativeGap(V x, V y) {
+  using Wide = Scalar<double>;
+  return distance(x, y).value / max(Wide(1), Wide(magnitude(x).value) + magnitude(y).value);
+}
+
 struct RelativeError : Dividing {
-  template <class V>
+  OPNUM_OP auto op(Floating auto x, auto y) { return relativeGap(x, y); }
+
+  // Truncated, it is 1 just where the signs differ.
+  template <Integer V>
   OPNUM_OP V op(V x, V y) {
-    // Halving both keeps the sums finite.
-    const V scale = select(max(abs(x), abs(y)) > 2, V(0.5), 1);
-    const V a = x * scale;
-    const V b = y * scale;
-    return select(x == 0 && y == 0, 0, abs(a - b) / (abs(a) + abs(b)));
+    return oneIf<V>(sign(x) != sign(y));
   }
 };
 
 struct BinaryRelativeError : Dividing {
   template <class V>
   OPNUM_OP V op(V x, V y, const Parameters<V>& p) {
-    return oneIf<V>(RelativeError::op(x, y) > p.values[0]);
+    if constexpr (Integer<V>) {
+      return oneIf<V>(relativeGap(x, y) > p.values[0].value);
+    } else {
+      return oneIf<V>(relativeGap(x, y) > p.values[0]);
+    }
   }
 };
 
 struct BinaryMinimumAbsoluteRelativeError : Dividing {
   template <class V>
   OPNUM_OP V op(V x, V y, const Parameters<V>& p) {
-    return oneIf<V>(RelativeError::op(x, y) > p.values[0] && !(abs(x - y) < p.values[1]));
+    return select(compareSize(distance(x, y), p.values[1]).isBelow, 0,
+                  BinaryRelativeError::op(x, y, p));
   }
 };
 

@@ -5,9 +5,11 @@
 template <Floating V>
 OPNUM_INLINE V timesErfcx(V factor, V t) {
   const V centre = byPrecision<V>(2, 4);
-  const V excess = erfcxExcess((t - centre) / (t + centre));
+  // Both quotients are corrected for the rounding of their sums.
+  const V slope = 1 / (t + centre);
+  const V rough = (t - centre) * slope;
+  const V excess = erfcxExcess(fma(fma(-rough, t, fma(rough + 1, -centre, t)), slope, rough));
   const V top = fma(excess, factor, factor);
-  // Divides by 1 + 2t, then corrects for having rounded that sum.
   const V inverse = 1 / fma(t, 2, 1);
   const V quotient = top * inverse;
   return fma(fma(quotient, -(t + t), top) - quotient, inverse, quotient);

@@ -74,5 +74,7 @@ OPNUM_INLINE V mishDerivative(V x) {
   const Exponential<V> power = exponential(near);
   const V e = power.value();
   const V bottom = fma(e, e + 2, 2);
-  return power.scale(power.fraction * fma(4 * near, (e + 1) / bottom, e + 2) / bottom);
+  const V slope = 4 * near * ((e + 1) / bottom);
+  return select(x > 0, 1 + fma(slope, e, -2) / bottom,
+                power.scale(power.fraction * (slope + (e + 2)) / bottom));
 }

@@ -62,6 +62,10 @@ OPNUM_INLINE V powDerivative(V x, V y) {
     const V factor = clamp(outlinedPow(x, exponent.low), -2, 2);
     result = select(isInexact, result * factor, result);
   }
+  // At -0 and -infinity, only the parity of the true y - 1 decides the sign.
+  const auto lostParity = !isUsual && isFinite(y) && exponent.low != 0;
+  result =
+      select(lostParity, y * copySign(power, select(abs(y) > 2 && trunc(y) == y, x, 1)), result);
   return select(y == 0, 0, result);
 }
 

@@ -28,9 +28,9 @@
   X(21, ReverseMod, "reverse_mod", Real, "") \
   X(22, SafeDivide, "safe_divide", All, "") \
   X(23, Mod, "mod", Real, "") \
-  X(24, RelativeError, "relative_error", RealAsFloat, "") \
-  X(25, BinaryRelativeError, "binary_relative_error", RealAsFloat, "threshold") \
-  X(26, BinaryMinimumAbsoluteRelativeError, "binary_minimum_error", RealAsFloat, "relative,absolute") \
+  X(24, RelativeError, "relative_error", Real, "") \
+  X(25, BinaryRelativeError, "binary_relative_error", Real, "threshold") \
+  X(26, BinaryMinimumAbsoluteRelativeError, "binary_minimum_error", Real, "relative,absolute") \
   X(27, LogicalOr, "truncated_or", RealAsInteger, "") \
   X(28, LogicalXor, "truncated_xor", RealAsInteger, "") \
   X(29, LogicalNot, "truncated_nand", RealAsInteger, "") \

@@ -1,0 +1,24 @@
+file(GLOB supportSources CONFIGURE_DEPENDS reference/*.cpp support/*.cpp)
+add_library(opnum_test_support STATIC ${supportSources})
+target_include_directories(opnum_test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(opnum_test_support PUBLIC opnum)
+
+file(GLOB testSources CONFIGURE_DEPENDS *_test.cpp *_test.c)
+add_executable(opnum_tests ${testSources} ../cli/array.cpp ../cli/npy.cpp)
+target_compile_definitions(opnum_tests PRIVATE OPNUM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(opnum_tests PRIVATE
+  opnum_test_support GTest::gtest_main nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+
+add_executable(opnum_accuracy accuracy.cpp)
+target_link_libraries(opnum_accuracy PRIVATE opnum_test_support OpenMP::OpenMP_CXX)
+
+# Tests are not worth the time that -O3 takes to compile.
+foreach(target opnum_test_support opnum_tests)
+  target_compile_options(${target} PRIVATE -O1)
+endforeach()
+
+add_test(NAME core COMMAND opnum_tests --gtest_brief=1)
+if(NOT OPNUM_SANITIZE)
+  add_test(NAME accuracy COMMAND opnum_accuracy)
+  add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${PROJECT_BINARY_DIR})
+endif()

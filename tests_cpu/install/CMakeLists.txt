@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES C)
+
+find_package(opnum 0.1 REQUIRED)
+add_executable(consumer ../../examples/tanh.c)
+target_link_libraries(consumer PRIVATE opnum::opnum)
