@@ -4,48 +4,55 @@
 
 #include "blas/entry.h"
 #include "ops/random.h"
+#include "ops/shortcut.h"
 
 using namespace opnum;
 
 namespace {
 
-// Checks the raw arguments, and hands `work` the call that they describe.
-template <bool kReadsData, class Work>
-opnumStatus withCall(const opnumCall* request, const Work& work) noexcept {
+// Runs `work` on the op that is asked for, and names that op in any refusal.
+template <class Work>
+opnumStatus withOp(const opnumCall* request, const Work& work) noexcept {
   return guarded([&] {
-    const OpInfo& op = findOp(nonNull(request, "call")->family, request->opNum);
-    withSubject(
-        [&] { return describe(op); },
-        [&] {
-          checkOperandCount(op, request->operandCount);
-          const auto operands = listOf(request->operands, request->operandCount, "operands");
-          std::array<ArrayView, kMaxInputs> inputs;
-          uint8_t literals = 0;
-          for (size_t i = 0; i < operands.size(); ++i) {
-            const opnumOperand& operand = operands[i];
-            // Built in place: copying it would wait for the stores that have just made it.
-            new (&inputs[i])
-                ArrayView(kReadsData || operand.isLiteral != 0
-                              ? readArray(operand.data, operand.shapeInfo, kInputNames[i])
-                              : readLayout(operand.shapeInfo, kInputNames[i]));
-            if (operand.isLiteral != 0) literals |= 1U << i;
-          }
-          if ((request->flags & ~(OPNUM_PROMOTE | OPNUM_KEEP_DIMS | OPNUM_ALL_PAIRS)) != 0) {
-            fail(OPNUM_INVALID_ARGUMENT, "unknown flags ", request->flags);
-          }
-          work(Call{op,
-                    std::span(inputs).first(operands.size()),
-                    listOf(request->dims, request->dimCount, "dims"),
-                    {request->params, request->paramType, request->paramCount},
-                    (request->flags & OPNUM_PROMOTE) != 0,
-                    (request->flags & OPNUM_KEEP_DIMS) != 0,
-                    (request->flags & OPNUM_ALL_PAIRS) != 0,
-                    literals,
-                    request->state,
-                    request->offset});
-        });
+    nonNull(request, "call");
+    const OpInfo& op = findOp(request->family, request->opNum);
+    withSubject([&] { return describe(op); }, [&] { work(op); });
   });
 }
+
+// The raw arguments, checked.
+class Request {
+ public:
+  Request(const OpInfo& op, const opnumCall& raw, bool needsData)
+      : call{.op = op,
+             .inputs = {},
+             .dims = listOf(raw.dims, raw.dimCount, "dims"),
+             .parameters = {raw.params, raw.paramType, raw.paramCount},
+             .promotes = (raw.flags & OPNUM_PROMOTE) != 0,
+             .keepsDims = (raw.flags & OPNUM_KEEP_DIMS) != 0,
+             .pairsAll = (raw.flags & OPNUM_ALL_PAIRS) != 0,
+             .state = raw.state,
+             .offset = raw.offset} {
+    if ((raw.flags & ~(OPNUM_PROMOTE | OPNUM_KEEP_DIMS | OPNUM_ALL_PAIRS)) != 0) {
+      fail(OPNUM_INVALID_ARGUMENT, "unknown flags ", raw.flags);
+    }
+    checkOperandCount(op, raw.operandCount);
+    const auto operands = listOf(raw.operands, raw.operandCount, "operands");
+    for (size_t i = 0; i < operands.size(); ++i) {
+      // Built in place: a copy would wait for the stores that have just made it.
+      new (&inputs_[i]) ArrayView(readLayout(operands[i].shapeInfo, kInputNames[i]));
+      if (needsData || operands[i].isLiteral != 0)
+        inputs_[i].attach(operands[i].data, kInputNames[i]);
+      if (operands[i].isLiteral != 0) call.literals |= 1U << i;
+    }
+    call.inputs = std::span(inputs_).first(operands.size());
+  }
+
+  Call call;
+
+ private:
+  std::array<ArrayView, kMaxInputs> inputs_;
+};
 
 struct Options {
   ParameterList parameters = {};
@@ -77,15 +84,17 @@ opnumStatus exec(opnumContext* context, opnumFamily family, int32_t opNum,
 }  // namespace
 
 opnumStatus opnumCallResult(const opnumCall* call, int64_t* zShapeInfo) {
-  return withCall<false>(call, [&](const Call& checked) {
-    resultLayout(checked).writeShapeInfo(nonNull(zShapeInfo, "zShapeInfo"));
+  return withOp(call, [&](const OpInfo& op) {
+    resultLayout(Request(op, *call, false).call).writeShapeInfo(nonNull(zShapeInfo, "zShapeInfo"));
   });
 }
 
 opnumStatus opnumExec(opnumContext* context, const opnumCall* call, void* z,
                       const int64_t* zShapeInfo) {
-  return withCall<true>(call, [&](const Call& checked) {
-    execute(backendOf(context), checked, readArray(z, zShapeInfo, "z"));
+  return withOp(call, [&](const OpInfo& op) {
+    const ArrayView output = readArray(z, zShapeInfo, "z");
+    if (tryShortcut(backendOf(context), op, *call, output, zShapeInfo)) return;
+    execute(backendOf(context), Request(op, *call, true).call, output);
   });
 }
 

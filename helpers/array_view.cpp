@@ -118,15 +118,14 @@ ArrayView readLayout(const int64_t* shapeInfo, std::string_view argument) {
 
 ArrayView readArray(const void* data, const int64_t* shapeInfo, std::string_view argument) {
   ArrayView view = readLayout(shapeInfo, argument);
-  view.data = asBytes(data);
-  if (view.length == 0) return view;
-  if (data == nullptr) fail(OPNUM_INVALID_ARGUMENT, "the data pointer of ", argument, " is null");
-  const auto alignment = static_cast<uintptr_t>(sizeOf(partTypeOf(view.dtype)));
-  if ((reinterpret_cast<uintptr_t>(data) & (alignment - 1)) != 0) {
-    fail(OPNUM_INVALID_ARGUMENT, "the data pointer of ", argument, " is not aligned to ", alignment,
-         " bytes, as ", view.dtype, " needs");
-  }
+  view.attach(data, argument);
   return view;
+}
+
+void ArrayView::refuseData(std::string_view argument) const {
+  if (data == nullptr) fail(OPNUM_INVALID_ARGUMENT, "the data pointer of ", argument, " is null");
+  fail(OPNUM_INVALID_ARGUMENT, "the data pointer of ", argument, " is not aligned to ",
+       sizeOf(partTypeOf(dtype)), " bytes, as ", dtype, " needs");
 }
 
 ArrayView scalarView(const void* element, DType dtype) {

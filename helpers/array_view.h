@@ -31,6 +31,15 @@ struct ArrayView {
   [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
   [[nodiscard]] bool isRowMajor() const;
   [[nodiscard]] bool isColumnMajor() const;
+
+  // Sets `data`, and refuses a pointer that is null or misaligned unless there are no elements.
+  void attach(const void* pointer, std::string_view argument) {
+    data = static_cast<std::byte*>(const_cast<void*>(pointer));
+    const auto misalignment = reinterpret_cast<intptr_t>(pointer) & (sizeOf(partTypeOf(dtype)) - 1);
+    if ((pointer == nullptr || misalignment != 0) && length != 0) refuseData(argument);
+  }
+
+  [[noreturn]] void refuseData(std::string_view argument) const;
 };
 
 // Whether the ranges of bytes that they address meet.

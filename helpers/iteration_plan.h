@@ -32,6 +32,11 @@ struct IterationPlan {
   // The leader is not empty, and the others broadcast to it.
   IterationPlan(const ArrayView& leader, std::span<const ArrayView> others);
 
+  // One axis, for the caller to fill in.
+  IterationPlan(int operands, int64_t size) : rank(1), operandCount(operands), length(size) {
+    axes[0] = {size, {}};
+  }
+
   // Whether two of the leader's elements may share an address.
   [[nodiscard]] bool leaderOverlapsItself() const;
 

@@ -9,9 +9,7 @@ void Kernel::runTail(const KernelArguments& arguments, int64_t first, int64_t co
   const int64_t inputSize = sizeOf(inputType);
   const int64_t outputSize = sizeOf(outputType);
   KernelArguments tail = arguments;
-  const bool isInPlace =
-      std::ranges::find(arguments.inputs, arguments.output) != arguments.inputs.end();
-  if (first > 0 && !isInPlace) {
+  if (first > 0 && std::ranges::count(arguments.inputs, arguments.output) == 0) {
     // Computing a few elements twice is cheaper than copying.
     const int64_t start = count - granule;
     tail.output += start * outputSize;

@@ -126,7 +126,8 @@ bool shouldStream(const IterationPlan& plan) {
 
 void runTransform(const Kernel& kernel, const IterationPlan& plan,
                   const ParameterValues& parameters, int threadLimit) {
-  const double nanoseconds = estimateNanoseconds(kernel, plan);
+  const bool isSurelySmall = plan.length <= kMaxGranule;
+  const double nanoseconds = isSurelySmall ? 0 : estimateNanoseconds(kernel, plan);
   if (plan.rank > 1 || nanoseconds >= 2 * kNanosecondsPerThread) {
     runBlocks(kernel, plan, parameters, threadsFor(nanoseconds, threadLimit));
     return;

@@ -22,6 +22,18 @@ constexpr bool isReduction(Family family) {
          family == Family::REDUCE3 || family == Family::SUMMARY_STATS;
 }
 
+// Whether the family is element-wise, and its results have the dtype of its operands.
+constexpr bool mapsWithinDType(Family family) {
+  using enum Family;
+  return family == PAIRWISE || family == SCALAR || family == TRANSFORM_STRICT ||
+         family == TRANSFORM_SAME || family == BROADCAST || family == PAIRWISE_INT ||
+         family == SCALAR_INT;
+}
+
+constexpr bool isScalarFamily(Family family) {
+  return family == Family::SCALAR || family == Family::SCALAR_BOOL || family == Family::SCALAR_INT;
+}
+
 struct ParameterSpec {
   const char* names;
   int8_t count = 0;

@@ -9,10 +9,6 @@
 namespace opnum {
 namespace {
 
-bool isScalarFamily(Family family) {
-  return family == Family::SCALAR || family == Family::SCALAR_BOOL || family == Family::SCALAR_INT;
-}
-
 bool isBroadcastFamily(Family family) {
   return family == Family::BROADCAST || family == Family::BROADCAST_BOOL ||
          family == Family::BROADCAST_INT;

@@ -9,6 +9,9 @@
 //   ... a wider lane type with the same vocabulary, if the backend has one ...
 //   #include "ops/simd_ops-inl.h"
 //   }
+//
+// Local lane values in those files are not const: GCC 12 leaves a const aggregate in memory, which
+// made sigmoid 2.6 times slower.
 #pragma once
 
 #include <cmath>

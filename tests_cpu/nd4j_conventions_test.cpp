@@ -51,7 +51,7 @@ TEST(Nd4j, Int64ParametersStayExactAndSurplusOnesAreIgnored) {
   x.set(Numbers{0, INT64_MAX});
   ASSERT_OK(opnumExecTransformSame(nullptr, opnumTransformSameClipByValue, ARRAY(x), ARRAY(x),
                                    bounds.data(), OPNUM_INT64, 3));
-  EXPECT_EQ(x.values(), (Numbers{bounds[0], bounds[1]}));
+  EXPECT_EQ(x.values(), (Numbers{0x1p60L + 1, 0x1p63L - 2}));
 }
 
 TEST(Nd4j, AnyBoolByteButZeroIsTrue) {

@@ -92,7 +92,6 @@ struct Lanes {
   OPNUM_LANEWISE_2(operator|, Or)
   OPNUM_LANEWISE_2(operator^, Xor)
   OPNUM_LANEWISE_2(copySign, CopySign)
-  OPNUM_LANEWISE_1(operator-, Neg)
   OPNUM_LANEWISE_1(abs, Abs)
   OPNUM_LANEWISE_1(sqrt, Sqrt)
   OPNUM_LANEWISE_1(floor, Floor)
@@ -104,6 +103,9 @@ struct Lanes {
   OPNUM_LANEWISE_TEST(operator<=, Le)
   OPNUM_LANEWISE_TEST(operator>, Gt)
   OPNUM_LANEWISE_TEST(operator>=, Ge)
+
+  // Unlike Highway's Neg, the compiler can fold this into a constant or an fma.
+  OPNUM_INLINE friend Lanes operator-(Lanes a) { return of(Vector{-a.parts[I].raw}...); }
 
   // Highway's Ne is false for NaN on x86.
   OPNUM_INLINE friend Mask operator!=(Lanes a, Lanes b) { return !(a == b); }

@@ -57,7 +57,7 @@ struct Tiles {
       const T* y = reinterpret_cast<const T*>(panel.data + (k * panel.pitch));
 #pragma GCC unroll 8
       for (int row = 0; row < kRows; ++row) {
-        const V factor = Access<V>::splat(*reinterpret_cast<const T*>(x + (row * xSteps.row)));
+        V factor = Access<V>::splat(*reinterpret_cast<const T*>(x + (row * xSteps.row)));
         for (int i = 0; i < kGroup; ++i) {
           sums[row][i] = multiplyAdd(factor, Access<V>::load(y + (i * kLanes)), sums[row][i]);
         }

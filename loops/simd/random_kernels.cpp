@@ -33,7 +33,7 @@ struct RandomLoops {
     constexpr bool kHasOneLane = std::is_same_v<Op, simdOps::random::Choice>;
     using V = std::conditional_t<kHasOneLane, Scalar<T>, TwoVectors<T>>;
     const RandomArguments arguments = given;
-    const auto elements = [](const std::byte* bytes) { return reinterpret_cast<const T*>(bytes); };
+    auto elements = [](const std::byte* bytes) { return reinterpret_cast<const T*>(bytes); };
     const simdOps::random::Source<T> source{arguments.state.root,
                                             arguments.state.node,
                                             {arguments.state.root, arguments.state.node},
@@ -42,17 +42,15 @@ struct RandomLoops {
                                             elements(arguments.tables[0]),
                                             elements(arguments.tables[1]),
                                             arguments.tableLength};
-    const Parameters<V> parameters = splatParameters<V, T>(*arguments.parameters);
+    Parameters<V> parameters = splatParameters<V, T>(*arguments.parameters);
     typename V::Bits index = arguments.first;
     if constexpr (!kHasOneLane) index = index + laneNumbers<BitsOf<T>>();
     for (int64_t i = 0; i < arguments.count; i += Access<V>::kCount) {
-      const V x = arguments.inputs[0] != nullptr
-                      ? Access<V>::load(elements(arguments.inputs[0]) + i)
-                      : V(0);
-      const V y = arguments.inputs[1] != nullptr
-                      ? Access<V>::load(elements(arguments.inputs[1]) + i)
-                      : V(0);
-      const simdOps::random::Draw<V> draw{
+      V x = arguments.inputs[0] != nullptr ? Access<V>::load(elements(arguments.inputs[0]) + i)
+                                           : V(0);
+      V y = arguments.inputs[1] != nullptr ? Access<V>::load(elements(arguments.inputs[1]) + i)
+                                           : V(0);
+      simdOps::random::Draw<V> draw{
           source, parameters, index, 2 * arguments.first >= arguments.length, x, y};
       Access<V>::store(reinterpret_cast<T*>(arguments.output) + i, Op::op(draw));
       index = index + Access<V>::kCount;

@@ -49,7 +49,7 @@ struct FoldLoop {
   static constexpr int64_t kGroup = Integer<V> ? kFoldColumns : 1;
 
   const FoldArguments& arguments;
-  const Parameters<V>& parameters;
+  Parameters<V>& parameters;
   int64_t column;
 
   template <class Reducer, class Pivot>
@@ -97,11 +97,10 @@ struct FoldLoop {
 
   static void run(const FoldArguments& given, Planes tallies) {
     const FoldArguments arguments = given;
-    const Parameters<V> parameters = splatParameters<V, T>(*arguments.parameters);
+    Parameters<V> parameters = splatParameters<V, T>(*arguments.parameters);
     for (int64_t next = 0; next < arguments.columns; next += kLanes * kGroup) {
       // A last group that does not fit steps back.
-      const FoldLoop loop{arguments, parameters,
-                          std::min(next, arguments.columns - (kLanes * kGroup))};
+      FoldLoop loop{arguments, parameters, std::min(next, arguments.columns - (kLanes * kGroup))};
       if constexpr (kGroup == 1) {
         storeTally(tallies, loop.column, loop.fold());
       } else {
@@ -123,7 +122,7 @@ template <class Monoid, class W, int kFields>
 void mergeTallies(Planes into, Planes later, int64_t count, const ParameterValues& given) {
   using V = typename WideLanes<W>::type;
   using Tally = simdOps::reduce::Tally<V, kFields>;
-  const Parameters<V> parameters = splatParameters<V, W>(given);
+  Parameters<V> parameters = splatParameters<V, W>(given);
   for (int64_t first = 0; first < count; first += kTallyGranule) {
     OPNUM_INDEPENDENT_ITERATIONS
     for (int64_t i = 0; i < kTallyGranule; i += Access<V>::kCount) {
@@ -142,8 +141,8 @@ struct FinishLoop {
 
   static void run(std::byte* results, Planes tallies, int64_t count, int64_t reducedLength,
                   const ParameterValues& given) {
-    const Parameters<V> parameters = splatParameters<V, W>(given);
-    const V length = Access<V>::splat(convert<W>(reducedLength));
+    Parameters<V> parameters = splatParameters<V, W>(given);
+    V length = Access<V>::splat(convert<W>(reducedLength));
     for (int64_t i = 0; i < count; i += Access<V>::kCount) {
       Access<Result>::store(reinterpret_cast<typename Result::Element*>(results) + i,
                             Op::finish(loadTally<Tally, W>(tallies, i), length, parameters));

@@ -20,8 +20,8 @@ void scan(const LineArguments& given) {
       V inner = 0;
       V total = kMultiplies ? outer : outer + middle;
       for (int64_t row = first; row < std::min(first + kScanBlock, arguments.rows); ++row) {
-        const V x = Access<V>::load(input + (row * columns));
-        const V before = total;
+        V x = Access<V>::load(input + (row * columns));
+        V before = total;
         inner = inner + x;
         total = kMultiplies ? total * x : outer + (middle + inner);
         Access<V>::store(output + (row * columns), arguments.isExclusive ? before : total);

@@ -32,8 +32,8 @@ struct SoftmaxLoops {
       for (int64_t first = 0; first < rows; first += kBlock) {
         V sum = 0;
         for (int64_t row = first; row < std::min(first + kBlock, rows); ++row) {
-          const V shifted = Access<V>::load(input + (row * pitch)) - most;
-          const V power = expOfNonPositive(shifted);
+          V shifted = Access<V>::load(input + (row * pitch)) - most;
+          V power = expOfNonPositive(shifted);
           Access<V>::store(output + (row * pitch), kIsLog ? shifted : power);
           sum = sum + power;
         }
@@ -44,7 +44,7 @@ struct SoftmaxLoops {
 
     OPNUM_INLINE void normalise(V by) const {
       for (int64_t row = 0; row < rows; ++row) {
-        const V partial = Access<V>::load(output + (row * pitch));
+        V partial = Access<V>::load(output + (row * pitch));
         Access<V>::store(output + (row * pitch), kIsLog ? partial - by : partial * by);
       }
     }
@@ -57,7 +57,7 @@ struct SoftmaxLoops {
   }
 
   OPNUM_OUTLINE static V outlinedExp(V x) {
-    const auto vanishes = x < byPrecision<V>(-104, -746);
+    auto vanishes = x < byPrecision<V>(-104, -746);
     return select(vanishes, 0, exp(select(vanishes, 0, x)));
   }
 
@@ -101,12 +101,12 @@ struct SoftmaxLoops {
     for (int64_t i = 0; i < kWidth; i += kLanes) {
       Access<V>::store(perColumn + i, tail.at(i).largest(body.at(i).largest(-kInfinity)));
     }
-    const V most = joinColumns(perColumn, [](S a, S b) HWY_ATTR { return max(a, b); }).value;
+    V most = joinColumns(perColumn, [](S a, S b) HWY_ATTR { return max(a, b); }).value;
     for (int64_t i = 0; i < kWidth; i += kLanes) {
       Access<V>::store(perColumn + i,
                        body.at(i).sumExponentials(most) + tail.at(i).sumExponentials(most));
     }
-    const V by = normaliser(joinColumns(perColumn, [](S a, S b) HWY_ATTR { return a + b; })).value;
+    V by = normaliser(joinColumns(perColumn, [](S a, S b) HWY_ATTR { return a + b; })).value;
     for (int64_t i = 0; i < kWidth; i += kLanes) {
       body.at(i).normalise(by);
       tail.at(i).normalise(by);

@@ -7,7 +7,7 @@ OPNUM_OUTLINE void writeBlocks(std::byte* output, const PhiloxStream stream,
   using Bits = TwoVectors<uint64_t>;
   Bits next = laneNumbers<uint64_t>() + first;
   for (int64_t i = 0; i < count; i += Access<Bits>::kCount) {
-    const PhiloxBlock<Bits> block =
+    PhiloxBlock<Bits> block =
         stream.block(numbers != nullptr ? Access<Bits>::load(numbers + i) : next);
     uint64_t words[2 * Access<Bits>::kCount];
     Access<Bits>::storePairs(words, block.first, block.second);
@@ -28,7 +28,7 @@ struct StatelessLoops {
       typename V::Bits first;
       typename V::Bits second;
       Access<typename V::Bits>::loadPairs(bits + i, first, second);
-      const SinCos<V> pair = simdOps::stateless::Normal::op<V>(first, second);
+      SinCos<V> pair = simdOps::stateless::Normal::op<V>(first, second);
       Access<V>::storePairs(values + i, pair.sin, pair.cos);
     }
   }

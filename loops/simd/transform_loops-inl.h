@@ -30,14 +30,14 @@ struct FunctorLoop {
       kLanes == 1 && Op::kCost <= Dividing::kCost ? kMaxGranule : kLanes;
 
   static void run(const KernelArguments& arguments, int64_t count) {
-    const Parameters<V> parameters = splatParameters<V, T>(*arguments.parameters);
+    Parameters<V> parameters = splatParameters<V, T>(*arguments.parameters);
     const T* inputs[] = {reinterpret_cast<const T*>(arguments.inputs[kInput])...};
     const int64_t steps[] = {(kGranule & arguments.positionMasks[kInput])...};
     auto* output = reinterpret_cast<Result*>(arguments.output);
     for (const Result* end = output + count; output != end; output += kGranule) {
       OPNUM_INDEPENDENT_ITERATIONS
       for (int64_t i = 0; i < kGranule; i += kLanes) {
-        const auto result = applyFunctor<Op>(parameters, Access<V>::load(inputs[kInput] + i)...);
+        auto result = applyFunctor<Op>(parameters, Access<V>::load(inputs[kInput] + i)...);
         Access<std::remove_const_t<decltype(result)>>::store(output + i, result);
       }
       ((inputs[kInput] += steps[kInput]), ...);

@@ -74,8 +74,8 @@ struct RationalTanh : Dividing {
 
   template <class V>
   OPNUM_OP V op(V x) {
-    const V a = min(byPrecision<V>(1e3, 1e5), abs(x));
-    const V w = a * horner(a, 2.0 / 3, 4.0 / 9, 0, kQuartic);
+    V a = min(byPrecision<V>(1e3, 1e5), abs(x));
+    V w = a * horner(a, 2.0 / 3, 4.0 / 9, 0, kQuartic);
     return copySign(1.7159 * (w / (1 + w)), x);
   }
 };
@@ -86,11 +86,11 @@ struct RationalTanhDerivative : Dividing {
   template <class V>
   OPNUM_OP V op(V x) {
     constexpr double kScale = 1 / RationalTanh::kQuartic;
-    const V a = min(byPrecision<V>(4e9, 1e70), abs(x));
-    const DoubleWord<V> z = exactProduct(a, a);
-    const V top = fma(z.high, a, fma(z.low + 2 * kScale / 9, a, kScale / 6));
-    const V rest = fma(z.high, fma(z.low, 2, 4 * kScale / 9), fma(a, 2 * kScale / 3, kScale));
-    const V bottom = fma(z.high, z.high, rest);
+    V a = min(byPrecision<V>(4e9, 1e70), abs(x));
+    DoubleWord<V> z = exactProduct(a, a);
+    V top = fma(z.high, a, fma(z.low + 2 * kScale / 9, a, kScale / 6));
+    V rest = fma(z.high, fma(z.low, 2, 4 * kScale / 9), fma(a, 2 * kScale / 3, kScale));
+    V bottom = fma(z.high, z.high, rest);
     return top / bottom * (1.7159 * 4 * kScale) / bottom;
   }
 };
@@ -98,7 +98,7 @@ struct RationalTanhDerivative : Dividing {
 struct SoftSign : Dividing {
   template <class V>
   OPNUM_OP V op(V x) {
-    const V a = min(V(0x1p60), abs(x));
+    V a = min(V(0x1p60), abs(x));
     return copySign(a / (1 + a), x);
   }
 };
@@ -157,7 +157,7 @@ struct GELU : Transcendental {
 struct GELUDerivative : Transcendental {
   template <class V>
   OPNUM_OP V op(V x) {
-    const DoubleWord<V> u = GELU::argument(x);
+    DoubleWord<V> u = GELU::argument(x);
     return Gate<V>(u).derivative(u.high);
   }
 };
@@ -172,8 +172,8 @@ OPNUM_INLINE DoubleWord<V> oddCubic(V x, DoubleWord<V> linear, DoubleWord<V> cub
 struct PreciseGELU : Composite {
   template <class V>
   OPNUM_OP V op(V x) {
-    const auto linear = DoubleWord<V>::constant(0x1.9884533d43651p+0, -0x1.cbc0d30ebfd15p-54);
-    const auto cubic = DoubleWord<V>::constant(0x1.2b32dc9c2c4aap-13, -0x1.702ad10e79515p-67);
+    auto linear = DoubleWord<V>::constant(0x1.9884533d43651p+0, -0x1.cbc0d30ebfd15p-54);
+    auto cubic = DoubleWord<V>::constant(0x1.2b32dc9c2c4aap-13, -0x1.702ad10e79515p-67);
     return Gate<V>(oddCubic(clampToGateRange(x), linear, cubic)).times(x);
   }
 };
@@ -183,10 +183,10 @@ struct PreciseGELU : Composite {
 struct PreciseGELUDerivative : Composite {
   template <class V>
   OPNUM_OP V op(V x) {
-    const auto linear = DoubleWord<V>::constant(0x1.988461f9f01b8p+0, 0x1.9b90ea9e6eeb7p-54);
-    const auto cubic = DoubleWord<V>::constant(0x1.7cf38a4a0e714p-14, -0x1.3a198fb107580p-68);
-    const V near = clampToGateRange(x);
-    const V g = near * horner(near * near, 4 * 0.398942, 4 * 0.0535161 * 0.0535161 * 0.0535161);
+    auto linear = DoubleWord<V>::constant(0x1.988461f9f01b8p+0, 0x1.9b90ea9e6eeb7p-54);
+    auto cubic = DoubleWord<V>::constant(0x1.7cf38a4a0e714p-14, -0x1.3a198fb107580p-68);
+    V near = clampToGateRange(x);
+    V g = near * horner(near * near, 4 * 0.398942, 4 * 0.0535161 * 0.0535161 * 0.0535161);
     return Gate<V>(oddCubic(near, linear, cubic)).derivative(g);
   }
 };

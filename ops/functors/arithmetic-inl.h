@@ -94,14 +94,14 @@ struct NextAfter : Cheap {
   OPNUM_OP V op(V x, V y, const Parameters<V>& p) {
     // Halves are computed as floats, so a step passes over the bits that they lack.
     const bool isFloat16 = p.dtype == DType::FLOAT16;
-    const typename V::Bits step = isFloat16 ? 1 << 13 : p.dtype == DType::BFLOAT16 ? 1 << 16 : 1;
-    const V leastStep = isFloat16 ? V(0x1p-24) : V::fromBits(step);
-    const V a = isFloat16 ? min(V(0x1p16), abs(x)) : abs(x);
-    const auto isFloat16Subnormal = a <= (isFloat16 ? 0x1p-14 : 0);
-    const V outward = select(isFloat16Subnormal, a + leastStep, V::fromBits(toBits(a) + step));
-    const V inward = select(isFloat16Subnormal, a - leastStep, V::fromBits(toBits(a) - step));
-    const V moved = select(x == 0, copySign(leastStep, y),
-                           copySign(select((y > x) ^ (x < 0), outward, inward), x));
+    typename V::Bits step = isFloat16 ? 1 << 13 : p.dtype == DType::BFLOAT16 ? 1 << 16 : 1;
+    V leastStep = isFloat16 ? V(0x1p-24) : V::fromBits(step);
+    V a = isFloat16 ? min(V(0x1p16), abs(x)) : abs(x);
+    auto isFloat16Subnormal = a <= (isFloat16 ? 0x1p-14 : 0);
+    V outward = select(isFloat16Subnormal, a + leastStep, V::fromBits(toBits(a) + step));
+    V inward = select(isFloat16Subnormal, a - leastStep, V::fromBits(toBits(a) - step));
+    V moved = select(x == 0, copySign(leastStep, y),
+                     copySign(select((y > x) ^ (x < 0), outward, inward), x));
     return keepNan(x, select(x == y || isNan(y), y, moved));
   }
 };

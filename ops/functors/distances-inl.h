@@ -27,8 +27,8 @@ struct CosineSimilarity : MonoidDefaults<CosineSimilarity> {
   };
 
   OPNUM_OP auto lift(const auto& place, auto x, auto y) {
-    const auto xScale = rangeScale(place.pivot[0]);
-    const auto yScale = rangeScale(place.pivot[1]);
+    auto xScale = rangeScale(place.pivot[0]);
+    auto yScale = rangeScale(place.pivot[1]);
     return tally(xScale, yScale, square(x * xScale), square(y * yScale),
                  (x * xScale) * (y * yScale));
   }
@@ -38,8 +38,8 @@ struct CosineSimilarity : MonoidDefaults<CosineSimilarity> {
   }
 
   OPNUM_OP auto rescaled(auto sums, auto other) {
-    const auto x = min(sums[0], other[0]) / sums[0];
-    const auto y = min(sums[1], other[1]) / sums[1];
+    auto x = min(sums[0], other[0]) / sums[0];
+    auto y = min(sums[1], other[1]) / sums[1];
     return tally(min(sums[0], other[0]), min(sums[1], other[1]), sums[2] * x * x, sums[3] * y * y,
                  sums[4] * x * y);
   }
@@ -73,7 +73,7 @@ struct JaccardDistance : Adding {
 struct EqualsWithEps : Adding {
   template <class V>
   OPNUM_OP auto lift(const auto& place, V x, V y) {
-    const V tolerance = place.parameters.values[2] * max(V(1), max(abs(x), abs(y)));
+    V tolerance = place.parameters.values[2] * max(V(1), max(abs(x), abs(y)));
     return tally(oneIf<V>(x != y && !(abs(x - y) <= tolerance && isFinite(x) && isFinite(y))));
   }
 };

@@ -150,7 +150,7 @@ struct Hypot : Dividing {
 
 struct LogAddExp : Composite {
   OPNUM_OP auto op(auto x, auto y) {
-    const auto gap = exactSum(minimum(x, y), -maximum(x, y));
+    auto gap = exactSum(minimum(x, y), -maximum(x, y));
     return maximum(x, y) + log1p(select(x == y, 1, exponential(gap).value()));
   }
 };

@@ -63,8 +63,8 @@ struct LogPoissonLoss : Transcendental {
 struct LogPoissonLossFull : Composite {
   template <class V>
   OPNUM_OP V op(V x, V y) {
-    const V logarithm = log(x);
-    const V stirling =
+    V logarithm = log(x);
+    V stirling =
         fma(x, logarithm - 1, fma(logarithm, 0.5, 0.91893853320467274 /* log(2 pi) / 2 */));
     return LogPoissonLoss::op(x, y) + select(x == 0, 0, stirling);
   }
@@ -74,9 +74,9 @@ struct LogPoissonLossFull : Composite {
 template <Floating V>
 OPNUM_INLINE V relativeGap(V x, V y) {
   // Halving both keeps the sums finite.
-  const V scale = select(max(abs(x), abs(y)) > 2, V(0.5), 1);
-  const V a = x * scale;
-  const V b = y * scale;
+  V scale = select(max(abs(x), abs(y)) > 2, V(0.5), 1);
+  V a = x * scale;
+  V b = y * scale;
   return select(x == 0 && y == 0, 0, abs(a - b) / (abs(a) + abs(b)));
 }
 

@@ -25,7 +25,7 @@ OPNUM_INLINE Tally<V, 1 + sizeof...(Others)> tally(V first, Others... others) {
 // Where in its block an element is lifted.
 template <class V, class PivotTally>
 struct Place {
-  const Parameters<V>& parameters;
+  Parameters<V>& parameters;
   int row;
   int rows;
   PivotTally pivot;
@@ -79,7 +79,7 @@ struct Bounding : MonoidDefaults<Bounding> {
 struct Multiplying : MonoidDefaults<Multiplying> {
   template <Floating V>
   OPNUM_OP auto split(V x, V exponent) {
-    const LogParts<V> parts(abs(x));
+    LogParts<V> parts(abs(x));
     return tally(copySign(parts.f + 1, x), parts.e + exponent);
   }
 
@@ -130,7 +130,7 @@ struct Locating : MonoidDefaults<Locating<kSeeksLargest, kPrefersFirst>> {
   }
 
   OPNUM_OP auto merge(auto a, auto b, const auto& /*parameters*/) {
-    const auto winsTies = kPrefersFirst ? b[1] < a[1] : b[1] > a[1];
+    auto winsTies = kPrefersFirst ? b[1] < a[1] : b[1] > a[1];
     return pick(beats(b[0], a[0]) || (!beats(a[0], b[0]) && winsTies), a, b);
   }
 
@@ -152,12 +152,12 @@ struct AddingAroundPivot : MonoidDefaults<Self> {
 struct AddingSquares : AddingAroundPivot<AddingSquares> {
   template <class V>
   OPNUM_OP auto of(V x, V largest) {
-    const V scale = rangeScale(largest);
+    V scale = rangeScale(largest);
     return tally(scale, square(x * scale));
   }
 
   OPNUM_OP auto merge(auto a, auto b, const auto& /*parameters*/) {
-    const auto scale = min(a[0], b[0]);
+    auto scale = min(a[0], b[0]);
     return tally(scale,
                  a[1] * (scale / a[0]) * (scale / a[0]) + b[1] * (scale / b[0]) * (scale / b[0]));
   }
@@ -178,7 +178,7 @@ struct Moments : MonoidDefaults<Moments> {
 
   template <class V>
   OPNUM_OP auto lift(const auto& place, V x) {
-    const V deviation = x - place.pivot[0];
+    V deviation = x - place.pivot[0];
     return tally(V(place.rows), place.pivot[0], deviation, deviation * deviation);
   }
 
@@ -186,16 +186,15 @@ struct Moments : MonoidDefaults<Moments> {
 
   template <class V>
   OPNUM_OP auto seal(Tally<V, 4> block, const auto& place) {
-    const V offset = block[2] * (1.0 / place.rows);
-    const V squares =
-        select(isInf(block[3]), block[3], max(V(0), fma(-offset, block[2], block[3])));
+    V offset = block[2] * (1.0 / place.rows);
+    V squares = select(isInf(block[3]), block[3], max(V(0), fma(-offset, block[2], block[3])));
     return tally(block[0], block[1], offset, squares);
   }
 
   OPNUM_OP auto merge(auto a, auto b, const auto& /*parameters*/) {
-    const auto count = a[0] + b[0];
-    const auto gap = (b[1] - a[1]) + (b[2] - a[2]);
-    const auto shift = gap * (b[0] / count);
+    auto count = a[0] + b[0];
+    auto gap = (b[1] - a[1]) + (b[2] - a[2]);
+    auto shift = gap * (b[0] / count);
     return tally(count, a[1], a[2] + shift, fma(gap * a[0], shift, a[3] + b[3]));
   }
 };

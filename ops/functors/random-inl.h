@@ -19,7 +19,7 @@ struct Source {
 template <Floating V>
 struct Draw {
   const Source<typename V::Element>& source;
-  const Parameters<V>& p;
+  Parameters<V>& p;
   typename V::Bits index;
   bool isSecondHalf;
   V x;
@@ -76,9 +76,9 @@ struct BernoulliDistribution : Dividing {
 struct Linspace : Dividing {
   template <class V>
   OPNUM_OP V op(const Draw<V>& d) {
-    const V i = V::fromBits(d.index | toBits(V(0x1p52))) - 0x1p52;
-    const V t = i / (d.source.length > 1 ? d.source.length - 1 : 1);
-    const V between = d.p.values[0] * (1 - t) + d.p.values[1] * t;
+    V i = V::fromBits(d.index | toBits(V(0x1p52))) - 0x1p52;
+    V t = i / (d.source.length > 1 ? d.source.length - 1 : 1);
+    V between = d.p.values[0] * (1 - t) + d.p.values[1] * t;
     return select(d.p.values[2] != 0, d.p.values[0] + i * d.p.values[2], between);
   }
 };
@@ -103,9 +103,9 @@ struct GaussianDistribution : Composite {
   OPNUM_OP V op(const Draw<V>& d) {
     const int64_t half = (d.source.length + 1) / 2;
     const int64_t first = d.isSecondHalf ? -half : 0;
-    const V floor = 1e-5;
-    const SinCos<V> pair = normalPair(floor + d.uniform(first) * (1 - floor),
-                                      2 * kPi * (floor + d.uniform(first + half) * (1 - floor)));
+    V floor = 1e-5;
+    SinCos<V> pair = normalPair(floor + d.uniform(first) * (1 - floor),
+                                2 * kPi * (floor + d.uniform(first + half) * (1 - floor)));
     return (d.isSecondHalf ? pair.sin : pair.cos) * d.p.values[1] + d.inputOr(0);
   }
 };
@@ -194,9 +194,9 @@ struct Normal {
 
   template <Floating V>
   OPNUM_OP SinCos<V> op(typename V::Bits first, typename V::Bits second) {
-    const V v = unitFromWords<V>(second);
+    V v = unitFromWords<V>(second);
     // TensorFlow takes the product in float64, even for floats.
-    const V angle = SinglePrecision<V> ? fma(v, 2 * kPi, v * -0x1.777a5cp-23) : v * (2 * kPi);
+    V angle = SinglePrecision<V> ? fma(v, 2 * kPi, v * -0x1.777a5cp-23) : v * (2 * kPi);
     return normalPair(max(V(1e-7), unitFromWords<V>(first)), angle);
   }
 };

@@ -111,7 +111,7 @@ struct NormP : AddingAroundPivot<NormP> {
   }
 
   OPNUM_OP auto merge(auto a, auto b, const auto& p) {
-    const auto pivot = max(a[0], b[0]);
+    auto pivot = max(a[0], b[0]);
     return tally(pivot, a[1] * weight(abs(a[0]), pivot, p.values[0]) +
                             b[1] * weight(abs(b[0]), pivot, p.values[0]));
   }
@@ -141,8 +141,8 @@ struct LogSumExp : AddingAroundPivot<LogSumExp> {
   }
 
   OPNUM_OP auto merge(auto a, auto b, const auto& /*parameters*/) {
-    const auto isALarger = a[0] > b[0];
-    const auto largest = max(a[0], b[0]);
+    auto isALarger = a[0] > b[0];
+    auto largest = max(a[0], b[0]);
     return tally(largest, fma(select(isALarger, b[1], a[1]), weight(min(b[0], a[0]), largest),
                               select(isALarger, a[1], b[1])));
   }
@@ -265,7 +265,7 @@ using LastIndex = MatchIndex<false>;
 
 struct Variance : Moments {
   OPNUM_OP auto finish(auto total, auto count, const auto& p) {
-    const auto freedom = count - p.values[0];
+    auto freedom = count - p.values[0];
     return select(freedom > 0, total[3] / freedom, kNan);
   }
 };

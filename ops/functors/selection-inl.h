@@ -20,7 +20,7 @@ struct Stabilize : Dividing {
   template <class V>
   OPNUM_OP V op(V x, const Parameters<V>& p) {
     constexpr double kCutoff = 3.79297773665;
-    const V k = p.values[0];
+    V k = p.values[0];
     return select(abs(x * k) > kCutoff, copySign(V(kCutoff), x * k) / k, x);
   }
 };
@@ -34,10 +34,9 @@ struct StabilizeFP16 : Cheap {
 struct SetRange : Transcendental {
   template <class V>
   OPNUM_OP V op(V x, const Parameters<V>& p) {
-    const V low = p.values[0];
-    const V high = p.values[1];
-    const V outside =
-        all(low == 0 && high == 1) ? floor(sigmoid(x)) : floor(x * (high - low)) + low;
+    V low = p.values[0];
+    V high = p.values[1];
+    V outside = all(low == 0 && high == 1) ? floor(sigmoid(x)) : floor(x * (high - low)) + low;
     return select(x >= low && x <= high, x, outside);
   }
 };

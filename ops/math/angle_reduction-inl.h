@@ -3,8 +3,8 @@
 // angle - turns * pi, for few enough turns. The first step is exact.
 template <Floating V>
 OPNUM_INLINE V subtractHalfTurns(V angle, V turns) {
-  const V first = fma(turns, -kPi, angle);
-  const V second = fma(turns, byPrecision<V>(0x1.777a5cp-24, -0x1.1a62633145c07p-53), first);
+  V first = fma(turns, -kPi, angle);
+  V second = fma(turns, byPrecision<V>(0x1.777a5cp-24, -0x1.1a62633145c07p-53), first);
   return fma(turns, byPrecision<V>(0x1.ee59dap-49, 0x1.f1976b7ed8fbcp-109), second);
 }
 
@@ -22,7 +22,7 @@ struct FarAngle {
 
   OPNUM_INLINE explicit FarAngle(double angle) {
     using Wide = unsigned __int128;
-    const auto bits = bitCast<uint64_t>(angle);
+    auto bits = bitCast<uint64_t>(angle);
     const uint64_t whole = (bits & ((uint64_t{1} << 52) - 1)) | (uint64_t{1} << 52);
     const int first = static_cast<int>(bits >> 52) - 1075 - 2 + 64;
     const Wide turn = (Wide{whole * bitsOfTwoOverPi(first)} << 64) +
@@ -32,9 +32,9 @@ struct FarAngle {
 
     // The signed fraction of a quarter turn, in pieces that doubles hold exactly.
     const Wide fraction = turn << 2;
-    const auto top = static_cast<double>(static_cast<int64_t>(fraction >> 64) >> 16);
-    const auto middle = static_cast<double>(static_cast<uint64_t>(fraction >> 32) << 16 >> 16);
-    const auto bottom = static_cast<double>(static_cast<uint32_t>(fraction));
+    auto top = static_cast<double>(static_cast<int64_t>(fraction >> 64) >> 16);
+    auto middle = static_cast<double>(static_cast<uint64_t>(fraction >> 32) << 16 >> 16);
+    auto bottom = static_cast<double>(static_cast<uint32_t>(fraction));
     using V = Scalar<double>;
     DoubleWord<V> sum = exactSum(V(top * 0x1p-48), V(middle * 0x1p-96));
     sum.low = sum.low + bottom * 0x1p-128;
@@ -92,10 +92,10 @@ struct ReducedAngle {
     constexpr double kRounder = Format<V>::kRounder;
     quarters = fma(angle, 2 / kPi, kRounder);
     rest = subtractHalfTurns(angle, (quarters - kRounder) * 0.5);
-    const auto isFar = angle > nearAngleLimit<V>() && angle < kInfinity;
+    auto isFar = angle > nearAngleLimit<V>() && angle < kInfinity;
     if (OPNUM_RARELY(any(isFar))) {
       rest = V::template patchLanes<FarAngleRest>(isFar, rest, angle, angle);
-      const V count = V::template patchLanes<FarAngleQuarters>(isFar, 0, angle, angle);
+      V count = V::template patchLanes<FarAngleQuarters>(isFar, 0, angle, angle);
       quarters = select(isFar, count + kRounder, quarters);
     }
   }

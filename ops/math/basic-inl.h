@@ -5,13 +5,33 @@ OPNUM_INLINE V byPrecision(double forFloat, double forDouble) {
   return SinglePrecision<V> ? forFloat : forDouble;
 }
 
-// Coefficients run from the constant term up.
+// The polynomial in z whose coefficients are the first, third, fifth ... of those given.
+template <Floating V>
+OPNUM_INLINE V everyOtherTerm(V /*z*/, double lowest, double /*skipped*/ = 0) {
+  return lowest;
+}
+
+template <Floating V, class... Higher>
+OPNUM_INLINE V everyOtherTerm(V z, double lowest, double /*skipped*/, double next,
+                              Higher... higher) {
+  return fma(everyOtherTerm(z, next, higher...), z, lowest);
+}
+
+template <Floating V, class... Higher>
+OPNUM_INLINE V evenAndOddTerms(V x, double lowest, Higher... higher) {
+  return fma(everyOtherTerm(x * x, higher...), x, everyOtherTerm(x * x, lowest, higher...));
+}
+
+// Coefficients run from the constant term up. A long polynomial splits into two chains, which
+// halves its latency. The constant term, which decides the error, still goes in last.
 template <Floating V, class... Higher>
 OPNUM_INLINE V horner([[maybe_unused]] V x, double lowest, Higher... higher) {
   if constexpr (sizeof...(higher) == 0) {
     return lowest;
-  } else {
+  } else if constexpr (sizeof...(higher) < 7) {
     return fma(horner(x, higher...), x, lowest);
+  } else {
+    return fma(evenAndOddTerms(x, higher...), x, lowest);
   }
 }
 
@@ -75,17 +95,16 @@ OPNUM_INLINE V roundAway(V x) {
 // A power of 4 that brings `size` to where its square neither overflows nor underflows.
 template <Floating V>
 OPNUM_INLINE V rangeScale(V size) {
-  const V small =
-      select(size < byPrecision<V>(0x1p-50, 0x1p-450), byPrecision<V>(0x1p90, 0x1p600), 1);
+  V small = select(size < byPrecision<V>(0x1p-50, 0x1p-450), byPrecision<V>(0x1p90, 0x1p600), 1);
   return select(size > byPrecision<V>(0x1p50, 0x1p450), byPrecision<V>(0x1p-90, 0x1p-600), small);
 }
 
 // Within 1.5 ULP.
 template <Floating V>
 OPNUM_INLINE V hypot(V x, V y) {
-  const V larger = maximum(abs(x), abs(y));
-  const V scale = rangeScale(larger);
-  const V a = larger * scale;
-  const V b = min(abs(x), abs(y)) * scale;
+  V larger = maximum(abs(x), abs(y));
+  V scale = rangeScale(larger);
+  V a = larger * scale;
+  V b = min(abs(x), abs(y)) * scale;
   return select(isInf(x) || isInf(y), kInfinity, sqrt(fma(a, a, b * b)) / scale);
 }

@@ -24,15 +24,14 @@ struct Complex {
 
   // Smith's method, on operands scaled away from both ends of the range.
   OPNUM_INLINE friend Complex operator/(Complex a, Complex b) {
-    const V topScale = a.safeScale();
-    const V bottomScale = b.safeScale();
-    const Mask isFlat = abs(b.re) >= abs(b.im);
-    const Complex top = select(isFlat, a, Complex(a.im, -a.re)).scaled(topScale);
-    const Complex bottom = select(isFlat, b, Complex(b.im, -b.re)).scaled(bottomScale);
-    const V slope = select(b == 0, 0, bottom.im / bottom.re);
-    const V divisor = select(b == 0, 0, fma(bottom.im, slope, bottom.re));
-    const Complex quotient(fma(top.im, slope, top.re) / divisor,
-                           fma(-top.re, slope, top.im) / divisor);
+    V topScale = a.safeScale();
+    V bottomScale = b.safeScale();
+    Mask isFlat = abs(b.re) >= abs(b.im);
+    Complex top = select(isFlat, a, Complex(a.im, -a.re)).scaled(topScale);
+    Complex bottom = select(isFlat, b, Complex(b.im, -b.re)).scaled(bottomScale);
+    V slope = select(b == 0, 0, bottom.im / bottom.re);
+    V divisor = select(b == 0, 0, fma(bottom.im, slope, bottom.re));
+    Complex quotient(fma(top.im, slope, top.re) / divisor, fma(-top.re, slope, top.im) / divisor);
     return select(topScale == bottomScale, quotient,
                   quotient.scaled(bottomScale).scaled(1 / topScale));
   }
@@ -78,47 +77,46 @@ OPNUM_INLINE V abs(Complex<V> z) {
 
 template <class V>
 OPNUM_INLINE Complex<V> sign(Complex<V> z) {
-  const Complex<V> safe = z.scaled(z.safeScale());
-  const V length = abs(safe);
+  Complex<V> safe = z.scaled(z.safeScale());
+  V length = abs(safe);
   return select(z == 0, 0, Complex<V>(safe.re / length, safe.im / length));
 }
 
 template <class V>
 OPNUM_INLINE Complex<V> sqrt(Complex<V> z) {
-  const V scale = z.safeScale();
-  const Complex<V> safe = z.scaled(scale);
-  const V root = sqrt(0.5 * (abs(safe.re) + abs(safe))) / sqrt(scale);
-  const V larger = select(isInf(z.im), kInfinity, root);
-  const V smaller = select(z == 0, 0, select(isInf(z.im), kInfinity, abs(z.im) / (root + root)));
-  const auto isLeft = z.re < 0;
+  V scale = z.safeScale();
+  Complex<V> safe = z.scaled(scale);
+  V root = sqrt(0.5 * (abs(safe.re) + abs(safe))) / sqrt(scale);
+  V larger = select(isInf(z.im), kInfinity, root);
+  V smaller = select(z == 0, 0, select(isInf(z.im), kInfinity, abs(z.im) / (root + root)));
+  auto isLeft = z.re < 0;
   return {select(isLeft, smaller, larger), copySign(select(isLeft, larger, smaller), z.im)};
 }
 
 template <class V>
 OPNUM_OUTLINE Complex<V> exp(Complex<V> z) {
-  const Exponential<V> length = exponential(z.re);
-  const SinCos<V> turn = sinCos(z.im);
-  const Complex<V> usual(length.times(turn.cos), select(z.im == 0, z.im, length.times(turn.sin)));
-  const Complex<V> limit = select(z.re < 0, 0, Complex<V>(kInfinity, kNan));
+  Exponential<V> length = exponential(z.re);
+  SinCos<V> turn = sinCos(z.im);
+  Complex<V> usual(length.times(turn.cos), select(z.im == 0, z.im, length.times(turn.sin)));
+  Complex<V> limit = select(z.re < 0, 0, Complex<V>(kInfinity, kNan));
   return select(isInf(z.re) && !isFinite(z.im), limit, usual);
 }
 
 template <class V>
 OPNUM_INLINE Complex<V> expm1(Complex<V> z) {
-  const Complex<V> power = exp(z);
-  const SinCos<V> turn = outlinedSinCos(z.im);
-  const V cosMinusOne = -square(turn.sin) / (1 + turn.cos);
-  const auto isNearOne = abs(z.re) < 1 && turn.cos > 0;
+  Complex<V> power = exp(z);
+  SinCos<V> turn = outlinedSinCos(z.im);
+  V cosMinusOne = -square(turn.sin) / (1 + turn.cos);
+  auto isNearOne = abs(z.re) < 1 && turn.cos > 0;
   return {select(isNearOne, fma(expm1(z.re), turn.cos, cosMinusOne), power.re - 1), power.im};
 }
 
 // log(z), given |z|^2 - 1 as well: near the unit circle, only that has the real part's digits.
 template <class V>
 OPNUM_OUTLINE Complex<V> logWithExcess(Complex<V> z, V excess) {
-  const V scale = z.safeScale();
-  const V scaleLog =
-      select(scale == 1, 0, copySign(byPrecision<V>(90 * kLn2, 600 * kLn2), scale - 1));
-  const V far = log(abs(z.scaled(scale))) - scaleLog;
+  V scale = z.safeScale();
+  V scaleLog = select(scale == 1, 0, copySign(byPrecision<V>(90 * kLn2, 600 * kLn2), scale - 1));
+  V far = log(abs(z.scaled(scale))) - scaleLog;
   return {select(excess > -0.75 && excess < 3, 0.5 * log1p(excess), far), atan2(z.im, z.re)};
 }
 
@@ -155,8 +153,8 @@ OPNUM_INLINE Complex<V> wholePower(Complex<V> z, V n) {
   // Multiplying an infinity by 1 + 0i would make a NaN, so the first factor is copied.
   auto isFirst = n == n;
   while (any(n > 0)) {
-    const V half = floor(n * 0.5);
-    const auto isOdd = n != half + half;
+    V half = floor(n * 0.5);
+    auto isOdd = n != half + half;
     power = select(isOdd, select(isFirst, z, power * z), power);
     isFirst = isFirst && !isOdd;
     z = z * z;
@@ -169,10 +167,10 @@ OPNUM_INLINE Complex<V> wholePower(Complex<V> z, V n) {
 // error grows with |w log z|.
 template <class V>
 OPNUM_OUTLINE Complex<V> pow(Complex<V> z, Complex<V> w) {
-  const auto isSmallWhole = w.im == 0 && abs(w.re) <= 100 && trunc(w.re) == w.re;
+  auto isSmallWhole = w.im == 0 && abs(w.re) <= 100 && trunc(w.re) == w.re;
   Complex<V> power = wholePower(z, select(isSmallWhole, abs(w.re), 0));
   if (any(w.re < 0)) power = select(w.re < 0, 1 / power, power);
-  const auto isDone = isSmallWhole && (isFinite(power) || !isFinite(z));
+  auto isDone = isSmallWhole && (isFinite(power) || !isFinite(z));
   if (!all(isDone)) power = select(isDone, power, exp(w * log(z)));
   return select(z == 0 && w != 0, select(w.re > 0, 0, Complex<V>(kNan, kNan)), power);
 }

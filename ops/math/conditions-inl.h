@@ -13,16 +13,16 @@ struct Comparison {
 // Of a magnitude or a distance, which for integers is unsigned, with a bound that may be negative.
 template <Real V>
 OPNUM_INLINE Comparison<V> compareSize(auto size, V bound) {
-  const auto limit = magnitude(bound);
-  const auto isNegative = bound < 0;
+  auto limit = magnitude(bound);
+  auto isNegative = bound < 0;
   return {size < limit && !isNegative, size == limit && !isNegative,
           size > limit || (isNegative && !isNan(size))};
 }
 
 template <Real V>
 OPNUM_INLINE typename V::Mask matches(V v, V c, V eps, Condition condition) {
-  const Comparison<V> gap = compareSize(distance(v, c), eps);
-  const Comparison<V> size = compareSize(magnitude(v), c);
+  Comparison<V> gap = compareSize(distance(v, c), eps);
+  Comparison<V> size = compareSize(magnitude(v), c);
   switch (condition) {
     case Condition::kWithinEps:
       return gap.isBelow || gap.isEqual;

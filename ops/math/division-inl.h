@@ -10,13 +10,13 @@ struct ScalarFmod {
 // Has the sign of x.
 template <Floating V>
 OPNUM_INLINE V fmod(V x, V y) {
-  const V a = abs(x);
-  const V b = abs(y);
+  V a = abs(x);
+  V b = abs(y);
   // While every whole number near it is a float, the quotient is right or one too large.
-  const V quotient = trunc(a / b);
-  const V rest = fma(-quotient, b, a);
+  V quotient = trunc(a / b);
+  V rest = fma(-quotient, b, a);
   V result = select(rest < 0, rest + b, rest);
-  const auto isEasy = quotient < 1 / Format<V>::kEpsilon && b < kInfinity;
+  auto isEasy = quotient < 1 / Format<V>::kEpsilon && b < kInfinity;
   if (OPNUM_RARELY(!all(isEasy)))
     result = V::template patchLanes<ScalarFmod>(!isEasy, result, a, b);
   return copySign(result, x);
@@ -36,8 +36,8 @@ OPNUM_INLINE auto overshootsFloor(V rest, V y) {
 // Has the sign of y, as Python's % does.
 template <Real V>
 OPNUM_INLINE V floorMod(V x, V y) {
-  const V rest = fmod(x, y);
-  const V result = select(overshootsFloor(rest, y), rest + y, rest);
+  V rest = fmod(x, y);
+  V result = select(overshootsFloor(rest, y), rest + y, rest);
   if constexpr (Floating<V>) {
     return copySign(result, y);
   } else {
@@ -48,9 +48,9 @@ OPNUM_INLINE V floorMod(V x, V y) {
 // The floor of the true quotient, not of the rounded one: 1 // 0.1 is 9.
 template <Floating V>
 OPNUM_INLINE V floorDivide(V x, V y) {
-  const V quotient = floor(x / y);
-  const V rest = fma(-quotient, y, x);
-  const auto isAbove = (rest < 0 && y > 0) || (rest > 0 && y < 0);
+  V quotient = floor(x / y);
+  V rest = fma(-quotient, y, x);
+  auto isAbove = (rest < 0 && y > 0) || (rest > 0 && y < 0);
   return select(isAbove && abs(quotient) <= 2 / Format<V>::kEpsilon, quotient - 1, quotient);
 }
 
@@ -62,18 +62,18 @@ OPNUM_INLINE V floorDivide(V x, V y) {
 // x - n y for the whole n nearest to x / y, with ties to even.
 template <Floating V>
 OPNUM_INLINE V ieeeRemainder(V x, V y) {
-  const V b = abs(y);
-  const V rest = fmod(abs(x), b + b);
-  const V once = rest - b;
-  const V result = select(rest + rest > b, select(once + once >= b, once - b, once), rest);
+  V b = abs(y);
+  V rest = fmod(abs(x), b + b);
+  V once = rest - b;
+  V result = select(rest + rest > b, select(once + once >= b, once - b, once), rest);
   return select(signBit(x), -result, result);
 }
 
 template <Integer V>
 OPNUM_INLINE V ieeeRemainder(V x, V y) {
-  const V rest = fmod(x, y);
-  const auto near = magnitude(rest);
-  const auto far = magnitude(y) - near;
-  const auto goesOn = near > far || (near == far && ((x / y) & 1) != 0);
+  V rest = fmod(x, y);
+  auto near = magnitude(rest);
+  auto far = magnitude(y) - near;
+  auto goesOn = near > far || (near == far && ((x / y) & 1) != 0);
   return select(goesOn, select(overshootsFloor(rest, y), rest + y, rest - y), rest);
 }

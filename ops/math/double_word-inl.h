@@ -14,21 +14,21 @@ struct DoubleWord {
 
 template <Floating V>
 OPNUM_INLINE DoubleWord<V> exactSum(V a, V b) {
-  const V sum = a + b;
-  const V fromB = sum - a;
+  V sum = a + b;
+  V fromB = sum - a;
   return {sum, (a - (sum - fromB)) + (b - fromB)};
 }
 
 // For |a| >= |b|, or a = 0.
 template <Floating V>
 OPNUM_INLINE DoubleWord<V> exactOrderedSum(V a, V b) {
-  const V sum = a + b;
+  V sum = a + b;
   return {sum, b - (sum - a)};
 }
 
 template <Floating V>
 OPNUM_INLINE DoubleWord<V> exactProduct(V a, V b) {
-  const V product = a * b;
+  V product = a * b;
   return {product, fma(a, b, -product)};
 }
 
@@ -39,32 +39,32 @@ OPNUM_INLINE DoubleWord<V> operator-(DoubleWord<V> a) {
 
 template <Floating V>
 OPNUM_INLINE DoubleWord<V> operator+(DoubleWord<V> a, DoubleWord<V> b) {
-  const DoubleWord<V> sum = exactSum(a.high, b.high);
+  DoubleWord<V> sum = exactSum(a.high, b.high);
   return {sum.high, sum.low + (a.low + b.low)};
 }
 
 // For |a| >= |b|, or a = 0.
 template <Floating V>
 OPNUM_INLINE DoubleWord<V> orderedSum(DoubleWord<V> a, DoubleWord<V> b) {
-  const DoubleWord<V> sum = exactOrderedSum(a.high, b.high);
+  DoubleWord<V> sum = exactOrderedSum(a.high, b.high);
   return {sum.high, sum.low + (a.low + b.low)};
 }
 
 template <Floating V>
 OPNUM_INLINE DoubleWord<V> operator*(DoubleWord<V> a, V b) {
-  const DoubleWord<V> product = exactProduct(a.high, b);
+  DoubleWord<V> product = exactProduct(a.high, b);
   return {product.high, fma(a.low, b, product.low)};
 }
 
 template <Floating V>
 OPNUM_INLINE DoubleWord<V> operator*(DoubleWord<V> a, DoubleWord<V> b) {
-  const DoubleWord<V> product = a * b.high;
+  DoubleWord<V> product = a * b.high;
   return {product.high, fma(a.high, b.low, product.low)};
 }
 
 template <Floating V>
 OPNUM_INLINE DoubleWord<V> operator/(DoubleWord<V> a, DoubleWord<V> b) {
-  const V quotient = a.high / b.high;
+  V quotient = a.high / b.high;
   return {quotient, fma(-quotient, b.low, fma(-quotient, b.high, a.high) + a.low) / b.high};
 }
 

@@ -4,28 +4,28 @@
 // factor * exp(t^2) erfc(t), for t from 0 to where erfc(t) underflows.
 template <Floating V>
 OPNUM_INLINE V timesErfcx(V factor, V t) {
-  const V centre = byPrecision<V>(2, 4);
+  V centre = byPrecision<V>(2, 4);
   // Both quotients are corrected for the rounding of their sums.
-  const V slope = 1 / (t + centre);
-  const V rough = (t - centre) * slope;
-  const V excess = erfcxExcess(fma(fma(-rough, t, fma(rough + 1, -centre, t)), slope, rough));
-  const V top = fma(excess, factor, factor);
-  const V inverse = 1 / fma(t, 2, 1);
-  const V quotient = top * inverse;
+  V slope = 1 / (t + centre);
+  V rough = (t - centre) * slope;
+  V excess = erfcxExcess(fma(fma(-rough, t, fma(rough + 1, -centre, t)), slope, rough));
+  V top = fma(excess, factor, factor);
+  V inverse = 1 / fma(t, 2, 1);
+  V quotient = top * inverse;
   return fma(fma(quotient, -(t + t), top) - quotient, inverse, quotient);
 }
 
 template <Floating V>
 OPNUM_INLINE V erfc(V x) {
-  const V t = min(byPrecision<V>(10.2, 28), abs(x));
-  const Exponential<V> gaussian = exponential(exactProduct(-t, t));
-  const V tail = gaussian.scale(timesErfcx(gaussian.fraction, t));
+  V t = min(byPrecision<V>(10.2, 28), abs(x));
+  Exponential<V> gaussian = exponential(exactProduct(-t, t));
+  V tail = gaussian.scale(timesErfcx(gaussian.fraction, t));
   return select(x < 0, 2 - tail, select(x == 0, 1, tail));
 }
 
 template <Floating V>
 OPNUM_INLINE V erf(V x) {
-  const V t = min(byPrecision<V>(4, 6), abs(x));
+  V t = min(byPrecision<V>(4, 6), abs(x));
   V tail;
   if constexpr (SinglePrecision<V>) {
     tail = exp(logErfc(t));
@@ -38,8 +38,8 @@ OPNUM_INLINE V erf(V x) {
 // x Phi(x) = max(x, 0) - |x| Phi(-|x|), which keeps the negative tail.
 template <Floating V>
 OPNUM_INLINE V gelu(V x) {
-  const V t = min(byPrecision<V>(15, 39), abs(x));
-  const Exponential<V> gaussian = exponential(exactProduct(t * -0.5, t));
+  V t = min(byPrecision<V>(15, 39), abs(x));
+  Exponential<V> gaussian = exponential(exactProduct(t * -0.5, t));
   V tail;
   if constexpr (SinglePrecision<V>) {
     tail = gaussian.times(t * scaledNormalTail(t));

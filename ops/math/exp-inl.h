@@ -34,9 +34,9 @@ template <Floating V>
 OPNUM_INLINE V timesTwoTo(V v, V n) {
   constexpr int kStep = Format<V>::kBias - 1;
   constexpr double kOffset = Exponent<V>::kOffset;
-  const V last = clamp(n, -kStep, kStep);
-  const V second = clamp(n - last, -kStep, kStep);
-  const V first = clamp(n - last - second, -kStep, kStep);
+  V last = clamp(n, -kStep, kStep);
+  V second = clamp(n - last, -kStep, kStep);
+  V first = clamp(n - last - second, -kStep, kStep);
   return v * Exponent<V>{first + kOffset}.power() * Exponent<V>{second + kOffset}.power() *
          Exponent<V>{last + kOffset}.power();
 }
@@ -71,7 +71,7 @@ struct ReducedExponent {
       : hasFarLanes(any(abs(x.high) > normalExpLimit<V>())) {
     if (OPNUM_RARELY(hasFarLanes)) {
       // Beyond this, the product with any finite factor but 0 is 0 or infinite.
-      const V limit = byPrecision<V>(250, 2000);
+      V limit = byPrecision<V>(250, 2000);
       x = {clamp(x.high, -limit, limit), select(abs(x.high) > limit, 0, x.low)};
     }
     exponent = Exponent<V>::nearest(x.high, kLog2E);
@@ -80,30 +80,30 @@ struct ReducedExponent {
   }
 
   [[nodiscard]] OPNUM_INLINE Exponential<V> finish(V partial) const {
-    const V r = fma(exponent.value(), -splitLn2<V>().low, partial);
+    V r = fma(exponent.value(), -splitLn2<V>().low, partial);
     return {fma(fma(expTail(r), r, 1), r, 1), exponent, hasFarLanes};
   }
 };
 
 template <Floating V>
 OPNUM_INLINE Exponential<V> exponential(V x) {
-  const ReducedExponent<V> reduced({x, 0});
+  ReducedExponent<V> reduced({x, 0});
   return reduced.finish(reduced.high);
 }
 
 template <Floating V>
 OPNUM_INLINE Exponential<V> exponential(DoubleWord<V> x) {
-  const ReducedExponent<V> reduced(x);
+  ReducedExponent<V> reduced(x);
   return reduced.finish(reduced.high + reduced.low);
 }
 
 // Errs by well under half an ULP before its last rounding, so a result that is a float is exact.
 template <Floating V>
 OPNUM_INLINE Exponential<V> preciseExponential(DoubleWord<V> x) {
-  const ReducedExponent<V> reduced(x);
-  const V low = fma(reduced.exponent.value(), -splitLn2<V>().low, reduced.low);
-  const V r = reduced.high + low;
-  const DoubleWord<V> head = exactOrderedSum(V(1), reduced.high);
+  ReducedExponent<V> reduced(x);
+  V low = fma(reduced.exponent.value(), -splitLn2<V>().low, reduced.low);
+  V r = reduced.high + low;
+  DoubleWord<V> head = exactOrderedSum(V(1), reduced.high);
   return {head.high + fma(r * r, expTail(r), head.low + low), reduced.exponent,
           reduced.hasFarLanes};
 }
@@ -114,23 +114,23 @@ OPNUM_INLINE auto exp(Floating auto x) { return exponential(x).value(); }
 // 2^n exp(r) - 1, without cancellation.
 template <Floating V>
 OPNUM_INLINE V expm1FromParts(V r, Exponent<V> exponent) {
-  const V power = exponent.power();
+  V power = exponent.power();
   return fma(fma(r * r, expm1Tail(r), r), power, power - 1);
 }
 
 // For |x| within normalExpLimit.
 template <Floating V>
 OPNUM_INLINE V nearExpm1(V x) {
-  const auto exponent = Exponent<V>::nearest(x, kLog2E);
-  const V n = exponent.value();
+  auto exponent = Exponent<V>::nearest(x, kLog2E);
+  V n = exponent.value();
   return expm1FromParts(fma(n, -splitLn2<V>().low, fma(n, -splitLn2<V>().high, x)), exponent);
 }
 
 // Within 2 ULP.
 template <Floating V>
 OPNUM_INLINE V expm1(V x) {
-  const V result = copySign(nearExpm1(max(V(-80), x)), x);
-  const auto isLarge = x > normalExpLimit<V>();
+  V result = copySign(nearExpm1(max(V(-80), x)), x);
+  auto isLarge = x > normalExpLimit<V>();
   if (OPNUM_RARELY(any(isLarge))) return select(isLarge, exp(x), result);
   return result;
 }

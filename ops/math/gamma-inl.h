@@ -10,14 +10,14 @@ OPNUM_INLINE V inverseGammaExcess(V a) {
 // Stirling's remainder, for a from 8.
 template <DoublePrecision V>
 OPNUM_INLINE V stirlingTerm(V a) {
-  const V inverse = 1 / a;
+  V inverse = 1 / a;
   return stirlingRemainder(inverse * inverse) * inverse;
 }
 
 // Its derivative.
 template <DoublePrecision V>
 OPNUM_INLINE V stirlingSlope(V a) {
-  const V z = 1 / (a * a);
+  V z = 1 / (a * a);
   return digammaRemainder(z) * z;
 }
 
@@ -45,7 +45,7 @@ struct Factorial {
   V inverse;
 
   OPNUM_INLINE explicit Factorial(V value) : a(value), isLarge(value >= 8) {
-    const FallingProduct<V> falling(select(isLarge, 0, a));
+    FallingProduct<V> falling(select(isLarge, 0, a));
     remainder = select(isLarge, stirlingTerm(a), 0);
     inverse = (1 + inverseGammaExcess(falling.rest)) /
               select(isLarge, sqrt(a) * 2.5066282746310002 /* sqrt(2 pi) */, falling.product);
@@ -53,8 +53,8 @@ struct Factorial {
 
   // log(x^a), less log(a^a) for a large a.
   [[nodiscard]] OPNUM_INLINE DoubleWord<V> logPowerOver(DoubleWord<V> x) const {
-    const DoubleWord<V> ratio = x / DoubleWord<V>{select(isLarge, a, 1), 0};
-    const DoubleWord<V> logarithm = preciseLog(ratio.high);
+    DoubleWord<V> ratio = x / DoubleWord<V>{select(isLarge, a, 1), 0};
+    DoubleWord<V> logarithm = preciseLog(ratio.high);
     return (logarithm + DoubleWord<V>{ratio.low / max(V(0x1p-1000), ratio.high), 0}) * a;
   }
 };
@@ -62,26 +62,26 @@ struct Factorial {
 // The sine and cosine of pi x, up to a sign that both share.
 template <DoublePrecision V>
 OPNUM_INLINE SinCos<V> sinCosOfHalfTurns(V x) {
-  const V part = x - rint(x);
-  const auto isSteep = abs(part) > 0.25;
-  const SinCos<V> near = outlinedSinCos(kPi * select(isSteep, 0.5 - abs(part), part));
+  V part = x - rint(x);
+  auto isSteep = abs(part) > 0.25;
+  SinCos<V> near = outlinedSinCos(kPi * select(isSteep, 0.5 - abs(part), part));
   return {select(isSteep, copySign(near.cos, part), near.sin), select(isSteep, near.sin, near.cos)};
 }
 
 // log |gamma(x)|. Below 0, the error is small beside the terms of the reflection, not the result.
 template <DoublePrecision V>
 OPNUM_INLINE V lgamma(V x) {
-  const V a = abs(x);
-  const auto isLarge = a >= 8;
-  const FallingProduct<V> falling(select(isLarge, 0, select(a < 1, a, a - 1)));
-  const V logarithm = log(select(isLarge || a < 1, a, falling.product));
-  const V stirling =
+  V a = abs(x);
+  auto isLarge = a >= 8;
+  FallingProduct<V> falling(select(isLarge, 0, select(a < 1, a, a - 1)));
+  V logarithm = log(select(isLarge || a < 1, a, falling.product));
+  V stirling =
       fma(a - 0.5, logarithm - 1, 0.41893853320467274 /* (log(2 pi) - 1) / 2 */ + stirlingTerm(a));
-  const V small = select(a < 1, -logarithm, logarithm) - log1p(inverseGammaExcess(falling.rest));
+  V small = select(a < 1, -logarithm, logarithm) - log1p(inverseGammaExcess(falling.rest));
   V result = select(isLarge, stirling, small);
-  const auto reflects = x < -0x1p-60;
+  auto reflects = x < -0x1p-60;
   if (any(reflects)) {
-    const V reflected = -log(abs(sinCosOfHalfTurns(x).sin) * a / kPi) - result;
+    V reflected = -log(abs(sinCosOfHalfTurns(x).sin) * a / kPi) - result;
     result = select(reflects, select(x == rint(x), kInfinity, reflected), result);
   }
   return result;
@@ -90,22 +90,22 @@ OPNUM_INLINE V lgamma(V x) {
 // As in SciPy, NaN at the negative poles, and an infinity at 0 with the opposite sign.
 template <DoublePrecision V>
 OPNUM_INLINE V digamma(V x) {
-  const auto reflects = x < -1;
-  const V a = select(reflects, 1 - x, x);
-  const auto isLarge = a >= 8;
+  auto reflects = x < -1;
+  V a = select(reflects, 1 - x, x);
+  auto isLarge = a >= 8;
   // Steps to between 1 and 2, where the one positive root is.
   V near = select(isLarge, 1.5, a);
   V sum = 0;
   for (auto moves = near < 1 || near > 2; any(moves); moves = near < 1 || near > 2) {
-    const auto goesUp = near < 1;
+    auto goesUp = near < 1;
     sum = sum + select(moves, 1 / select(goesUp, -near, near - 1), 0);
     near = select(moves, select(goesUp, near + 1, near - 1), near);
   }
-  const V fromRoot = (near - 0x1.762d86356be3fp+0) - 0x1.b86a722197829p-54;
+  V fromRoot = (near - 0x1.762d86356be3fp+0) - 0x1.b86a722197829p-54;
   V result = select(isLarge, log(a) + (stirlingSlope(a) - 0.5 / a),
                     fma(fromRoot, digammaSlope(near - 1.5) / near, sum));
   if (any(reflects)) {
-    const SinCos<V> turn = sinCosOfHalfTurns(x);
+    SinCos<V> turn = sinCosOfHalfTurns(x);
     result = select(reflects, result - kPi * turn.cos / turn.sin, result);
   }
   return select(x < 0 && x == rint(x), kNan, result);

@@ -9,10 +9,10 @@ OPNUM_INLINE V unitFromBits(typename V::Bits bits) {
 // ND4J's u(i), which has 23 random bits. Only the low 32 bits of its 64-bit arithmetic matter.
 template <Floating V>
 OPNUM_INLINE V nd4jUniform(uint64_t root, uint64_t node, typename V::Bits index) {
-  const auto a = multiplyWords(index + 2, node + 24243287) | root;
-  const auto b = multiplyWords(index + 2, a + 723829) ^ node;
-  const auto mixed = multiplyWords(a ^ b, 0x9E3779BB) & 0xFFFFFFFF;
-  const auto rotated = (mixed << 5) | (mixed >> 27);
+  auto a = multiplyWords(index + 2, node + 24243287) | root;
+  auto b = multiplyWords(index + 2, a + 723829) ^ node;
+  auto mixed = multiplyWords(a ^ b, 0x9E3779BB) & 0xFFFFFFFF;
+  auto rotated = (mixed << 5) | (mixed >> 27);
   return unitFromBits<V>(((rotated + (rotated << 2)) >> 9) << (Format<V>::kFractionBits - 23));
 }
 
@@ -33,8 +33,8 @@ OPNUM_INLINE PhiloxBlock<Bits> philox(PhiloxBlock<Bits> counter, uint64_t key) {
   Bits c3 = counter.second >> 32;
 #pragma GCC unroll 10
   for (uint64_t round = 0; round < 10; ++round) {
-    const Bits p = multiplyWords(c0, 0xD2511F53);
-    const Bits q = multiplyWords(c2, 0xCD9E8D57);
+    Bits p = multiplyWords(c0, 0xD2511F53);
+    Bits q = multiplyWords(c2, 0xCD9E8D57);
     c0 = (q >> 32) ^ (c1 ^ (key + (round * 0x9E3779B9)));
     c2 = (p >> 32) ^ (c3 ^ ((key >> 32) + (round * 0xBB67AE85)));
     c1 = q;
@@ -47,7 +47,7 @@ OPNUM_INLINE PhiloxBlock<Bits> philox(PhiloxBlock<Bits> counter, uint64_t key) {
 class PhiloxStream {
  public:
   OPNUM_INLINE PhiloxStream(uint64_t seed0, uint64_t seed1) {
-    const auto scrambled = philox<Scalar<uint64_t>>({seed0, seed1}, 0x02461E293EC8F720);
+    auto scrambled = philox<Scalar<uint64_t>>({seed0, seed1}, 0x02461E293EC8F720);
     key_ = scrambled.first.value;
     upperCounter_ = scrambled.second.value;
   }
@@ -66,7 +66,7 @@ class PhiloxStream {
 // Box and Muller's pair of normal deviates, from a uniform u > 0 and an angle.
 template <Floating V>
 OPNUM_INLINE SinCos<V> normalPair(V u, V angle) {
-  const V radius = sqrt(-2 * log(u));
-  const SinCos<V> turn = sinCos(angle);
+  V radius = sqrt(-2 * log(u));
+  SinCos<V> turn = sinCos(angle);
   return {radius * turn.sin, radius * turn.cos};
 }

@@ -15,9 +15,9 @@ struct BetaTail {
 template <DoublePrecision V>
 OPNUM_INLINE V betaFraction(const BetaTail<V>& t, typename V::Mask isActive) {
   constexpr int kMostTerms = 500;
-  const V start = t.gap + 1;
+  V start = t.gap + 1;
   V inverse = 1 / (t.a + 1);
-  const V first = start * inverse;
+  V first = start * inverse;
   // The first denominator's factor a cancels against the second numerator's, and may be tiny.
   V previous = first;
   V rising = 1;
@@ -25,11 +25,11 @@ OPNUM_INLINE V betaFraction(const BetaTail<V>& t, typename V::Mask isActive) {
   V term = 1;
   V ratio = 0;
   for (int n = 1; n < kMostTerms && any(isActive); ++n) {
-    const V weight = (t.b - n) * t.x * n * inverse;
-    const V top = rising * inverse * ((t.a + t.b + (n - 1)) * t.x) * weight * (1 + ratio);
+    V weight = (t.b - n) * t.x * n * inverse;
+    V top = rising * inverse * ((t.a + t.b + (n - 1)) * t.x) * weight * (1 + ratio);
     rising = t.a + n;
     inverse = 1 / (rising + (n + 1));
-    const V bottom = fma(rising * inverse, fma(t.y + 1, n, start), weight + n);
+    V bottom = fma(rising * inverse, fma(t.y + 1, n, start), weight + n);
     ratio = -top / fma(previous, bottom, top);
     previous = bottom;
     term = select(isActive, term * ratio, 0);
@@ -42,7 +42,7 @@ OPNUM_INLINE V betaFraction(const BetaTail<V>& t, typename V::Mask isActive) {
 // e - log(1 + e), for a small e.
 template <DoublePrecision V>
 OPNUM_INLINE V log1pShortfall(V e) {
-  const V s = e / (2 + e);
+  V s = e / (2 + e);
   return s * fma(-s * s, logTail(s * s), e);
 }
 
@@ -52,16 +52,16 @@ OPNUM_INLINE V log1pShortfall(V e) {
 template <DoublePrecision V>
 OPNUM_OUTLINE V betaNearMean(const BetaTail<V>& t) {
   constexpr int kTerms = 18;
-  const V total = t.a + t.b;
-  const V skew = (t.b - t.a) / sqrt(t.a) / sqrt(t.b) / sqrt(total);
-  const V deviance = t.a * log1pShortfall(-t.gap / t.a) + t.b * log1pShortfall(t.gap / t.b);
-  const V z = copySign(min(V(39), sqrt(deviance + deviance)), -t.gap);
+  V total = t.a + t.b;
+  V skew = (t.b - t.a) / sqrt(t.a) / sqrt(t.b) / sqrt(total);
+  V deviance = t.a * log1pShortfall(-t.gap / t.a) + t.b * log1pShortfall(t.gap / t.b);
+  V z = copySign(min(V(39), sqrt(deviance + deviance)), -t.gap);
 
   V u[kTerms];        // of u / z
   V squared[kTerms];  // of (u / z)^2
   V factor[kTerms];   // of z / u
   u[0] = squared[0] = factor[0] = 1;
-  const V mills = timesErfcx(V(1.2533141373155003 /* sqrt(pi / 2) */), abs(z) * kSqrtHalf);
+  V mills = timesErfcx(V(1.2533141373155003 /* sqrt(pi / 2) */), abs(z) * kSqrtHalf);
   V older = 0;
   V moment = select(z > 0, 2.5066282746310002 * exp(deviance) - mills, mills);
   V power = 1;
@@ -73,7 +73,7 @@ OPNUM_OUTLINE V betaNearMean(const BetaTail<V>& t) {
     u[k] = (squared[k] - cross) * 0.5;
     factor[k] = 0;
     for (int j = 1; j <= k; ++j) factor[k] = fma(-u[j], factor[k - j], factor[k]);
-    const V next = fma(older, k - 1, -power);
+    V next = fma(older, k - 1, -power);
     older = moment;
     moment = next;
     power = power * z;
@@ -96,11 +96,11 @@ OPNUM_OUTLINE V betaComplement(const BetaTail<V>& t, typename V::Mask isActive) 
   // lgamma(a + b) - lgamma(b), by stepping b up to where Stirling's formula holds.
   V growth = 0;
   for (int k = 0; k < 8; ++k) growth = fma(t.a / (t.b + k), growth + 1, growth);
-  const V c = t.b + 8;
-  const V remainders = select(t.a < 1e-4, t.a * stirlingSlope(fma(t.a, 0.5, c)),
-                              stirlingTerm(c + t.a) - stirlingTerm(c));
-  const V e = t.a / c;
-  const V rest = -c * log1pShortfall(e) - 0.5 * log1p(e) + remainders - log1p(growth);
+  V c = t.b + 8;
+  V remainders = select(t.a < 1e-4, t.a * stirlingSlope(fma(t.a, 0.5, c)),
+                        stirlingTerm(c + t.a) - stirlingTerm(c));
+  V e = t.a / c;
+  V rest = -c * log1pShortfall(e) - 0.5 * log1p(e) + remainders - log1p(growth);
   return -expm1(fma(t.a, log(t.x * (c + t.a)), rest) + log1p(inverseGammaExcess(t.a)) +
                 log1p(t.a * sum));
 }
@@ -108,37 +108,36 @@ OPNUM_OUTLINE V betaComplement(const BetaTail<V>& t, typename V::Mask isActive) 
 // For finite a, b > 0 and 0 < x < 1.
 template <DoublePrecision V>
 OPNUM_INLINE V usualIncompleteBeta(V a, V b, V x) {
-  const DoubleWord<V> total = exactSum(a, b);
-  const DoubleWord<V> y = exactOrderedSum(V(1), -x);
-  const V gap = rounded(DoubleWord<V>{a, 0} + -(total * x));
-  const auto reflects = gap < x - y.high;
-  const BetaTail<V> tail{select(reflects, b, a), select(reflects, a, b),
-                         select(reflects, y.high, x), select(reflects, x, y.high),
-                         select(reflects, -gap, gap)};
+  DoubleWord<V> total = exactSum(a, b);
+  DoubleWord<V> y = exactOrderedSum(V(1), -x);
+  V gap = rounded(DoubleWord<V>{a, 0} + -(total * x));
+  auto reflects = gap < x - y.high;
+  BetaTail<V> tail{select(reflects, b, a), select(reflects, a, b), select(reflects, y.high, x),
+                   select(reflects, x, y.high), select(reflects, -gap, gap)};
 
   // x^a y^b / B(a, b), with the large terms of its logarithm cancelling in double words.
-  const Factorial<V> ofA(a);
-  const Factorial<V> ofB(b);
-  const Factorial<V> ofTotal(total.high);
-  const DoubleWord<V> base = select(ofTotal.isLarge, total, DoubleWord<V>{1, 0});
-  const DoubleWord<V> unmatched = exactSum(select(ofTotal.isLarge && !ofA.isLarge, -a, 0),
-                                           select(ofTotal.isLarge && !ofB.isLarge, -b, 0));
+  Factorial<V> ofA(a);
+  Factorial<V> ofB(b);
+  Factorial<V> ofTotal(total.high);
+  DoubleWord<V> base = select(ofTotal.isLarge, total, DoubleWord<V>{1, 0});
+  DoubleWord<V> unmatched = exactSum(select(ofTotal.isLarge && !ofA.isLarge, -a, 0),
+                                     select(ofTotal.isLarge && !ofB.isLarge, -b, 0));
   DoubleWord<V> exponent = ofA.logPowerOver(base * x) + ofB.logPowerOver(base * y) + unmatched;
   exponent.low = exponent.low + (ofTotal.remainder - ofA.remainder - ofB.remainder);
   exponent = normalised(exponent);
 
-  const V least = min(a, b);
-  const auto isNearMean = least > 100 && abs(gap) < 0.03 * least;
-  const auto vanishes = exponent.high < -1500;
+  V least = min(a, b);
+  auto isNearMean = least > 100 && abs(gap) < 0.03 * least;
+  auto vanishes = exponent.high < -1500;
   V factor =
       betaFraction(tail, !isNearMean && !vanishes) *
       (select(reflects, ofB.inverse, ofA.inverse) *
        (select(reflects, ofA.inverse, ofB.inverse) / ofTotal.inverse) * (tail.b / total.high));
   if (any(isNearMean)) factor = select(isNearMean, betaNearMean(tail), factor);
-  const V lower = select(vanishes, 0, clamp(exponential(exponent).times(factor), 0, 1));
+  V lower = select(vanishes, 0, clamp(exponential(exponent).times(factor), 0, 1));
 
   V upper = 1 - lower;
-  const auto cancels = reflects && b < 1 && upper < 0.05;
+  auto cancels = reflects && b < 1 && upper < 0.05;
   if (any(cancels)) upper = select(cancels, betaComplement(tail, cancels), upper);
   return select(reflects, upper, lower);
 }
@@ -146,12 +145,12 @@ OPNUM_INLINE V usualIncompleteBeta(V a, V b, V x) {
 // With SciPy's edges: a = 0 or an infinite b puts all the mass at 0, and the reverse at 1.
 template <DoublePrecision V>
 OPNUM_OUTLINE V incompleteBeta(V a, V b, V x) {
-  const auto isUsual = a > 0 && b > 0 && isFinite(a) && isFinite(b) && x > 0 && x < 1;
+  auto isUsual = a > 0 && b > 0 && isFinite(a) && isFinite(b) && x > 0 && x < 1;
   // Where the sum would overflow, the distribution is a point either way.
-  const V scale = select(max(a, b) > 0x1p1020 && min(a, b) > 0x1p900, V(0.25), 1);
-  const V usual = usualIncompleteBeta(select(isUsual, a * scale, 1), select(isUsual, b * scale, 1),
-                                      select(isUsual, x, 0.5));
-  const auto isDefined = a >= 0 && b >= 0 && x >= 0 && x <= 1 && !(a == b && (a == 0 || isInf(a)));
-  const V edge = oneIf<V>(x == 1 || (x > 0 && (a == 0 || isInf(b))));
+  V scale = select(max(a, b) > 0x1p1020 && min(a, b) > 0x1p900, V(0.25), 1);
+  V usual = usualIncompleteBeta(select(isUsual, a * scale, 1), select(isUsual, b * scale, 1),
+                                select(isUsual, x, 0.5));
+  auto isDefined = a >= 0 && b >= 0 && x >= 0 && x <= 1 && !(a == b && (a == 0 || isInf(a)));
+  V edge = oneIf<V>(x == 1 || (x > 0 && (a == 0 || isInf(b))));
   return select(isUsual, usual, select(isDefined, edge, kNan));
 }

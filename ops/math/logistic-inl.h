@@ -4,8 +4,8 @@
 // Within 3 ULP.
 template <Floating V>
 OPNUM_INLINE V sigmoid(V x) {
-  const Exponential<V> e = exponential(-x);
-  const V result = 1 / (1 + e.value());
+  Exponential<V> e = exponential(-x);
+  V result = 1 / (1 + e.value());
   if (OPNUM_RARELY(e.hasFarLanes)) return select(x < -normalExpLimit<V>(), exp(x), result);
   return result;
 }
@@ -19,8 +19,8 @@ OPNUM_INLINE V softplus(V x) {
 // factor * sigmoid'(x)
 template <Floating V>
 OPNUM_INLINE V timesSigmoidSlope(V factor, V x) {
-  const Exponential<V> e = exponential(-abs(x));
-  const V small = e.value();
+  Exponential<V> e = exponential(-abs(x));
+  V small = e.value();
   return e.scale(e.fraction * factor / fma(small, small + 2, 1));
 }
 
@@ -41,14 +41,14 @@ class Gate {
 
   // x sigmoid(u)
   [[nodiscard]] OPNUM_INLINE V times(V x) const {
-    const V quotient = select(isOpen_, x, clampToGateRange(x) * e_.fraction) / (1 + small_);
+    V quotient = select(isOpen_, x, clampToGateRange(x) * e_.fraction) / (1 + small_);
     return select(isOpen_, quotient, e_.scale(quotient));
   }
 
   // sigmoid(u) + g sigmoid'(u): the activation's derivative, if g is x u'(x).
   [[nodiscard]] OPNUM_INLINE V derivative(V g) const {
-    const V top = select(isOpen_, fma(g + 1, small_, 1), ((g + 1) + small_) * e_.fraction);
-    const V quotient = top / fma(small_, small_ + 2, 1);
+    V top = select(isOpen_, fma(g + 1, small_, 1), ((g + 1) + small_) * e_.fraction);
+    V quotient = top / fma(small_, small_ + 2, 1);
     return select(isOpen_, quotient, e_.scale(quotient));
   }
 
@@ -61,20 +61,20 @@ class Gate {
 // x tanh(softplus(x)), in which the tanh is e (e + 2) / (e (e + 2) + 2) with e = exp(x).
 template <Floating V>
 OPNUM_INLINE V mish(V x) {
-  const V near = clamp(x, -1000, 25);
-  const Exponential<V> power = exponential(near);
-  const V e = power.value();
-  const V ratio = power.fraction * (e + 2) / fma(e, e + 2, 2);
+  V near = clamp(x, -1000, 25);
+  Exponential<V> power = exponential(near);
+  V e = power.value();
+  V ratio = power.fraction * (e + 2) / fma(e, e + 2, 2);
   return select(x > 25, x, select(x > 0, x * power.scale(ratio), power.scale(near * ratio)));
 }
 
 template <Floating V>
 OPNUM_INLINE V mishDerivative(V x) {
-  const V near = clamp(x, -1000, 25);
-  const Exponential<V> power = exponential(near);
-  const V e = power.value();
-  const V bottom = fma(e, e + 2, 2);
-  const V slope = 4 * near * ((e + 1) / bottom);
+  V near = clamp(x, -1000, 25);
+  Exponential<V> power = exponential(near);
+  V e = power.value();
+  V bottom = fma(e, e + 2, 2);
+  V slope = 4 * near * ((e + 1) / bottom);
   return select(x > 0, 1 + fma(slope, e, -2) / bottom,
                 power.scale(power.fraction * (slope + (e + 2)) / bottom));
 }

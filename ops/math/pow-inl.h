@@ -3,9 +3,9 @@
 // Turns |x|^y into x^y.
 template <Floating V>
 OPNUM_INLINE V withPowSpecialCases(V power, V x, V y) {
-  const auto isWhole = trunc(y) == y;
-  const auto isOdd = isWhole && trunc(y * 0.5) != y * 0.5;
-  const V unit = select(y == 0 || x == 1 || (x == -1 && isWhole), 1, power);
+  auto isWhole = trunc(y) == y;
+  auto isOdd = isWhole && trunc(y * 0.5) != y * 0.5;
+  V unit = select(y == 0 || x == 1 || (x == -1 && isWhole), 1, power);
   return select(x < 0 && x > -kInfinity && !isWhole, kNan,
                 select(signBit(x) && isOdd, -unit, unit));
 }
@@ -13,13 +13,13 @@ OPNUM_INLINE V withPowSpecialCases(V power, V x, V y) {
 // Within 1 ULP, and exact where the result is a float.
 template <Floating V>
 OPNUM_INLINE V pow(V x, V y) {
-  const auto isSquare = y == 2;
-  const auto isRoot = y == 0.5 && x > 0;
+  auto isSquare = y == 2;
+  auto isRoot = y == 0.5 && x > 0;
   const bool hasShortcuts = any(isSquare || isRoot);
   if (hasShortcuts && all(isSquare)) return x * x;
   if (hasShortcuts && all(isRoot)) return sqrt(x);
 
-  const DoubleWord<V> exponent = preciseLog(abs(x)) * y;
+  DoubleWord<V> exponent = preciseLog(abs(x)) * y;
   V power = preciseExponential(exponent).value();
   if (OPNUM_RARELY(!all(x > 0 && !isNan(power)))) power = withPowSpecialCases(power, x, y);
   if (OPNUM_RARELY(hasShortcuts)) power = select(isSquare, x * x, select(isRoot, sqrt(x), power));
@@ -46,24 +46,24 @@ OPNUM_OUTLINE V outlinedPow(V x, V y) {
 // y x^(y - 1)
 template <Floating V>
 OPNUM_INLINE V powDerivative(V x, V y) {
-  const DoubleWord<V> exponent = exactSum(y, V(-1));
-  const V power = outlinedPow(x, exponent.high);
+  DoubleWord<V> exponent = exactSum(y, V(-1));
+  V power = outlinedPow(x, exponent.high);
   V result = y * power;
-  const auto isUsual = isFinite(x) && x != 0 && isFinite(y);
+  auto isUsual = isFinite(x) && x != 0 && isFinite(y);
   // The power can leave the normal range although its product with y does not.
-  const auto isFar = isUsual && (abs(power) < Format<V>::kSmallestNormal || isInf(power));
+  auto isFar = isUsual && (abs(power) < Format<V>::kSmallestNormal || isInf(power));
   if (OPNUM_RARELY(any(isFar))) {
-    const V root = outlinedPow(abs(x), exponent.high * 0.5);
+    V root = outlinedPow(abs(x), exponent.high * 0.5);
     result = select(isFar, y * copySign(root, power) * root, result);
   }
-  const auto isInexact = isUsual && exponent.low != 0;
+  auto isInexact = isUsual && exponent.low != 0;
   if (any(isInexact)) {
     // Only the sign of this factor can matter to a result of 0 or infinity.
-    const V factor = clamp(outlinedPow(x, exponent.low), -2, 2);
+    V factor = clamp(outlinedPow(x, exponent.low), -2, 2);
     result = select(isInexact, result * factor, result);
   }
   // At -0 and -infinity, only the parity of the true y - 1 decides the sign.
-  const auto lostParity = !isUsual && isFinite(y) && exponent.low != 0;
+  auto lostParity = !isUsual && isFinite(y) && exponent.low != 0;
   result =
       select(lostParity, y * copySign(power, select(abs(y) > 2 && trunc(y) == y, x, 1)), result);
   return select(y == 0, 0, result);

@@ -13,12 +13,12 @@ struct Attempts {
 
   // Both lie strictly between 0 and 1.
   [[nodiscard]] OPNUM_OUTLINE Pair uniforms(uint64_t attempt) const {
-    const auto block = stream.block(index, attempt + 1);
+    auto block = stream.block(index, attempt + 1);
     return {unitFromBits<V>(block.first) + 0x1p-53, unitFromBits<V>(block.second) + 0x1p-53};
   }
 
   [[nodiscard]] OPNUM_INLINE SinCos<V> normals(uint64_t attempt) const {
-    const Pair pair = uniforms(attempt);
+    Pair pair = uniforms(attempt);
     return normalPair(pair.u, 2 * kPi * pair.v);
   }
 };
@@ -28,7 +28,7 @@ template <DoublePrecision V>
 OPNUM_INLINE V sampleTruncatedNormal(const Attempts<V>& attempts) {
   V result = 2;
   for (uint64_t attempt = 0; any(abs(result) >= 2); ++attempt) {
-    const SinCos<V> pair = attempts.normals(attempt);
+    SinCos<V> pair = attempts.normals(attempt);
     result = select(abs(result) < 2, result, select(abs(pair.sin) < 2, pair.sin, pair.cos));
   }
   return result;
@@ -37,16 +37,16 @@ OPNUM_INLINE V sampleTruncatedNormal(const Attempts<V>& attempts) {
 // Marsaglia and Tsang's method. A shape under 1 is raised by 1, and the draw scaled back down.
 template <DoublePrecision V>
 OPNUM_INLINE V sampleGamma(const Attempts<V>& attempts, V shape) {
-  const V d = select(shape < 1, shape + 1, shape) - 1.0 / 3;
-  const V c = 1 / (3 * sqrt(d));
+  V d = select(shape < 1, shape + 1, shape) - 1.0 / 3;
+  V c = 1 / (3 * sqrt(d));
   V result = -1;
   for (uint64_t attempt = 0; any(result < 0); attempt += 2) {
-    const V x = attempts.normals(attempt).cos;
-    const auto pair = attempts.uniforms(attempt + 1);
-    const V e = c * x;
-    const V excess = e * fma(e, e + 3, 3);  // (1 + e)^3 - 1
-    const auto accepts = result < 0 && e > -1 &&
-                         log(pair.u) < fma(d, 3 * log1p(abs(e + 1) - 1) - excess, 0.5 * x * x);
+    V x = attempts.normals(attempt).cos;
+    auto pair = attempts.uniforms(attempt + 1);
+    V e = c * x;
+    V excess = e * fma(e, e + 3, 3);  // (1 + e)^3 - 1
+    auto accepts = result < 0 && e > -1 &&
+                   log(pair.u) < fma(d, 3 * log1p(abs(e + 1) - 1) - excess, 0.5 * x * x);
     V draw = d * (1 + e) * square(1 + e);
     if (any(shape < 1)) draw = select(shape < 1, draw * exp(log(pair.v) / shape), draw);
     result = select(accepts, draw, result);
@@ -86,11 +86,11 @@ struct Hat {
   OPNUM_INLINE V sample(const Attempts<V>& attempts, V result,
                         const Probability& probability) const {
     for (uint64_t attempt = 1; any(result < 0); ++attempt) {
-      const auto pair = attempts.uniforms(attempt);
-      const V u = pair.u - 0.5;
-      const V edge = 0.5 - abs(u);
-      const V k = floor(fma(2 * a / edge + b, u, centre));
-      const auto isCandidate = result < 0 && k >= 0 && k <= most;
+      auto pair = attempts.uniforms(attempt);
+      V u = pair.u - 0.5;
+      V edge = 0.5 - abs(u);
+      V k = floor(fma(2 * a / edge + b, u, centre));
+      auto isCandidate = result < 0 && k >= 0 && k <= most;
       auto accepts = edge >= 0.07 && pair.v <= squeeze;
       if (any(isCandidate && !accepts)) {
         accepts = accepts || pair.v * height / (a / square(edge) + b) <=
@@ -111,7 +111,7 @@ struct PoissonProbability {
 
 template <DoublePrecision V>
 OPNUM_INLINE V samplePoisson(const Attempts<V>& attempts, V mean) {
-  const auto isSmall = mean < 10;
+  auto isSmall = mean < 10;
   V result = -1;
   if (any(isSmall)) {
     result =
@@ -119,10 +119,10 @@ OPNUM_INLINE V samplePoisson(const Attempts<V>& attempts, V mean) {
                countByInversion<V>(attempts.uniforms(0).u, exp(-select(isSmall, mean, 0)), mean, 0),
                result);
   }
-  const V large = max(mean, V(10));
-  const V b = fma(sqrt(large), 2.53, 0.931);
-  const Hat<V> hat{fma(b, 0.02483, -0.059),     b,        large + 0.43, 0.9277 - 3.6224 / (b - 2),
-                   1.1239 + 1.1328 / (b - 3.4), kInfinity};
+  V large = max(mean, V(10));
+  V b = fma(sqrt(large), 2.53, 0.931);
+  Hat<V> hat{fma(b, 0.02483, -0.059),     b,        large + 0.43, 0.9277 - 3.6224 / (b - 2),
+             1.1239 + 1.1328 / (b - 3.4), kInfinity};
   return hat.sample(attempts, result, PoissonProbability<V>{large});
 }
 
@@ -139,26 +139,25 @@ struct BinomialProbability {
 
 template <DoublePrecision V>
 OPNUM_INLINE V sampleBinomial(const Attempts<V>& attempts, V trials, V chance) {
-  const V rarer = min(chance, 1 - chance);
-  const auto isSmall = trials * rarer < 10;
+  V rarer = min(chance, 1 - chance);
+  auto isSmall = trials * rarer < 10;
   V result = -1;
   if (any(isSmall)) {
-    const V odds = rarer / (1 - rarer);
-    const V none = exp(select(isSmall, trials, 0) * log1p(-rarer));
+    V odds = rarer / (1 - rarer);
+    V none = exp(select(isSmall, trials, 0) * log1p(-rarer));
     result = select(
         isSmall,
         min(trials, countByInversion(attempts.uniforms(0).u, none, (trials + 1) * odds, odds)),
         result);
   }
   if (!all(isSmall)) {
-    const V n = select(isSmall, 20, trials);
-    const V p = select(isSmall, 0.5, rarer);
-    const BinomialProbability<V> probability{n, p};
-    const V spread = sqrt(n * p * (1 - p));
-    const V b = fma(spread, 2.53, 1.15);
-    const V height = (2.83 + 5.1 / b) * spread * probability(floor((n + 1) * p));
-    const Hat<V> hat{
-        fma(p, 0.01, fma(b, 0.0248, -0.0873)), b, fma(n, p, 0.5), 0.92 - 4.2 / b, height, n};
+    V n = select(isSmall, 20, trials);
+    V p = select(isSmall, 0.5, rarer);
+    BinomialProbability<V> probability{n, p};
+    V spread = sqrt(n * p * (1 - p));
+    V b = fma(spread, 2.53, 1.15);
+    V height = (2.83 + 5.1 / b) * spread * probability(floor((n + 1) * p));
+    Hat<V> hat{fma(p, 0.01, fma(b, 0.0248, -0.0873)), b, fma(n, p, 0.5), 0.92 - 4.2 / b, height, n};
     result = hat.sample(attempts, result, probability);
   }
   return select(chance > 0.5, trials - result, result);

@@ -19,13 +19,13 @@ struct SinCos {
 
 template <Floating V>
 OPNUM_INLINE SinCos<V> sinCos(V x) {
-  const ReducedAngle<V> angle(abs(x));
-  const V r = angle.rest;
-  const V z = r * r;
-  const V sine = fma(r * z, sinTail(z), r);
-  const V cosine = fma(z, fma(z, cosTail(z), -0.5), 1);
-  const auto quarters = toBits(angle.quarters);
-  const auto isOdd = V::hasTopBit(quarters << Format<V>::kSignBit);
+  ReducedAngle<V> angle(abs(x));
+  V r = angle.rest;
+  V z = r * r;
+  V sine = fma(r * z, sinTail(z), r);
+  V cosine = fma(z, fma(z, cosTail(z), -0.5), 1);
+  auto quarters = toBits(angle.quarters);
+  auto isOdd = V::hasTopBit(quarters << Format<V>::kSignBit);
   return {timesSignOf(negateIfOdd(select(isOdd, cosine, sine), quarters >> 1), x),
           negateIfOdd(select(isOdd, sine, cosine), (quarters + 1) >> 1)};
 }
@@ -39,19 +39,19 @@ OPNUM_OUTLINE SinCos<V> outlinedSinCos(V x) {
 // than choosing between two short ones.
 template <Floating V>
 OPNUM_INLINE V sinAfterHalfTurns(V angle, V turns) {
-  const V r = subtractHalfTurns(angle, turns);
-  const V z = r * r;
+  V r = subtractHalfTurns(angle, turns);
+  V z = r * r;
   return fma(r * z, wideSinTail(z), r);
 }
 
 // Within 2 ULP.
 template <Floating V>
 OPNUM_INLINE V sin(V x) {
-  const V angle = abs(x);
-  const V turns = fma(angle, 1 / kPi, Format<V>::kRounder);
-  const V sine = sinAfterHalfTurns(angle, turns - Format<V>::kRounder);
-  const V result = timesSignOf(negateIfOdd(sine, toBits(turns)), x);
-  const auto isFar = angle > nearAngleLimit<V>();
+  V angle = abs(x);
+  V turns = fma(angle, 1 / kPi, Format<V>::kRounder);
+  V sine = sinAfterHalfTurns(angle, turns - Format<V>::kRounder);
+  V result = timesSignOf(negateIfOdd(sine, toBits(turns)), x);
+  auto isFar = angle > nearAngleLimit<V>();
   if (OPNUM_RARELY(any(isFar))) return select(isFar, outlinedSinCos(x).sin, result);
   return result;
 }
@@ -59,29 +59,29 @@ OPNUM_INLINE V sin(V x) {
 // Within 2 ULP.
 template <Floating V>
 OPNUM_INLINE V cos(V x) {
-  const V angle = abs(x);
-  const V turns = fma(angle, 1 / kPi, 0.5) + Format<V>::kRounder;
-  const V sine = sinAfterHalfTurns(angle, turns - Format<V>::kRounder - 0.5);
+  V angle = abs(x);
+  V turns = fma(angle, 1 / kPi, 0.5) + Format<V>::kRounder;
+  V sine = sinAfterHalfTurns(angle, turns - Format<V>::kRounder - 0.5);
   // The polynomial can miss the peak by an ULP either way, and callers rely on cos(0) = 1.
-  const V bounded = select(angle < byPrecision<V>(0x1p-12, 0x1p-27), 1,
-                           clamp(negateIfOdd(sine, toBits(turns)), -1, 1));
-  const auto isFar = angle > nearAngleLimit<V>();
+  V bounded = select(angle < byPrecision<V>(0x1p-12, 0x1p-27), 1,
+                     clamp(negateIfOdd(sine, toBits(turns)), -1, 1));
+  auto isFar = angle > nearAngleLimit<V>();
   if (OPNUM_RARELY(any(isFar))) return select(isFar, outlinedSinCos(x).cos, bounded);
   return bounded;
 }
 
 template <Floating V>
 OPNUM_INLINE V tan(V x) {
-  const SinCos<V> both = sinCos(x);
+  SinCos<V> both = sinCos(x);
   return both.sin / both.cos;
 }
 
 // The arc tangent of opposite / adjacent, neither of which is negative.
 template <Floating V>
 OPNUM_INLINE V firstQuadrantAngle(V opposite, V adjacent) {
-  const V t = min(adjacent, opposite) / max(adjacent, opposite);
-  const V z = t * t;
-  const V angle = fma(t * z, atanTail(z), t);
+  V t = min(adjacent, opposite) / max(adjacent, opposite);
+  V z = t * t;
+  V angle = fma(t * z, atanTail(z), t);
   return select(opposite > adjacent, kPi / 2 - angle, angle);
 }
 
@@ -92,29 +92,29 @@ OPNUM_INLINE V atan(V x) {
 
 template <Floating V>
 OPNUM_INLINE V atan2(V y, V x) {
-  const V onDiagonal = select(x == 0, V(0), kPi / 4);
-  const V angle = select(abs(x) == abs(y), onDiagonal, firstQuadrantAngle(abs(y), abs(x)));
+  V onDiagonal = select(x == 0, V(0), kPi / 4);
+  V angle = select(abs(x) == abs(y), onDiagonal, firstQuadrantAngle(abs(y), abs(x)));
   return keepNan(x, copySign(select(signBit(x), kPi - angle, angle), y));
 }
 
 // asin(a) up to a = 1/2. Above that, asin(sqrt((1 - a) / 2)), which is half of acos(a).
 template <Floating V>
 OPNUM_INLINE V foldedAsin(V a) {
-  const auto isSteep = a > 0.5;
-  const V z = select(isSteep, fma(a, -0.5, 0.5), a * a);
-  const V t = select(isSteep, sqrt(z), a);
+  auto isSteep = a > 0.5;
+  V z = select(isSteep, fma(a, -0.5, 0.5), a * a);
+  V t = select(isSteep, sqrt(z), a);
   return fma(t * z, asinTail(z), t);
 }
 
 template <Floating V>
 OPNUM_INLINE V asin(V x) {
-  const V folded = foldedAsin(abs(x));
+  V folded = foldedAsin(abs(x));
   return copySign(select(abs(x) > 0.5, fma(folded, -2, kPi / 2), folded), x);
 }
 
 template <Floating V>
 OPNUM_INLINE V acos(V x) {
-  const V folded = foldedAsin(abs(x));
-  const V steep = select(x < 0, fma(folded, -2, kPi), folded + folded);
+  V folded = foldedAsin(abs(x));
+  V steep = select(x < 0, fma(folded, -2, kPi), folded + folded);
   return select(abs(x) > 0.5, steep, kPi / 2 - copySign(folded, x));
 }
