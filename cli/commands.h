@@ -19,7 +19,8 @@ struct ExecOptions {
   std::vector<std::string> params;
   std::vector<int32_t> dims;
   bool keepsDims = false;
-  int64_t seed = 0;
+  std::vector<int64_t> seed = {0};
+  std::vector<int64_t> shape;
   std::string dtype;
   std::string output;
 };

@@ -45,7 +45,14 @@ int dispatch(int argc, char** argv) {
       ->delimiter(',')
       ->allow_extra_args(false);
   execCommand->add_flag("--keep-dims", exec.keepsDims, "Keep reduced axes, with size 1");
-  execCommand->add_option("--seed", exec.seed, "For a random op; 0 takes the clock");
+  execCommand
+      ->add_option("--seed", exec.seed,
+                   "For a random op, where 0 takes the clock; a pair for a stateless one")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  execCommand->add_option("--shape", exec.shape, "The shape of a random op's result, with commas")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   execCommand->add_option("--dtype", exec.dtype,
                           "The result's dtype; with the op 'assign', this casts");
   execCommand->add_option("-o,--output", exec.output, "Save the result, and print nothing")

@@ -84,8 +84,11 @@ void execOp(const ExecOptions& options) {
   const bool reducesAll = options.dims.empty() && op.isReduction != 0;
   const std::vector<int32_t> dims =
       reducesAll ? std::vector<int32_t>{OPNUM_ALL_AXES} : options.dims;
-  opnumRandomState state{};
-  check(opnumRandomSeed(&state, options.seed));
+  opnumRandomState state{static_cast<uint64_t>(options.seed.front()),
+                         static_cast<uint64_t>(options.seed.back())};
+  if (op.family == OPNUM_RANDOM) check(opnumRandomSeed(&state, options.seed.front()));
+  if (op.family == OPNUM_STATELESS && options.seed.size() != 2)
+    throw std::runtime_error("a stateless op needs --seed S0,S1");
   const opnumCall call{op.family,
                        op.number,
                        OPNUM_PROMOTE | (options.keepsDims ? OPNUM_KEEP_DIMS : 0),
@@ -100,7 +103,11 @@ void execOp(const ExecOptions& options) {
                        0};
 
   ShapeInfo natural{};
-  check(opnumCallResult(&call, natural.data()));
+  const int32_t drawnType = arrays.empty() ? OPNUM_FLOAT32 : arrays[0].layout().dtype;
+  check(options.shape.empty()
+            ? opnumCallResult(&call, natural.data())
+            : opnumMakeShapeInfo(drawnType, static_cast<int32_t>(options.shape.size()),
+                                 options.shape.data(), nullptr, natural.data()));
   ShapeInfo info = natural;
   if (!options.dtype.empty()) {
     check(opnumMakeShapeInfo(dtypeNamed(options.dtype), static_cast<int32_t>(natural[0]),

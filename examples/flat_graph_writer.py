@@ -30,8 +30,19 @@ class GraphWriter:
         return self._variable(name, array.dtype.name, _CONSTANT, {4: self._array(array)})
 
     def node(
-        self, name: str, op: str, inputs: Sequence[str], *, op_type: int = CUSTOM, number: int = 0, dtype: str = "float32",
-        floats: Sequence[float] = (), integers: Sequence[int] = (), bools: Sequence[bool] = (), dimensions: Sequence[int] = (), scalar: ArrayLike | None = None,
+        self,
+        name: str,
+        op: str,
+        inputs: Sequence[str],
+        *,
+        op_type: int = CUSTOM,
+        number: int = 0,
+        dtype: str = "float32",
+        floats: Sequence[float] = (),
+        integers: Sequence[int] = (),
+        bools: Sequence[bool] = (),
+        dimensions: Sequence[int] = (),
+        scalar: ArrayLike | None = None,
     ) -> str:
         offsets = {
             1: self._builder.CreateString(name),
@@ -61,13 +72,22 @@ class GraphWriter:
 
     def _variable(self, name: str, dtype: str, kind: int, offsets: dict[int, int]) -> str:
         offsets |= {0: self._pair(name), 1: self._builder.CreateString(name)}
-        self._variables.append(self._table(offsets, {2: ("Int8", _CODES[dtype]), 6: ("Int8", kind)}))
+        self._variables.append(
+            self._table(offsets, {2: ("Int8", _CODES[dtype]), 6: ("Int8", kind)})
+        )
         return name
 
     def _array(self, array: Any) -> int:
         code, order = _CODES[array.dtype.name], "F" if np.isfortran(array) else "C"
         strides = [stride // array.itemsize for stride in array.strides]
-        info = [array.ndim, *array.shape, *strides, _FLAGS[code] | (0 if array.size else 8), 1, ord(order.lower())]
+        info = [
+            array.ndim,
+            *array.shape,
+            *strides,
+            _FLAGS[code] | (0 if array.size else 8),
+            1,
+            ord(order.lower()),
+        ]
         big_endian = array.astype(array.dtype.newbyteorder(">")).tobytes(order)
         offsets = {0: self._numbers(info, "<i8"), 1: self._builder.CreateByteVector(big_endian)}
         return self._table(offsets, {2: ("Int8", code), 3: ("Int8", 1)})

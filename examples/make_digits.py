@@ -1,6 +1,6 @@
 """Trains a small network to read noisy seven-segment digits, and writes the example's files.
 
-    python examples/make_digits.py        (needs NumPy and flatbuffers)
+python examples/make_digits.py        (needs NumPy and flatbuffers)
 """
 
 from pathlib import Path
@@ -10,7 +10,18 @@ from flat_graph_writer import GraphWriter
 from numpy.typing import NDArray
 
 # Top, upper right, lower right, bottom, lower left, upper left, middle.
-SEGMENTS = ["1111110", "0110000", "1101101", "1111001", "0110011", "1011011", "1011111", "1110000", "1111111", "1111011"]
+SEGMENTS = [
+    "1111110",
+    "0110000",
+    "1101101",
+    "1111001",
+    "0110011",
+    "1011011",
+    "1011111",
+    "1110000",
+    "1111111",
+    "1111011",
+]
 HIDDEN = 16
 TRANSFORM_STRICT, TANH = 3, 29
 
@@ -51,7 +62,10 @@ def main() -> None:
 
     folder = Path(__file__).parent
     (folder / "digits.fb").write_bytes(graph.to_bytes())
-    np.save(folder / "digits_images.npy", draw(np.array([3, 1, 4, 1, 5, 9, 2, 6]), random).astype(np.float32))
+    np.save(
+        folder / "digits_images.npy",
+        draw(np.array([3, 1, 4, 1, 5, 9, 2, 6]), random).astype(np.float32),
+    )
 
 
 if __name__ == "__main__":

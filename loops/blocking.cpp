@@ -13,10 +13,10 @@ namespace {
 constexpr int64_t kShortRow = 48;
 constexpr int64_t kLongestFlatRow = 512;
 constexpr int64_t kFlatPanelBytes = 16 << 10;
-constexpr int64_t kPlainBlockLength = 16 << 10;
+constexpr int64_t kPlainBlockLength = 64 << 10;
 
 // A transposing block must read and write long enough stretches for DRAM, and fit the L2 cache.
-constexpr int64_t kTransposedReadBytes = 1024;
+constexpr int64_t kTransposedReadBytes = 512;
 constexpr int64_t kTransposedPanelBytes = 256 << 10;
 
 }  // namespace

@@ -40,6 +40,9 @@ class LineLoop {
     chunkRows_ = std::min(chunkRows_, task.length);
     const int64_t widest =
         std::max({size_, sizeOf(task.plan.dtypes[0]), sizeOf(task.plan.dtypes[1])});
+    const bool isInPlace = task.plan.data[0] == task.plan.data[1];
+    if (!isInPlace && exceedsCache(2 * task.plan.length * task.length * size_))
+      stream_ = streamCopy();
     panelBytes_ = roundUp(widest * width_ * chunkRows_, kCacheLine);
   }
 
@@ -60,6 +63,7 @@ class LineLoop {
         across_.advance(data, line);
         runUnit(data, std::min(width_, across_.size - line), memory + (worker * workerBytes));
       }
+      if (stream_ != nullptr) finishStreaming();
     });
   }
 
@@ -87,10 +91,11 @@ class LineLoop {
     } else {
       input_.read(panel, 0, from.transposed(), 1, arguments.rows, spare);
     }
-    if (output_.isDirect(to.rowStep)) arguments.output = to.data;
+    const bool isDirect = output_.isDirect(to.rowStep);
+    if (isDirect && stream_ == nullptr) arguments.output = to.data;
     kernel_.single(arguments);
-    if (arguments.output == panel)
-      output_.write(to.transposed(), panel, 0, 1, arguments.rows, spare);
+    if (isDirect && stream_ != nullptr) stream_(to.data, panel, arguments.rows * size_);
+    if (!isDirect) output_.write(to.transposed(), panel, 0, 1, arguments.rows, spare);
   }
 
   void runSideBySide(const LineArguments& arguments, Grid to, Grid from, int64_t lines,
@@ -109,6 +114,7 @@ class LineLoop {
   LineKernel kernel_;
   Staging input_;
   Staging output_;
+  StreamCopy stream_ = nullptr;
   int64_t size_;
   int64_t width_ = 1;
   int64_t chunkRows_;

@@ -62,7 +62,8 @@ bool exceedsCache(int64_t bytes) {
   // Large servers report the sum of caches that no one core can use.
   static const int64_t kCacheBytes =
       std::clamp<int64_t>(sysconf(_SC_LEVEL3_CACHE_SIZE), int64_t{8} << 20, int64_t{32} << 20);
-  return bytes > kCacheBytes;
+  // Other cores and other data take their share of it.
+  return bytes > kCacheBytes * 5 / 8;
 }
 
 }  // namespace opnum

@@ -10,6 +10,15 @@ inline constexpr int64_t kCacheLine = 64;
 constexpr int64_t divideUp(int64_t count, int64_t unit) { return (count + unit - 1) / unit; }
 constexpr int64_t roundUp(int64_t count, int64_t unit) { return divideUp(count, unit) * unit; }
 
+// A hint, which may point anywhere.
+inline void prefetch(const void* start, int64_t ahead, int64_t bytes) {
+  const auto first = reinterpret_cast<uintptr_t>(start) + static_cast<uintptr_t>(ahead);
+  for (int64_t i = 0; i < bytes; i += kCacheLine) {
+    __builtin_prefetch(reinterpret_cast<const void*>(first + i), 0,
+                       2);  // NOLINT(performance-no-int-to-ptr)
+  }
+}
+
 // Aligned to a cache line. Throws Error if there is not enough.
 std::byte* allocateHost(int64_t bytes);
 void releaseHost(std::byte* memory) noexcept;

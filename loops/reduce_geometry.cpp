@@ -138,7 +138,7 @@ void ReduceGeometry::chooseSizes(const ReductionTask& task) {
         task.plan.dtypes[kX] == task.computeType && outputAxis.strides[kX] == size;
     unitOutputs = isDirect
                       ? 1024
-                      : std::clamp<int64_t>(roundUp((16 << 10) / (size * blockRows), kFoldColumns),
+                      : std::clamp<int64_t>(roundUp((8 << 10) / (size * blockRows), kFoldColumns),
                                             kFoldColumns, 512);
   }
   unitOutputs = std::min(unitOutputs, outputAxis.size);

@@ -27,6 +27,7 @@ struct FoldArguments {
   int rows;
   int64_t columns;
   const ParameterValues* parameters;
+  int64_t lookAhead;  // bytes from each element to one that will be wanted soon
 };
 
 struct ReduceKernel {

@@ -13,6 +13,8 @@ using Axis = IterationPlan::Axis;
 using Form = ReduceGeometry::Form;
 using enum ReductionTask::Operand;
 
+constexpr int64_t kNearBlockBytes = 32 << 10;
+
 // Folds write at least kFoldColumns tallies.
 int64_t padded(int64_t columns) { return roundUp(columns, kFoldColumns); }
 
@@ -158,15 +160,20 @@ void ReduceWorker::foldStep(const ReduceGeometry& geometry, int64_t step, Planes
 
 void ReduceWorker::foldColumns(const PerOperand<std::byte*>& data, const Axis& rows,
                                const Axis& columns, Planes tallies) {
-  FoldArguments arguments{{data[kX], data[kY]},
-                          {rows.strides[kX], rows.strides[kY]},
-                          static_cast<int>(rows.size),
-                          std::max(columns.size, kFoldColumns),
-                          &reduction_.foldParameters};
+  FoldArguments arguments{{data[kX], data[kY]},        {rows.strides[kX], rows.strides[kY]},
+                          static_cast<int>(rows.size), std::max(columns.size, kFoldColumns),
+                          &reduction_.foldParameters,  0};
+  // To the next block where blocks are short and follow each other, and else along the rows.
+  const int64_t blockBytes = rows.size * rows.strides[kX];
+  arguments.lookAhead = std::abs(blockBytes) <= kNearBlockBytes ? blockBytes : 8 * kCacheLine;
   for (int i = 0; i < reduction_.task.op.operandCount; ++i) {
     const Staging& staging = reduction_.inputs[i];
     if (staging.isDirect(columns.strides[i]) && columns.size >= kFoldColumns) continue;
     const int64_t pitch = arguments.columns * sizeOf(reduction_.task.computeType);
+    arguments.lookAhead = 0;
+    const int64_t extent = std::max(rows.size * rows.strides[i], columns.size * columns.strides[i]);
+    if (extent <= kNearBlockBytes && columns.size >= kFoldColumns)
+      prefetch(data[i], extent, extent);
     // Stale bytes could be subnormal, which is slow.
     if (columns.size < kFoldColumns) std::memset(panels_[i], 0, pitch * rows.size);
     staging.read(panels_[i], pitch, {data[i], rows.strides[i], columns.strides[i]}, rows.size,

@@ -17,7 +17,8 @@ RunLoop::RunLoop(const Kernel& kernel, const PerOperand<DType>& dtypes,
     operands_[i] = {size, from == to ? Kernel{} : castKernel(from, to), gridCopyFor(size)};
     widest = std::max(widest, size);
   }
-  tileLength_ = kTileBytes / widest;
+  // Shorter tiles keep reads and writes to memory going at the same time.
+  tileLength_ = kTileBytes / widest / (streams ? 2 : 1);
 }
 
 void RunLoop::operator()(const Run& run) const {
@@ -52,6 +53,9 @@ void RunLoop::runTiles(const Run& run, KernelArguments& arguments, PerOperand<Ti
     count = std::min(count, run.count - done);
     for (int i = 1; i <= kernel_.inputCount; ++i) {
       const int64_t step = run.steps[i];
+      // The hardware prefetcher runs dry while a tile is converted or written out.
+      if (stream_ != nullptr && step == operands_[i].size)
+        prefetch(run.data[i], (done * step) + kPrefetchBytes, count * step);
       if (step != 0)
         arguments.inputs[i - 1] = read(i, run.data[i] + (done * step), step, count, tiles[i]);
     }

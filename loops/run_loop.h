@@ -23,6 +23,7 @@ class RunLoop {
 
  private:
   static constexpr int64_t kTileBytes = 2048;
+  static constexpr int64_t kPrefetchBytes = 2048;
 
   struct Operand {
     int64_t size;

@@ -3,7 +3,6 @@
 #include <hwy/cache_control.h>
 
 #include "loops/copy.h"
-#include "loops/memory.h"
 #include "loops/simd/prelude.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "loops/kernel.h"
+#include "loops/memory.h"
 #include "loops/simd/targets.h"
 #include "ops/dispatch.h"
 #include "ops/prelude.h"

@@ -61,11 +61,23 @@ struct FoldLoop {
                         column + member)...);
   }
 
+  OPNUM_INLINE void prefetchRow(int row) const {
+    const int64_t ahead = (column * sizeof(T)) + arguments.lookAhead;
+    (prefetch(arguments.inputs[kInput] + (row * arguments.rowSteps[kInput]), ahead,
+              kLanes * kGroup * sizeof(T)),
+     ...);
+  }
+
   template <class Reducer, class Pivot>
   OPNUM_INLINE auto foldColumn(Pivot pivot) const {
+    // The last pass has the time to spare.
+    constexpr bool kPrefetches = std::is_same_v<Reducer, Op> && kLanes > 1;
+    if constexpr (kPrefetches) prefetchRow(0);
     auto tally = lift<Reducer>(pivot, 0, 0);
-    for (int row = 1; row < arguments.rows; ++row)
+    for (int row = 1; row < arguments.rows; ++row) {
+      if constexpr (kPrefetches) prefetchRow(row);
       tally = Reducer::combine(tally, lift<Reducer>(pivot, row, 0));
+    }
     return Reducer::seal(tally, Place<V, Pivot>{parameters, 0, arguments.rows, pivot});
   }
 
@@ -84,6 +96,7 @@ struct FoldLoop {
     const Planes local{reinterpret_cast<std::byte*>(fields), sizeof(fields[0])};
     for (int64_t i = 0; i < kGroup; ++i) storeTally(local, i, lift<Op>(nullptr, 0, i));
     for (int row = 1; row < arguments.rows; ++row) {
+      prefetchRow(row);
       for (int64_t i = 0; i < kGroup; ++i) {
         storeTally(local, i,
                    Op::combine(loadTally<Tally, Field>(local, i), lift<Op>(nullptr, row, i)));

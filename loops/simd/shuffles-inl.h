@@ -81,7 +81,7 @@ struct Shuffles {
     for (int64_t next = 0; next < columns; next += kLanes) {
       const int64_t column = std::min(next, columns - kLanes);
       // Runs this short end before the hardware prefetcher has noticed them.
-      const bool hasMore = next + (2 * kLanes) <= columns;
+      const bool hasMore = next + (2 * kLanes) <= columns && rows * kSize >= 2 * kCacheLine;
       for (int64_t nextRow = 0; nextRow < rows; nextRow += kLanes) {
         const int64_t row = std::min(nextRow, rows - kLanes);
         if (hasMore && (nextRow * kSize) % kCacheLine == 0) {

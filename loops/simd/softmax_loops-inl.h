@@ -14,9 +14,10 @@ struct SoftmaxLoops {
     const T* input;
     int64_t rows;
     int64_t pitch;
+    int64_t lookAhead = 0;  // bytes to where the next line probably is
 
     [[nodiscard]] OPNUM_INLINE Columns at(int64_t column) const {
-      return {output + column, input + column, rows, pitch};
+      return {output + column, input + column, rows, pitch, lookAhead};
     }
 
     // A NaN may be lost here, but the sum meets it again.
@@ -32,6 +33,7 @@ struct SoftmaxLoops {
       for (int64_t first = 0; first < rows; first += kBlock) {
         V sum = 0;
         for (int64_t row = first; row < std::min(first + kBlock, rows); ++row) {
+          if constexpr (kLanes > 1) prefetch(input + (row * pitch), lookAhead, kLanes * sizeof(T));
           V shifted = Access<V>::load(input + (row * pitch)) - most;
           V power = expOfNonPositive(shifted);
           Access<V>::store(output + (row * pitch), kIsLog ? shifted : power);
@@ -89,7 +91,8 @@ struct SoftmaxLoops {
     const int64_t whole = arguments.rows - (arguments.rows % kWidth);
     const int64_t rest = arguments.rows - whole;
     const Columns body{reinterpret_cast<T*>(arguments.output),
-                       reinterpret_cast<const T*>(arguments.input), whole / kWidth, kWidth};
+                       reinterpret_cast<const T*>(arguments.input), whole / kWidth, kWidth,
+                       arguments.rows * int64_t{sizeof(T)}};
     T padded[kWidth];
     const Columns tail{padded, padded, rest > 0 ? 1 : 0, kWidth};
     if (rest > 0) {

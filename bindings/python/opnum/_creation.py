@@ -16,7 +16,13 @@ def _check_device(device: str | None) -> None:
 
 
 def astype(
-    x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: str | None = None, out: Out = None
+    x: ArrayLike,
+    dtype: DTypeLike,
+    /,
+    *,
+    copy: bool = True,
+    device: str | None = None,
+    out: Out = None,
 ) -> Array:
     """Cast. Floats saturate into integers with NaN as 0, integers wrap, and narrowing rounds once."""
     _check_device(device)
@@ -29,7 +35,12 @@ def astype(
 
 
 def asarray(
-    obj: ArrayLike, /, *, dtype: DTypeLike | None = None, device: str | None = None, copy: bool | None = None
+    obj: ArrayLike,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: str | None = None,
+    copy: bool | None = None,
 ) -> Array:
     """An array from a number, nested lists or another library's array, whose memory it shares."""
     _check_device(device)
@@ -37,7 +48,9 @@ def asarray(
         return _core.as_array(obj, dtype)
     shared = _core.share(obj, copy)
     if copy:
-        return _core.as_array(obj, dtype) if shared is None else astype(shared, dtype or shared.dtype)
+        return (
+            _core.as_array(obj, dtype) if shared is None else astype(shared, dtype or shared.dtype)
+        )
     if shared is None or (dtype is not None and _core.as_dtype(dtype) is not shared.dtype):
         raise ValueError("copy is False, but making this array needs a copy")
     return shared
@@ -54,7 +67,9 @@ def empty(shape: Shape, *, dtype: DTypeLike | None = None, device: str | None = 
     return _core.allocate(shape, _core.float64 if dtype is None else dtype)
 
 
-def full(shape: Shape, fill_value: complex, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+def full(
+    shape: Shape, fill_value: complex, *, dtype: DTypeLike | None = None, device: str | None = None
+) -> Array:
     """An array of one value."""
     value = _core.as_array(fill_value, dtype)
     return astype(value, value.dtype, out=empty(shape, dtype=value.dtype, device=device))
@@ -70,31 +85,50 @@ def ones(shape: Shape, *, dtype: DTypeLike | None = None, device: str | None = N
     return full(shape, 1.0, dtype=dtype, device=device)
 
 
-def empty_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+def empty_like(
+    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: str | None = None
+) -> Array:
     """An array of x's shape and dtype whose elements are not set."""
     model = _core.as_array(x)
     return empty(model.shape, dtype=model.dtype if dtype is None else dtype, device=device)
 
 
-def full_like(x: ArrayLike, /, fill_value: complex, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+def full_like(
+    x: ArrayLike,
+    /,
+    fill_value: complex,
+    *,
+    dtype: DTypeLike | None = None,
+    device: str | None = None,
+) -> Array:
     """An array of x's shape and dtype, and of one value."""
     result = empty_like(x, dtype=dtype, device=device)
     result[...] = fill_value
     return result
 
 
-def zeros_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+def zeros_like(
+    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: str | None = None
+) -> Array:
     """Zeros, in x's shape and dtype."""
     return full_like(x, 0, dtype=dtype, device=device)
 
 
-def ones_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+def ones_like(
+    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: str | None = None
+) -> Array:
     """Ones, in x's shape and dtype."""
     return full_like(x, 1, dtype=dtype, device=device)
 
 
 def arange(
-    start: float, /, stop: float | None = None, step: float = 1, *, dtype: DTypeLike | None = None, device: str | None = None
+    start: float,
+    /,
+    stop: float | None = None,
+    step: float = 1,
+    *,
+    dtype: DTypeLike | None = None,
+    device: str | None = None,
 ) -> Array:
     """start, start + step, ... up to but without stop. Given one number, from 0 up to that."""
     _check_device(device)
@@ -122,7 +156,9 @@ def result_type(*arrays_and_dtypes: ArrayLike | DType) -> DType:
     for item in arrays_and_dtypes:
         if type(item) not in (bool, int, float, complex):
             array = _core.share(item, True)
-            result = _core.promote_types(result, _core.as_dtype(item) if array is None else array.dtype)
+            result = _core.promote_types(
+                result, _core.as_dtype(item) if array is None else array.dtype
+            )
     for number in numbers:
         result = _core.add(empty(0, dtype=result), type(number)()).dtype
     return result

@@ -50,24 +50,38 @@ class Graph:
     def inputs(self) -> tuple[Variable, ...]:
         """The placeholders. A run needs only those that its outputs depend on."""
         rows = self._loaded.variables()
-        return tuple(Variable(name, dtype, shape) for name, kind, dtype, shape, _ in rows if kind == _INPUT)
+        return tuple(
+            Variable(name, dtype, shape) for name, kind, dtype, shape, _ in rows if kind == _INPUT
+        )
 
     @property
     def outputs(self) -> tuple[Variable, ...]:
         """The results that no node reads. Any other variable can be asked for too."""
         rows = self._loaded.variables()
-        return tuple(Variable(name, dtype, shape) for name, _, dtype, shape, is_output in rows if is_output)
+        return tuple(
+            Variable(name, dtype, shape) for name, _, dtype, shape, is_output in rows if is_output
+        )
 
     @property
     def nodes(self) -> tuple[Node, ...]:
         """In the file's order, which is not the order in which they run."""
         names = [row[0] for row in self._loaded.variables()]
         return tuple(
-            Node(name, op, is_supported, tuple(names[i] for i in reads), tuple(names[i] for i in writes))
+            Node(
+                name,
+                op,
+                is_supported,
+                tuple(names[i] for i in reads),
+                tuple(names[i] for i in writes),
+            )
             for name, op, is_supported, reads, writes in self._loaded.nodes()
         )
 
-    def run(self, inputs: Mapping[str, ArrayLike] | None = None, outputs: str | Iterable[str] | None = None) -> dict[str, Array]:
+    def run(
+        self,
+        inputs: Mapping[str, ArrayLike] | None = None,
+        outputs: str | Iterable[str] | None = None,
+    ) -> dict[str, Array]:
         """Compute the named variables, or else `self.outputs`. Only the nodes that they need run."""
         if outputs is None:
             outputs = (variable.name for variable in self.outputs)
@@ -76,5 +90,7 @@ class Graph:
         return dict(zip(names, self._loaded.run(feeds, names), strict=True))
 
     def __repr__(self) -> str:
-        inputs, outputs = ([variable.name for variable in each] for each in (self.inputs, self.outputs))
+        inputs, outputs = (
+            [variable.name for variable in each] for each in (self.inputs, self.outputs)
+        )
         return f"<opnum.Graph of {len(self.nodes)} nodes: {inputs} -> {outputs}>"

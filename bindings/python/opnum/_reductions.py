@@ -33,7 +33,15 @@ def reduce(op: Op, x: ArrayLike, axis: Axes, keepdims: bool, out: Out, *params: 
     return _core.call(op, (x,), out, flags, axis, params or None, None)
 
 
-def _accumulate(op: Op, x: ArrayLike, axis: Axes, dtype: DTypeLike | None, flags: int, out: Out, params: tuple[bool, ...] | None = None) -> Array:
+def _accumulate(
+    op: Op,
+    x: ArrayLike,
+    axis: Axes,
+    dtype: DTypeLike | None,
+    flags: int,
+    out: Out,
+    params: tuple[bool, ...] | None = None,
+) -> Array:
     """With a dtype, x takes it first. Widening a float needs no copy for that."""
     if dtype is not None:
         dtype, x = _core.as_dtype(dtype), _core.as_array(x)
@@ -44,12 +52,28 @@ def _accumulate(op: Op, x: ArrayLike, axis: Axes, dtype: DTypeLike | None, flags
     return _core.call(op, (x,), out, flags, axis, params, dtype)
 
 
-def sum(x: ArrayLike, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False, out: Out = None) -> Array:
+def sum(
+    x: ArrayLike,
+    /,
+    *,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    keepdims: bool = False,
+    out: Out = None,
+) -> Array:
     """The sum. Bools and integers give 64 bits."""
     return _accumulate(_SUM, x, axis, dtype, PROMOTE | KEEP_DIMS if keepdims else PROMOTE, out)
 
 
-def prod(x: ArrayLike, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False, out: Out = None) -> Array:
+def prod(
+    x: ArrayLike,
+    /,
+    *,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    keepdims: bool = False,
+    out: Out = None,
+) -> Array:
     """The product. Bools and integers give 64 bits."""
     return _accumulate(_PROD, x, axis, dtype, PROMOTE | KEEP_DIMS if keepdims else PROMOTE, out)
 
@@ -89,22 +113,42 @@ def all(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out 
     return reduce(_ALL, x, axis, keepdims, out)
 
 
-def count_nonzero(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None) -> Array:
+def count_nonzero(
+    x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, out: Out = None
+) -> Array:
     """How many elements are not 0."""
     return reduce(_COUNT_NONZERO, x, axis, keepdims, out)
 
 
-def logsumexp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False, out: Out = None) -> Array:
+def logsumexp(
+    x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False, out: Out = None
+) -> Array:
     """log(sum(exp(x))), without overflow."""
     return reduce(_LOGSUMEXP, x, axis, keepdims, out)
 
 
-def var(x: ArrayLike, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False, out: Out = None) -> Array:
+def var(
+    x: ArrayLike,
+    /,
+    *,
+    axis: Axes = None,
+    correction: float = 0.0,
+    keepdims: bool = False,
+    out: Out = None,
+) -> Array:
     """The variance: the sum of squared deviations over n - correction."""
     return reduce(_VAR, x, axis, keepdims, out, correction)
 
 
-def std(x: ArrayLike, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False, out: Out = None) -> Array:
+def std(
+    x: ArrayLike,
+    /,
+    *,
+    axis: Axes = None,
+    correction: float = 0.0,
+    keepdims: bool = False,
+    out: Out = None,
+) -> Array:
     """The square root of the variance."""
     return reduce(_STD, x, axis, keepdims, out, correction)
 
@@ -119,7 +163,9 @@ def log_softmax(x: ArrayLike, /, axis: int = -1, *, out: Out = None) -> Array:
     return _core.call(_LOG_SOFTMAX, (x,), out, PROMOTE, axis, None, None)
 
 
-def _running(op: Op, x: ArrayLike, axis: int | None, dtype: DTypeLike | None, initial: int | None, out: Out) -> Array:
+def _running(
+    op: Op, x: ArrayLike, axis: int | None, dtype: DTypeLike | None, initial: int | None, out: Out
+) -> Array:
     array = _core.as_array(x)
     if axis is None and array.ndim > 1:
         raise ValueError(f"{op.name} needs an axis for an array of shape {array.shape}")
@@ -130,12 +176,27 @@ def _running(op: Op, x: ArrayLike, axis: int | None, dtype: DTypeLike | None, in
     return _accumulate(op, concat((array, last), axis=axis), axis, dtype, PROMOTE, out, (True,))
 
 
-def cumulative_sum(x: ArrayLike, /, *, axis: int | None = None, dtype: DTypeLike | None = None, include_initial: bool = False, out: Out = None) -> Array:
+def cumulative_sum(
+    x: ArrayLike,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+    out: Out = None,
+) -> Array:
     """Running sums along an axis, which start from 0 if `include_initial`."""
     return _running(_CUMULATIVE_SUM, x, axis, dtype, 0 if include_initial else None, out)
 
 
-def cumulative_prod(x: ArrayLike, /, *, axis: int | None = None, dtype: DTypeLike | None = None, include_initial: bool = False, out: Out = None) -> Array:
+def cumulative_prod(
+    x: ArrayLike,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+    out: Out = None,
+) -> Array:
     """Running products along an axis, which start from 1 if `include_initial`."""
     return _running(_CUMULATIVE_PROD, x, axis, dtype, 1 if include_initial else None, out)
-

@@ -11,11 +11,17 @@ from ._typing import ArrayLike, Axes, Out
 
 __all__ = ["matmul", "matrix_transpose", "vector_norm"]
 
-_NORMS = {1: _core.op_named("norm1"), 2: _core.op_named("norm2"), math.inf: _core.op_named("norm_max")}
+_NORMS = {
+    1: _core.op_named("norm1"),
+    2: _core.op_named("norm2"),
+    math.inf: _core.op_named("norm_max"),
+}
 _NORM_P = _core.op_named("norm_p")
 
 
-def vector_norm(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2, out: Out = None) -> Array:
+def vector_norm(
+    x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2, out: Out = None
+) -> Array:
     """sum(abs(x) ** ord) ** (1 / ord), without needless overflow. An `ord` of 0 counts nonzeros."""
     array = _core.as_array(x)
     if array.dtype.kind == "c":

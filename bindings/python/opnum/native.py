@@ -7,7 +7,22 @@ from ._core import Array, Op, RandomState, get_instruction_set, ops, set_instruc
 from ._manipulation import resolve_axis
 from ._typing import ArrayLike, Axes, DTypeLike, Out, Shape
 
-__all__ = ["Op", "RandomState", "accumulate", "average", "pull_rows", "scatter_update", "shuffle", "sort", "sort_by_key", "exec", "from_buffer", "get_instruction_set", "ops", "set_instruction_set"]
+__all__ = [
+    "Op",
+    "RandomState",
+    "accumulate",
+    "average",
+    "exec",
+    "from_buffer",
+    "get_instruction_set",
+    "ops",
+    "pull_rows",
+    "scatter_update",
+    "set_instruction_set",
+    "shuffle",
+    "sort",
+    "sort_by_key",
+]
 
 
 def _exact(params: Sequence[complex]) -> Sequence[complex]:
@@ -20,7 +35,9 @@ def _exact(params: Sequence[complex]) -> Sequence[complex]:
 def _spanned(x: Array, dims: Axes) -> list[int]:
     if dims is None:
         return list(range(1, x.ndim))
-    return [resolve_axis(axis, x.ndim) for axis in (dims if isinstance(dims, Sequence) else (dims,))]
+    return [
+        resolve_axis(axis, x.ndim) for axis in (dims if isinstance(dims, Sequence) else (dims,))
+    ]
 
 
 def exec(
@@ -66,7 +83,9 @@ def sort(x: ArrayLike, *, dims: Axes = None, descending: bool = False) -> None:
     _core.sort_in_place(x, None, _core.ALL_AXES if dims is None else dims, descending)
 
 
-def sort_by_key(keys: ArrayLike, values: ArrayLike, *, dims: Axes = None, descending: bool = False) -> None:
+def sort_by_key(
+    keys: ArrayLike, values: ArrayLike, *, dims: Axes = None, descending: bool = False
+) -> None:
     """Sort `keys` in place as `sort` does, stably, and move `values` with them."""
     _core.sort_in_place(keys, values, _core.ALL_AXES if dims is None else dims, descending)
 
@@ -85,7 +104,9 @@ def pull_rows(x: ArrayLike, indexes: ArrayLike, *, dims: Axes = None, out: Out =
     return _core.pull_rows(array, indexes, spanned, out)
 
 
-def scatter_update(x: ArrayLike, indexes: ArrayLike, updates: ArrayLike, *, op: int, dims: Axes = None) -> None:
+def scatter_update(
+    x: ArrayLike, indexes: ArrayLike, updates: ArrayLike, *, op: int, dims: Axes = None
+) -> None:
     """Combine sub-array indexes[k] of x in place with sub-array k of `updates`, for k ascending.
 
     `op` is 0 add, 1 subtract, 2 multiply, 3 divide, 4 reverse subtract, 5 reverse divide or 6 copy.

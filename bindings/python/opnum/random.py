@@ -31,7 +31,14 @@ def _output(shape: Shape, dtype: DTypeLike | None, out: Out) -> Array:
     return array
 
 
-def _draw(op: Op, z: Array, dtype: DTypeLike | None, seed: Sequence[int], offset: int, params: Sequence[float]) -> Array:
+def _draw(
+    op: Op,
+    z: Array,
+    dtype: DTypeLike | None,
+    seed: Sequence[int],
+    offset: int,
+    params: Sequence[float],
+) -> Array:
     words = [operator.index(word) for word in seed] if hasattr(seed, "__len__") else []
     if len(words) != 2 or not all(-(2**63) <= word < 2**64 for word in words):
         raise ValueError(f"seed must be a pair of 64-bit integers, not {seed!r}")
@@ -40,7 +47,14 @@ def _draw(op: Op, z: Array, dtype: DTypeLike | None, seed: Sequence[int], offset
 
 
 def stateless_uniform(
-    shape: Shape, seed: Sequence[int], dtype: DTypeLike | None = None, minval: float | None = 0, maxval: float | None = None, offset: int = 0, *, out: Out = None
+    shape: Shape,
+    seed: Sequence[int],
+    dtype: DTypeLike | None = None,
+    minval: float | None = 0,
+    maxval: float | None = None,
+    offset: int = 0,
+    *,
+    out: Out = None,
 ) -> Array:
     """Uniform in [minval, maxval). The dtype is out's, or else float32.
 
@@ -49,7 +63,9 @@ def stateless_uniform(
     """
     z = _output(shape, dtype, out)
     if z.dtype.kind not in "iu":
-        return _draw(_UNIFORM, z, dtype, seed, offset, (minval or 0, 1 if maxval is None else maxval))
+        return _draw(
+            _UNIFORM, z, dtype, seed, offset, (minval or 0, 1 if maxval is None else maxval)
+        )
     if maxval is None and minval:
         raise ValueError("integers with a minval need a maxval too")
     if maxval is None:
@@ -58,14 +74,28 @@ def stateless_uniform(
 
 
 def stateless_normal(
-    shape: Shape, seed: Sequence[int], dtype: DTypeLike | None = None, mean: float = 0.0, stddev: float = 1.0, offset: int = 0, *, out: Out = None
+    shape: Shape,
+    seed: Sequence[int],
+    dtype: DTypeLike | None = None,
+    mean: float = 0.0,
+    stddev: float = 1.0,
+    offset: int = 0,
+    *,
+    out: Out = None,
 ) -> Array:
     """Normal deviates. The dtype is out's, or else float32."""
     return _draw(_NORMAL, _output(shape, dtype, out), dtype, seed, offset, (mean, stddev))
 
 
 def stateless_truncated_normal(
-    shape: Shape, seed: Sequence[int], dtype: DTypeLike | None = None, mean: float = 0.0, stddev: float = 1.0, offset: int = 0, *, out: Out = None
+    shape: Shape,
+    seed: Sequence[int],
+    dtype: DTypeLike | None = None,
+    mean: float = 0.0,
+    stddev: float = 1.0,
+    offset: int = 0,
+    *,
+    out: Out = None,
 ) -> Array:
     """Normal deviates, drawn again until they lie within two standard deviations of the mean."""
     return _draw(_TRUNCATED_NORMAL, _output(shape, dtype, out), dtype, seed, offset, (mean, stddev))

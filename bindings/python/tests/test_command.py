@@ -1,0 +1,153 @@
+"""The opnum command, which the variable OPNUM_COMMAND names."""
+
+import io
+import os
+import subprocess
+
+import numpy as np
+import pytest
+from flat_graph_writer import GraphWriter
+from support import DTYPES, EXAMPLES, assert_same
+
+COMMAND = os.environ.get("OPNUM_COMMAND", "")
+DIGITS = ["run", EXAMPLES / "digits.fb", "-i", f"images={EXAMPLES / 'digits_images.npy'}"]
+pytestmark = pytest.mark.skipif(not COMMAND, reason="OPNUM_COMMAND is not set")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("x.npy", np.float32([[1, 2], [3, 4]]))
+
+
+def opnum(*arguments, status=0, **environment):
+    result = subprocess.run(
+        [COMMAND, *arguments], capture_output=True, text=True, env=os.environ | environment
+    )
+    assert result.returncode == status, result.stderr
+    return result.stderr if status else result.stdout
+
+
+def test_graphs_that_nd4j_saved(saved_case):
+    folder, case = saved_case
+    inputs = [
+        word for name, file in case["inputs"].items() for word in ("-i", f"{name}={folder / file}")
+    ]
+    outputs = [word for name, file in case["outputs"].items() for word in ("-o", f"{name}={file}")]
+    opnum("run", folder / "graph.fb", *inputs, *outputs)
+    for file in case["outputs"].values():
+        np.testing.assert_allclose(
+            np.load(file), np.load(folder / file), case["rtol"], case["atol"], strict=True
+        )
+
+
+def test_the_example():
+    assert opnum(*DIGITS) == "digits: int64 [8]\n[3, 1, 4, 1, 5, 9, 2, 6]\n"
+    assert opnum(*DIGITS, "-o", "scores").endswith("argmax of each row: [3, 1, 4, 1, 5, 9, 2, 6]\n")
+    assert "images  float32 [?, 7]" in opnum("inspect", EXAMPLES / "digits.fb")
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_npy_as_numpy_writes_it(dtype):
+    values = (np.arange(24).reshape(2, 3, 4) * (1 + 2j if "complex" in dtype else 1)).astype(dtype)
+    swapped = values if dtype == "bfloat16" else values.astype(values.dtype.newbyteorder(">"))
+    for version, array in [
+        (1, values),
+        (2, swapped),
+        (3, np.asfortranarray(swapped)),
+        (1, values[0, 0, 1, ...]),
+        (1, values[:0]),
+    ]:
+        with open("in.npy", "wb") as file:
+            np.lib.format.write_array(file, array, (version, 0))
+        opnum("exec", "identity", "in.npy", "-o", "out.npy")
+        assert_same(np.load("out.npy").view(dtype), array.astype(dtype))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "printed"),
+    [
+        ("subtract x.npy -1.5", "float32 [2, 2]\n[[2.5, 3.5],\n [4.5, 5.5]]\n"),
+        ("transform_strict.3 x.npy -p 2,-1", "float32 [2, 2]\n[[1, 3],\n [5, 7]]\n"),
+        ("sum x.npy", "float32 []\n10\n"),
+        ("argmax x.npy --dims 0 --keep-dims", "int64 [1, 2]\n[[1, 1]]\n"),
+        ("assign x.npy --dtype bool", "bool [2, 2]\n[[true, true],\n [true, true]]\n"),
+        ("stateless_bits --shape 1 --dtype uint32 --seed 42,7", f"uint32 [1]\n[{0xCFCE62C2}]\n"),
+        ("uniform --shape 1 --seed 119 -p 0,8388608", f"float32 [1]\n[{0xEAB78970 >> 9}]\n"),
+    ],
+)
+def test_exec(arguments, printed):
+    assert opnum("exec", *arguments.split()) == printed
+
+
+def test_ops_and_info():
+    assert ["transform_strict", "29", "tanh", "Tanh", "float"] in [
+        line.split() for line in opnum("ops").splitlines()
+    ]
+    assert opnum("info", OPNUM_ISA="baseline", OPNUM_NUM_THREADS="3").split()[4:7] in (
+        ["baseline", "threads", "3"],
+        ["neon", "threads", "3"],
+    )
+    assert "OPNUM_ISA is 'avx'" in opnum("info", status=1, OPNUM_ISA="avx")
+
+
+def saved(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "ends inside its header"),
+        (b"1,2,3\n4,5,6\n", "not a .npy file"),
+        (b"PK\3\4" * 9, ".npz"),
+        (saved(np.ones(100))[:-1], "cut short"),
+        (
+            saved(np.ones(100)).replace(b"(100,), }" + b" " * 11, b"(10000000000000,), }"),
+            "cut short",
+        ),
+        (saved(np.ones(100)).replace(b"(100,)", b"(-10,)"), "negative size"),
+        (saved(np.ones(100)).replace(b"shape", b"sh\x1bpe"), r"unknown key 'sh\x1bpe'"),
+        (saved(np.array(["text"])), "'<U4' is not supported"),
+        (saved(np.zeros(1, "i4,f4")), "records"),
+    ],
+    ids=range(9),
+)
+def test_bad_npy_files(content, cause, tmp_path):
+    (tmp_path / "bad.npy").write_bytes(content)
+    message = opnum("exec", "abs", "bad.npy", status=1)
+    assert "bad.npy" in message
+    assert cause in message
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("exec transform_strict.35 x.npy", "unknown op number 35"),
+        ("exec affine x.npy", "too few parameters"),
+        ("exec bitwise_and x.npy 1", "dtype float32"),
+        ("exec abs absent.npy", "No such file"),
+        ("inspect x.npy", "not a valid FlatGraph"),
+        ("ops nonsense", "the families are"),
+    ],
+)
+def test_errors_name_their_cause(arguments, cause):
+    assert cause in opnum(*arguments.split(), status=1)
+
+
+def test_a_failed_run_replaces_no_file(tmp_path):
+    before = (tmp_path / "x.npy").read_bytes()
+    assert "cannot write" in opnum(
+        *DIGITS, "-o", "digits=x.npy", "-o", "scores=absent/s.npy", status=1
+    )
+    assert (tmp_path / "x.npy").read_bytes() == before
+    assert os.listdir() == ["x.npy"]
+
+
+def test_names_stay_text(tmp_path):
+    graph = GraphWriter()
+    graph.node("\x1b[2J", "identity", [graph.placeholder("a=b:0", "float32", [2, 2])])
+    (tmp_path / "g.fb").write_bytes(graph.to_bytes())
+    assert opnum("run", "g.fb", "-i", "a=b:0=x.npy").startswith(r"\x1b[2J: float32 [2, 2]")

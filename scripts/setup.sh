@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# Shared by run.sh and test.sh: installs what is missing, and builds. Progress goes to stderr.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+venv=$root/.venv
+
+say() { echo "opnum: $*" >&2; }
+
+install_packages() {
+  local missing=() sudo=() package
+  if ! command -v dpkg-query >/dev/null; then
+    say "this is not Debian or Ubuntu, so install the equivalents of: $*"
+    return
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${Status}' "$package" 2>/dev/null) == *'ok installed'* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  say "installing ${missing[*]}"
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_build_packages() {
+  install_packages g++ make cmake ninja-build pkg-config ccache libhwy-dev libflatbuffers-dev \
+    flatbuffers-compiler libopenblas-openmp-dev libcli11-dev "$@"
+}
+
+# Brings the virtual environment up to date with a requirements file.
+install_python_packages() {
+  local stamp
+  stamp=$venv/$(basename "$1")
+  cmp -s "$1" "$stamp" && return
+  python3 -c 'import ensurepip, os, sysconfig
+assert os.path.exists(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
+    install_packages python3-venv python3-dev
+  [[ -x $venv/bin/python ]] || python3 -m venv "$venv"
+  say "installing $(grep -v '^#' "$1" | xargs) into $venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$1" >&2
+  cp "$1" "$stamp"
+}
+
+# Builds a CMake preset. Its output is shown only if it fails.
+build() {
+  local preset=$1 log=$root/build/$1.log
+  shift
+  [[ -d $root/build/$preset ]] || say "building in $root/build/$preset, which takes a few minutes"
+  mkdir -p "$root/build"
+  (cd "$root" && cmake --preset "$preset" "$@" && cmake --build --preset "$preset" -j "$(nproc)") \
+    >"$log" 2>&1 || {
+    cat "$log" >&2
+    return 1
+  }
+}
