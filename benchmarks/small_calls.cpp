@@ -32,7 +32,7 @@ void repeat(benchmark::State& state, const Call& call) {
 
 void add(benchmark::State& state) {
   const Floats x({state.range(0)});
-  const Floats y = x;
+  const Floats y({state.range(0)});
   Floats z = x;
   repeat(state, [&] {
     return opnumExecPairwiseTransform(nullptr, opnumPairwiseAdd, ARRAY(x), ARRAY(y), ARRAY(z),

@@ -154,6 +154,7 @@ ShapeInfo shapeInfoOf(const Header& header) {
   check(opnumMakeShapeInfo(header.dtype, rank, header.shape.data(), nullptr, info.data()));
   if (header.isFortran) {
     std::vector<int64_t> strides;
+    strides.reserve(rank);
     int64_t stride = 1;
     for (const int64_t size : header.shape) strides.push_back(std::exchange(stride, stride * size));
     check(opnumMakeShapeInfo(header.dtype, rank, header.shape.data(), strides.data(), info.data()));

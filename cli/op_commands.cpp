@@ -20,7 +20,7 @@ std::optional<Array> parseAs(int32_t dtype, std::span<const std::string> texts, 
   ShapeInfo info{};
   const int64_t length = std::ssize(texts);
   check(opnumMakeShapeInfo(dtype, rank, &length, nullptr, info.data()));
-  const Array array(info.data());
+  Array array(info.data());
   for (size_t i = 0; i < texts.size(); ++i) {
     T value{};
     const char* end = texts[i].data() + texts[i].size();

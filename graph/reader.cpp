@@ -20,7 +20,7 @@ constexpr int8_t kPlaceholderKind = 3;
 constexpr size_t kLargestFile = FLATBUFFERS_MAX_BUFFER_SIZE - 1;
 
 template <class... Parts>
-[[noreturn]] void refuse(Parts... parts) {
+[[noreturn]] void refuse(const Parts&... parts) {
   fail(OPNUM_INVALID_FILE, parts...);
 }
 

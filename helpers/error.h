@@ -42,6 +42,7 @@ std::string concat(const Parts&... parts) {
 
 // Parts come by value and the text is built out of line, so a check costs its caller one branch.
 template <class... Parts>
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 [[noreturn, gnu::cold, gnu::noinline]] void fail(opnumStatus status, Parts... parts) {
   throw Error(status, concat(parts...));
 }

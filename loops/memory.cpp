@@ -63,7 +63,7 @@ bool exceedsCache(int64_t bytes) {
   static const int64_t kCacheBytes =
       std::clamp<int64_t>(sysconf(_SC_LEVEL3_CACHE_SIZE), int64_t{8} << 20, int64_t{32} << 20);
   // Other cores and other data take their share of it.
-  return bytes > kCacheBytes * 5 / 8;
+  return bytes > kCacheBytes * 7 / 8;
 }
 
 }  // namespace opnum

@@ -14,8 +14,7 @@ constexpr int64_t roundUp(int64_t count, int64_t unit) { return divideUp(count, 
 inline void prefetch(const void* start, int64_t ahead, int64_t bytes) {
   const auto first = reinterpret_cast<uintptr_t>(start) + static_cast<uintptr_t>(ahead);
   for (int64_t i = 0; i < bytes; i += kCacheLine) {
-    __builtin_prefetch(reinterpret_cast<const void*>(first + i), 0,
-                       2);  // NOLINT(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(first + i), 0, 2);
   }
 }
 

@@ -163,9 +163,9 @@ void ReduceWorker::foldColumns(const PerOperand<std::byte*>& data, const Axis& r
   FoldArguments arguments{{data[kX], data[kY]},        {rows.strides[kX], rows.strides[kY]},
                           static_cast<int>(rows.size), std::max(columns.size, kFoldColumns),
                           &reduction_.foldParameters,  0};
-  // To the next block where blocks are short and follow each other, and else along the rows.
+  // To a later block where blocks are short and follow each other, and else along the rows.
   const int64_t blockBytes = rows.size * rows.strides[kX];
-  arguments.lookAhead = std::abs(blockBytes) <= kNearBlockBytes ? blockBytes : 8 * kCacheLine;
+  arguments.lookAhead = std::abs(blockBytes) <= kNearBlockBytes ? 4 * blockBytes : 4 * kCacheLine;
   for (int i = 0; i < reduction_.task.op.operandCount; ++i) {
     const Staging& staging = reduction_.inputs[i];
     if (staging.isDirect(columns.strides[i]) && columns.size >= kFoldColumns) continue;

@@ -17,8 +17,10 @@ RunLoop::RunLoop(const Kernel& kernel, const PerOperand<DType>& dtypes,
     operands_[i] = {size, from == to ? Kernel{} : castKernel(from, to), gridCopyFor(size)};
     widest = std::max(widest, size);
   }
-  // Shorter tiles keep reads and writes to memory going at the same time.
-  tileLength_ = kTileBytes / widest / (streams ? 2 : 1);
+  tileLength_ = kTileBytes / widest;
+  const bool isUniform = kernel.inputCount == 1 && kernel.inputType == kernel.outputType;
+  onlyCopies_ = streams && isUniform && !operands_[0].cast &&
+                kernel.function == castKernel(kernel.inputType, kernel.inputType).function;
 }
 
 void RunLoop::operator()(const Run& run) const {
@@ -43,23 +45,31 @@ void RunLoop::operator()(const Run& run) const {
 
 void RunLoop::runTiles(const Run& run, KernelArguments& arguments, PerOperand<Tile>& tiles) const {
   const bool writesDirectly = stream_ == nullptr && isDirect(0, run);
-  int64_t count = tileLength_;
+  // Short tiles keep reads from memory and writes to it going at the same time.
+  const bool readsMemory = run.lookAhead != PerOperand<int64_t>{};
+  const int64_t tileLength = readsMemory ? tileLength_ / 4 : tileLength_;
+  int64_t count = tileLength;
   if (stream_ != nullptr && run.count > count) {
     // A shorter first tile puts the later ones on cache lines.
     count -= static_cast<int64_t>(reinterpret_cast<uintptr_t>(run.data[0]) % kCacheLine) /
              operands_[0].size;
   }
-  for (int64_t done = 0; done < run.count; done += count, count = tileLength_) {
+  for (int64_t done = 0; done < run.count; done += count, count = tileLength) {
     count = std::min(count, run.count - done);
+    // The hardware prefetcher runs dry while a tile is converted, computed or written out.
     for (int i = 1; i <= kernel_.inputCount; ++i) {
       const int64_t step = run.steps[i];
-      // The hardware prefetcher runs dry while a tile is converted or written out.
-      if (stream_ != nullptr && step == operands_[i].size)
-        prefetch(run.data[i], (done * step) + kPrefetchBytes, count * step);
-      if (step != 0)
-        arguments.inputs[i - 1] = read(i, run.data[i] + (done * step), step, count, tiles[i]);
+      if (run.lookAhead[i] != 0)
+        prefetch(run.data[i], (done * step) + run.lookAhead[i], count * step);
+      if (step == 0) continue;
+      std::byte* from = run.data[i] + (done * step);
+      arguments.inputs[i - 1] = isDirect(i, run) ? from : read(i, from, step, count, tiles[i]);
     }
     std::byte* target = run.data[0] + (done * run.steps[0]);
+    if (onlyCopies_ && run.steps[1] != 0) {
+      stream_(target, arguments.inputs[0], count * operands_[0].size);
+      continue;
+    }
     arguments.output = writesDirectly ? target : tiles[0].computed.data();
     kernel_.run(arguments, count);
     if (!writesDirectly) write(target, run.steps[0], count, tiles[0]);

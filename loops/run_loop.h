@@ -10,6 +10,7 @@ struct Run {
   PerOperand<std::byte*> data;
   PerOperand<int64_t> steps;
   int64_t count;
+  PerOperand<int64_t> lookAhead = {};  // bytes to elements that will be wanted soon, or 0
 };
 
 // Applies a kernel along one axis. Operands that are contiguous and of the kernel's type go
@@ -22,8 +23,7 @@ class RunLoop {
   void operator()(const Run& run) const;
 
  private:
-  static constexpr int64_t kTileBytes = 2048;
-  static constexpr int64_t kPrefetchBytes = 2048;
+  static constexpr int64_t kTileBytes = 4096;
 
   struct Operand {
     int64_t size;
@@ -50,6 +50,7 @@ class RunLoop {
   PerOperand<Operand> operands_;
   StreamCopy stream_;  // null for ordinary stores
   int64_t tileLength_;
+  bool onlyCopies_;
 };
 
 }  // namespace opnum

@@ -14,8 +14,9 @@ namespace {
 // One thread's pass over some blocks.
 class BlockWorker {
  public:
-  BlockWorker(const Blocking& blocking, const RunLoop& loop, std::byte* panels)
-      : blocking_(blocking), plan_(blocking.plan), loop_(loop) {
+  BlockWorker(const Blocking& blocking, const RunLoop& loop, const PerOperand<int64_t>& lookAhead,
+              std::byte* panels)
+      : blocking_(blocking), plan_(blocking.plan), loop_(loop), lookAhead_(lookAhead) {
     for (int i = 0; i < plan_.operandCount; ++i) {
       if (!blocking.isPacked[i]) continue;
       panels_[i] = panels;
@@ -24,7 +25,7 @@ class BlockWorker {
   }
 
   void run(const Blocking::Block& block) {
-    Run run{block.data, plan_.axes[0].strides, block.columns};
+    Run run{block.data, plan_.axes[0].strides, block.columns, lookAhead_};
     PerOperand<int64_t> rowSteps = blocking_.rowAxis().strides;
     for (int i = 0; i < plan_.operandCount; ++i) {
       if (!blocking_.isPacked[i]) continue;
@@ -75,6 +76,7 @@ class BlockWorker {
   const Blocking& blocking_;
   const IterationPlan& plan_;
   const RunLoop& loop_;
+  PerOperand<int64_t> lookAhead_;
   PerOperand<std::byte*> panels_{};
   PerOperand<const std::byte*> packedFrom_{};
   PerOperand<int64_t> packedRows_{};
@@ -91,19 +93,42 @@ double estimateNanoseconds(const Kernel& kernel, const IterationPlan& plan) {
   return static_cast<double>(plan.length) * static_cast<double>(picoseconds) * 1e-3;
 }
 
+int64_t bytesOf(const IterationPlan& plan, int operand) {
+  int64_t bytes = sizeOf(plan.dtypes[operand]);
+  for (int axis = 0; axis < plan.rank; ++axis) {
+    if (plan.axes[axis].strides[operand] != 0) bytes *= plan.axes[axis].size;
+  }
+  return bytes;
+}
+
 // Streaming pays if the output will be gone from the cache before anything could read it, and is
 // not there already as an input.
 bool shouldStream(const IterationPlan& plan) {
   int64_t bytes = 0;
   for (int i = 0; i < plan.operandCount; ++i) {
     if (i > 0 && plan.data[i] == plan.data[0]) return false;
-    int64_t own = sizeOf(plan.dtypes[i]);
-    for (int axis = 0; axis < plan.rank; ++axis) {
-      if (plan.axes[axis].strides[i] != 0) own *= plan.axes[axis].size;
-    }
-    bytes += own;
+    bytes += bytesOf(plan, i);
   }
   return plan.axes[0].strides[0] == sizeOf(plan.dtypes[0]) && exceedsCache(bytes);
+}
+
+// Large inputs that are read in order are prefetched: along the row, or where a block's rows are
+// pieces of longer ones, from the next row.
+PerOperand<int64_t> chooseLookAhead(const Blocking& blocking) {
+  constexpr int64_t kAlongRow = 2048;
+  constexpr int64_t kLargeBytes = 1 << 20;
+  const IterationPlan& plan = blocking.plan;
+  const bool rowsArePieces =
+      !blocking.isFlat && blocking.blockRows > 1 && blocking.blockColumns < blocking.rowLength;
+  PerOperand<int64_t> lookAhead{};
+  for (int i = 1; i < plan.operandCount; ++i) {
+    const int64_t step = plan.axes[0].strides[i];
+    if (blocking.isPacked[i] || step <= 0 || step > kCacheLine || bytesOf(plan, i) < kLargeBytes)
+      continue;
+    lookAhead[i] =
+        rowsArePieces ? blocking.rowAxis().strides[i] : kAlongRow * step / sizeOf(plan.dtypes[i]);
+  }
+  return lookAhead;
 }
 
 [[gnu::noinline]] void runBlocks(const Kernel& kernel, const IterationPlan& plan,
@@ -113,10 +138,11 @@ bool shouldStream(const IterationPlan& plan) {
   const bool streams = !blocking.isPacked[0] &&
                        runLength * sizeOf(plan.dtypes[0]) >= 4 * kCacheLine && shouldStream(plan);
   const RunLoop loop(kernel, plan.dtypes, parameters, streams);
+  const PerOperand<int64_t> lookAhead = streams ? chooseLookAhead(blocking) : PerOperand<int64_t>{};
   const int64_t workerBytes = blocking.panelBytes * std::ranges::count(blocking.isPacked, true);
   const Scratch panels(workerBytes * threads);
   parallelFor(blocking.blockCount, threads, [&](int64_t first, int64_t end, int worker) {
-    BlockWorker blocks(blocking, loop, panels.data() + (worker * workerBytes));
+    BlockWorker blocks(blocking, loop, lookAhead, panels.data() + (worker * workerBytes));
     for (int64_t index = first; index < end; ++index) blocks.run(blocking.block(index));
     if (streams) finishStreaming();
   });

@@ -25,6 +25,12 @@
 #define OPNUM_OP OPNUM_INLINE static
 #define OPNUM_RARELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
 
+#ifdef __CUDACC__
+#define OPNUM_UNROLL_10 _Pragma("unroll 10")
+#else
+#define OPNUM_UNROLL_10 _Pragma("GCC unroll 10")
+#endif
+
 namespace opnum {
 
 // A lane type holds one or more values of its `Element`.

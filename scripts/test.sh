@@ -49,7 +49,7 @@ part_lint() {
   install_python_packages scripts/requirements-test.txt
   install_python_packages scripts/requirements-lint.txt
   export PATH=$venv/bin:$PATH
-  sources '*.h' '*.c' '*.cpp' '*.cu' | xargs clang-format --dry-run --Werror
+  sources '*.h' '*.c' '*.cpp' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
   ruff check
   ruff format --check
   mypy

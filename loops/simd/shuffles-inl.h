@@ -41,22 +41,18 @@ struct Shuffles {
   // The source is groups of kGroup elements, of which row r takes element r.
   template <int kGroup>
   static void deinterleave(Grid to, Grid from, int64_t rows, int64_t columns) {
-    // The last group may end early.
-    const int64_t whole = (columns - (rows < kGroup ? 1 : 0)) / kLanes * kLanes;
-    for (int64_t i = 0; i < whole; i += kLanes) {
-      Vector parts[kGroup];
-      const T* source = reinterpret_cast<const T*>(from.data) + (i * kGroup);
-      if constexpr (kGroup == 2) hn::LoadInterleaved2(Tag(), source, parts[0], parts[1]);
-      if constexpr (kGroup == 3) hn::LoadInterleaved3(Tag(), source, parts[0], parts[1], parts[2]);
-      if constexpr (kGroup == 4) {
-        hn::LoadInterleaved4(Tag(), source, parts[0], parts[1], parts[2], parts[3]);
-      }
-#pragma GCC unroll 4
-      for (int row = 0; row < kGroup; ++row) {
-        if (row < rows) store(parts[row], at(to, row, 0) + i);
-      }
+    const auto* source = reinterpret_cast<const T*>(from.data);
+    const int64_t last = columns - kLanes;
+    if (rows == 1) {
+      for (int64_t i = 0; i < last; i += kLanes)
+        splitGroups<kGroup, 1>(to, i, source + (i * kGroup), 0, 1);
+    } else {
+      for (int64_t i = 0; i < last; i += kLanes)
+        splitGroups<kGroup, kGroup>(to, i, source + (i * kGroup), 0, rows);
     }
-    copyPlainly<kSize>(to.shifted(0, whole), from.shifted(0, whole), rows, columns - whole);
+    // The last group may end early, so its vectors start as much earlier.
+    splitGroups<kGroup, kGroup>(to, last, source + (last * kGroup) - (kGroup - rows), kGroup - rows,
+                                rows);
   }
 
   // The target is dense with kGroup columns, and each of the source's columns is contiguous.
@@ -95,6 +91,22 @@ struct Shuffles {
   }
 
  private:
+  template <int kGroup, int kUsed>
+  static HWY_INLINE void splitGroups(Grid to, int64_t column, const T* source, int64_t skipped,
+                                     int64_t rows) {
+    constexpr int64_t kLookAhead = 4096;
+    prefetch(source, kLookAhead, kGroup * sizeof(Vector));
+    Vector parts[kGroup];
+    if constexpr (kGroup == 2) hn::LoadInterleaved2(Tag(), source, parts[0], parts[1]);
+    if constexpr (kGroup == 3) hn::LoadInterleaved3(Tag(), source, parts[0], parts[1], parts[2]);
+    if constexpr (kGroup == 4)
+      hn::LoadInterleaved4(Tag(), source, parts[0], parts[1], parts[2], parts[3]);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < kUsed; ++i) {
+      if (i >= skipped && i - skipped < rows) store(parts[i], at(to, i - skipped, 0) + column);
+    }
+  }
+
   static HWY_INLINE Vector reversed(Vector vector) {
     if constexpr (kSize == 1) {
       const hn::Repartition<uint16_t, Tag> pairTag;

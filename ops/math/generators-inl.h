@@ -31,7 +31,7 @@ OPNUM_INLINE PhiloxBlock<Bits> philox(PhiloxBlock<Bits> counter, uint64_t key) {
   Bits c1 = counter.first >> 32;
   Bits c2 = counter.second;
   Bits c3 = counter.second >> 32;
-#pragma GCC unroll 10
+  OPNUM_UNROLL_10
   for (uint64_t round = 0; round < 10; ++round) {
     Bits p = multiplyWords(c0, 0xD2511F53);
     Bits q = multiplyWords(c2, 0xCD9E8D57);

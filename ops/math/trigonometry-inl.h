@@ -41,7 +41,8 @@ template <Floating V>
 OPNUM_INLINE V sinAfterHalfTurns(V angle, V turns) {
   V r = subtractHalfTurns(angle, turns);
   V z = r * r;
-  return fma(r * z, wideSinTail(z), r);
+  // Rounding can overshoot the peak by an ULP.
+  return clamp(fma(r * z, wideSinTail(z), r), -1, 1);
 }
 
 // Within 2 ULP.
@@ -62,9 +63,8 @@ OPNUM_INLINE V cos(V x) {
   V angle = abs(x);
   V turns = fma(angle, 1 / kPi, 0.5) + Format<V>::kRounder;
   V sine = sinAfterHalfTurns(angle, turns - Format<V>::kRounder - 0.5);
-  // The polynomial can miss the peak by an ULP either way, and callers rely on cos(0) = 1.
-  V bounded = select(angle < byPrecision<V>(0x1p-12, 0x1p-27), 1,
-                     clamp(negateIfOdd(sine, toBits(turns)), -1, 1));
+  // Rounding can also fall short of the peak, and callers rely on cos(0) = 1.
+  V bounded = select(angle < byPrecision<V>(0x1p-12, 0x1p-27), 1, negateIfOdd(sine, toBits(turns)));
   auto isFar = angle > nearAngleLimit<V>();
   if (OPNUM_RARELY(any(isFar))) return select(isFar, outlinedSinCos(x).cos, bounded);
   return bounded;

@@ -24,7 +24,7 @@ def astype(
     device: str | None = None,
     out: Out = None,
 ) -> Array:
-    """Cast. Floats saturate into integers with NaN as 0, integers wrap, and narrowing rounds once."""
+    """Cast. Floats saturate into integers, with NaN as 0. Integers wrap. Floats round once."""
     _check_device(device)
     if dtype is None:
         raise TypeError("astype needs a dtype")

@@ -82,7 +82,7 @@ class Graph:
         inputs: Mapping[str, ArrayLike] | None = None,
         outputs: str | Iterable[str] | None = None,
     ) -> dict[str, Array]:
-        """Compute the named variables, or else `self.outputs`. Only the nodes that they need run."""
+        """Compute the named variables, or else `self.outputs`. Only the nodes they need run."""
         if outputs is None:
             outputs = (variable.name for variable in self.outputs)
         names = [outputs] if isinstance(outputs, str) else list(outputs)

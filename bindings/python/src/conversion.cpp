@@ -126,9 +126,8 @@ bool gatherNumbers(nb::handle object, std::span<const int64_t> shape,
     return number.has_value();
   }
   if (!isSequence(object) || static_cast<int64_t>(nb::len(object)) != shape[0]) return false;
-  const nb::tuple items(object);
-  for (size_t i = 0; i < items.size(); ++i) {
-    if (!gatherNumbers(items[i], shape.subspan(1), numbers)) return false;
+  for (const nb::handle item : nb::tuple(object)) {
+    if (!gatherNumbers(item, shape.subspan(1), numbers)) return false;
   }
   return true;
 }
