@@ -34,7 +34,9 @@ if(OPNUM_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   list(APPEND options ${sanitizers} -O1 -g1 -D_GLIBCXX_ASSERTIONS)
   add_link_options(${sanitizers})
-  set(OPNUM_KERNEL_OPTIONS -O1)
+  # Kernels inline thousands of lane temporaries, and checking those is very slow to compile. Every
+  # access to an array, and all arithmetic, is still checked.
+  set(OPNUM_KERNEL_OPTIONS -g0 -fno-sanitize-address-use-after-scope -fno-sanitize=null,object-size,vptr)
 endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")

@@ -102,16 +102,15 @@ template <class Fill>
 Planes ReduceWorker::mergePairwise(const ReduceGeometry& geometry, int64_t count, int base,
                                    const Fill& fill) {
   int top = base - 1;
-  const auto mergeTop = [&] {
-    --top;
-    kernel_.merge(reduction_.tallies(stack_, top), reduction_.tallies(stack_, top + 1),
+  const auto mergeDown = [&](int level) {
+    kernel_.merge(reduction_.tallies(stack_, level - 1), reduction_.tallies(stack_, level),
                   tallyCount(geometry), reduction_.wideParameters);
   };
   for (int64_t i = 0; i < count; ++i) {
     fill(i, reduction_.tallies(stack_, ++top));
-    for (int64_t carries = i; (carries & 1) != 0; carries >>= 1) mergeTop();
+    for (int64_t carries = i; (carries & 1) != 0; carries >>= 1) mergeDown(top--);
   }
-  while (top > base) mergeTop();
+  for (; top > base; --top) mergeDown(top);
   return reduction_.tallies(stack_, base);
 }
 

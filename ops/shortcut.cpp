@@ -3,8 +3,6 @@
 namespace opnum {
 namespace {
 
-constexpr ParameterValues kNoParameters;
-
 // Up to and including the flags. The ranks come first, so neither is read past its end.
 bool describeAlike(const int64_t* a, const int64_t* b) {
   for (int64_t i = 0; i < (2 * b[0]) + 2; ++i) {
@@ -44,7 +42,9 @@ bool tryShortcut(const Backend& backend, const OpInfo& op, const opnumCall& call
     plan.data[i + 1] = static_cast<std::byte*>(const_cast<void*>(input.data));
     plan.axes[0].strides[i + 1] = isSingle && z.length > 1 ? 0 : size;
   }
-  backend.transform({op, op.types.computeType(z.dtype), kNoParameters, plan});
+  ParameterValues none;
+  none.dtype = z.dtype;
+  backend.transform({op, op.types.computeType(z.dtype), none, plan});
   return true;
 }
 
