@@ -38,7 +38,7 @@ TEST(Layouts, RandomShapesStridesAndDtypesAdd) {
     const TestArray y = smallIntegers(random() % 2 == 0 ? type : typeOf(OPNUM_BOOL), shape, random);
     const TestArray z(random() % 4 == 0 ? typeOf(OPNUM_COMPLEX128) : type, shape,
                       randomStrides(shape, random));
-    const Buffer before = z.buffer();
+    const Buffer before = z.snapshot();
     const std::array<opnumOperand, 2> operands = {
         {{x.data(), x.shapeInfo(), 0}, {y.data(), y.shapeInfo(), 0}}};
     const opnumCall call{OPNUM_PAIRWISE,
@@ -72,7 +72,7 @@ TEST(Layouts, OutputsBeyondTheCacheAreWrittenWhole) {
     for (const char* instructionSet : instructionSets()) {
       const ScopedSettings settings(instructionSet);
       const TestArray z = TestArray(type, x.shape()).alias({}, 3);
-      const Buffer before = z.buffer();
+      const Buffer before = z.snapshot();
       ASSERT_OK(opnumExecTransformSame(nullptr, opnumTransformSameNeg, x.data(), x.shapeInfo(),
                                        z.data(), z.shapeInfo(), nullptr, 0, 0));
       const auto* result = reinterpret_cast<const int32_t*>(z.data());
@@ -119,8 +119,8 @@ TEST(Layouts, ResultsDoNotDependOnNeighbours) {
         EXPECT_EQ(opnumExec(nullptr, &call, model.data(), model.shapeInfo()), OPNUM_OK);
         return model.values();
       };
-      std::vector<Number> alone;
-      for (int64_t i = 0; i < 300; ++i) alone.push_back(run(TestArray(type, {}), i)[0]);
+      std::vector<Number> alone(300);
+      for (int64_t i = 0; i < 300; ++i) alone[i] = run(TestArray(type, {}), i)[0];
       EXPECT_TRUE(areIdentical(run(TestArray(type, {300}), 0), alone))
           << op.name << ", " << type.name;
     }

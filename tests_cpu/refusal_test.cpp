@@ -27,7 +27,7 @@ class Refusal : public testing::Test {
   const TestArray x{float32, {2, 3}};
   const TestArray z{float32, {2, 3}};
   const TestArray integers{typeOf(OPNUM_INT32), {2, 3}};
-  const Buffer before = z.buffer();
+  const Buffer before = z.snapshot();
 };
 
 TEST_F(Refusal, UnknownOps) {

@@ -241,7 +241,7 @@ Outcome runCase(Device& device, const ElementwiseCase& test) {
   for (size_t i = 0; i < inputs.size(); ++i)
     inputs[i] = arrays.inputs[std::min(i, arrays.inputs.size() - 1)].valuesAs(arrays.z.shape());
   const std::vector<double> parameters = parametersFor(test.op, test.variant);
-  const Buffer before = arrays.z.buffer();
+  const Buffer before = arrays.z.snapshot();
 
   const std::string label = std::string(test.type->name) + " to " + test.resultType->name +
                             ", arrangement " + std::to_string(static_cast<int>(test.arrangement)) +

@@ -142,7 +142,7 @@ Outcome runCase(Device& device, const ReductionCase& test) {
   for (const int32_t axis : test.dims) kept[axis] = 1;
   const TestArray z(resultTypeOf(test), kept, randomStrides(kept, random));
   const std::vector<double> parameters = parametersFor(test.op, test.variant);
-  const Buffer before = z.buffer();
+  const Buffer before = z.snapshot();
 
   const std::string label =
       std::string(test.type->name) + ", variant " + std::to_string(test.variant) + ": ";

@@ -37,6 +37,7 @@ class TestArray {
   [[nodiscard]] int64_t length() const;
   [[nodiscard]] const int64_t* shapeInfo() const { return shapeInfo_.data(); }
   [[nodiscard]] Buffer& buffer() const { return *buffer_; }
+  [[nodiscard]] Buffer snapshot() const { return *buffer_; }
   [[nodiscard]] std::byte* data() const { return buffer_->data() + origin_; }
   [[nodiscard]] std::byte* dataOn(Device& device) const { return device.send(*buffer_) + origin_; }
 
