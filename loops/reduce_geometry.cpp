@@ -137,7 +137,7 @@ void ReduceGeometry::chooseSizes(const ReductionTask& task) {
     const bool isDirect =
         task.plan.dtypes[kX] == task.computeType && outputAxis.strides[kX] == size;
     unitOutputs = isDirect
-                      ? 1024
+                      ? 2048
                       : std::clamp<int64_t>(roundUp((8 << 10) / (size * blockRows), kFoldColumns),
                                             kFoldColumns, 512);
   }

@@ -170,9 +170,6 @@ void ReduceWorker::foldColumns(const PerOperand<std::byte*>& data, const Axis& r
     if (staging.isDirect(columns.strides[i]) && columns.size >= kFoldColumns) continue;
     const int64_t pitch = arguments.columns * sizeOf(reduction_.task.computeType);
     arguments.lookAhead = 0;
-    const int64_t extent = std::max(rows.size * rows.strides[i], columns.size * columns.strides[i]);
-    if (extent <= kNearBlockBytes && columns.size >= kFoldColumns)
-      prefetch(data[i], extent, extent);
     // Stale bytes could be subnormal, which is slow.
     if (columns.size < kFoldColumns) std::memset(panels_[i], 0, pitch * rows.size);
     staging.read(panels_[i], pitch, {data[i], rows.strides[i], columns.strides[i]}, rows.size,

@@ -46,7 +46,9 @@ struct ELU : Transcendental {
 struct ELUDerivative : Transcendental {
   template <class V>
   OPNUM_OP V op(V x, V y) {
-    return select(x >= 0, 1, exponential(min(V(0), x)).times(y));
+    // Halving a large y keeps its product with exp's fraction finite.
+    V scale = select(abs(y) > 0x1p100, V(2), 1);
+    return select(x >= 0, 1, exponential(min(V(0), x)).times(y / scale) * scale);
   }
 };
 

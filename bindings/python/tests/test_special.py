@@ -88,6 +88,12 @@ def test_igamma_keeps_both_tails():
     )
 
 
+def test_elu_derivative_with_the_largest_slope():
+    slope = np.finfo(np.float64).max
+    got = xp.native.exec("scalar", 8, [-692.3, -0.6, -1e9], slope)
+    np.testing.assert_allclose(got, slope * np.exp([-692.3, -0.6, -1e9]), rtol=1e-15)
+
+
 def test_gamma_edges():
     x = np.array([0.0, -0.0, -1, -4, inf, nan, 1, 2])
     assert_same(xp.lgamma(x), scipy.special.gammaln(x))
