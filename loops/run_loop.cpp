@@ -39,8 +39,25 @@ void RunLoop::operator()(const Run& run) const {
   if (needsTiles) {
     runTiles(run, arguments, tiles);
   } else {
-    kernel_.run(arguments, run.count);
+    runAligned(arguments, run.count);
   }
+}
+
+// A store that straddles two cache lines costs two, so a long run does its first few elements
+// apart.
+void RunLoop::runAligned(KernelArguments& arguments, int64_t count) const {
+  const int64_t size = operands_[0].size;
+  const auto gap =
+      static_cast<int64_t>(-reinterpret_cast<uintptr_t>(arguments.output) % kCacheLine);
+  const int64_t head = count * size >= kTileBytes ? gap / size : 0;
+  if (head > 0) {
+    kernel_.run(arguments, head);
+    arguments.output += head * size;
+    for (int i = 0; i < kernel_.inputCount; ++i) {
+      arguments.inputs[i] += (head & arguments.positionMasks[i]) * operands_[i + 1].size;
+    }
+  }
+  kernel_.run(arguments, count - head);
 }
 
 void RunLoop::runTiles(const Run& run, KernelArguments& arguments, PerOperand<Tile>& tiles) const {

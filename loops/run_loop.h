@@ -40,6 +40,7 @@ class RunLoop {
     return run.steps[operand] == operands_[operand].size && !operands_[operand].cast;
   }
 
+  void runAligned(KernelArguments& arguments, int64_t count) const;
   void runTiles(const Run& run, KernelArguments& arguments, PerOperand<Tile>& tiles) const;
   const std::byte* read(int operand, std::byte* from, int64_t step, int64_t count,
                         Tile& tile) const;

@@ -3,6 +3,13 @@
 namespace opnum {
 namespace {
 
+// By dtype code. Built once, so that a call need not clear one.
+constexpr auto kNoParameters = [] {
+  std::array<ParameterValues, codeOf(DType::BFLOAT16) + 1> all{};
+  for (size_t code = 0; code < all.size(); ++code) all[code].dtype = static_cast<DType>(code);
+  return all;
+}();
+
 // Up to and including the flags. The ranks come first, so neither is read past its end.
 bool describeAlike(const int64_t* a, const int64_t* b) {
   for (int64_t i = 0; i < (2 * b[0]) + 2; ++i) {
@@ -42,9 +49,7 @@ bool tryShortcut(const Backend& backend, const OpInfo& op, const opnumCall& call
     plan.data[i + 1] = static_cast<std::byte*>(const_cast<void*>(input.data));
     plan.axes[0].strides[i + 1] = isSingle && z.length > 1 ? 0 : size;
   }
-  ParameterValues none;
-  none.dtype = z.dtype;
-  backend.transform({op, op.types.computeType(z.dtype), none, plan});
+  backend.transform({op, op.types.computeType(z.dtype), kNoParameters[codeOf(z.dtype)], plan});
   return true;
 }
 
