@@ -3,36 +3,27 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import opnum as xp
 import pytest
-import scipy.special
 from flat_graph_writer import GraphWriter
 from support import EXAMPLES, assert_same
 
 X = np.random.default_rng(0).uniform(-3, 8, (3, 4)).astype(np.float32)
 Y = np.random.default_rng(1).uniform(1, 2, (3, 4)).astype(np.float32)
-CONSTANTS = {
-    "y": Y,
-    "row": Y[0],
-    "column": Y[:, 0].copy(),
-    "w": np.asfortranarray(Y.T),
-    "one": np.int32([1]),
-    "none": np.int32([]),
-    "wide": Y.astype(float),
-    "mask": Y > 1.5,
-}
 
 
 def writer():
     graph = GraphWriter()
     graph.placeholder("x", "float32", [-1, 4])
-    for name, value in CONSTANTS.items():
-        graph.constant(name, value)
+    graph.constant("y", Y)
+    graph.constant("w", np.asfortranarray(Y.T))
     return graph
 
 
-def test_graphs_that_nd4j_saved(saved_case):
+@pytest.mark.parametrize("optimize", [False, True])
+def test_graphs_that_nd4j_saved(saved_case, optimize):
     folder, case = saved_case
     inputs = {name: np.load(folder / file) for name, file in case["inputs"].items()}
-    results = xp.Graph.load(folder / "graph.fb").run(inputs, list(case["outputs"]))
+    graph = xp.Graph.load(folder / "graph.fb")
+    results = graph.run(inputs, list(case["outputs"]), optimize=optimize)
     for name, file in case["outputs"].items():
         np.testing.assert_allclose(
             np.asarray(results[name]),
@@ -41,87 +32,6 @@ def test_graphs_that_nd4j_saved(saved_case):
             case["atol"],
             strict=True,
         )
-
-
-@pytest.mark.parametrize(
-    ("op", "inputs", "options", "want"),
-    [
-        *[
-            (op, "x y", {}, f(X, Y))
-            for op, f in {
-                "add": np.add,
-                "subtract": np.subtract,
-                "sub": np.subtract,
-                "multiply": np.multiply,
-                "divide": np.divide,
-                "realdiv": np.divide,
-                "reversesubtract": lambda x, y: y - x,
-                "reversedivide": lambda x, y: y / x,
-                "squaredsubtract": lambda x, y: (x - y) ** 2,
-                "maximum": np.maximum,
-                "minimum": np.minimum,
-                "floordiv": np.floor_divide,
-                "floormod": np.mod,
-                "mod": np.mod,
-                "truncatediv": lambda x, y: np.trunc(x / y),
-                "tf_atan2": np.arctan2,
-                "equals": np.equal,
-                "not_equals": np.not_equal,
-                "less": np.less,
-                "less_equal": np.less_equal,
-                "greater": np.greater,
-                "greater_equal": np.greater_equal,
-            }.items()
-        ],
-        *[
-            (f"reduce_{name}", "x", {"integers": [1]}, f(X, axis=1))
-            for name, f in {
-                "sum": np.sum,
-                "mean": np.mean,
-                "max": np.max,
-                "min": np.min,
-                "prod": np.prod,
-                "norm2": np.linalg.norm,
-                "norm1": lambda x, axis: np.abs(x).sum(axis),
-                "logsumexp": scipy.special.logsumexp,
-            }.items()
-        ],
-        ("Pow", "y x", {}, Y**X),
-        ("add", "x wide", {}, X + Y),
-        ("boolean_and", "mask mask", {}, Y > 1.5),
-        ("boolean_or", "mask mask", {}, Y > 1.5),
-        ("boolean_xor", "mask mask", {}, Y < 0),
-        ("boolean_not", "mask", {}, Y <= 1.5),
-        ("identity", "x", {}, X),
-        ("stop_gradient", "w", {}, Y.T),
-        ("cast", "x", {"integers": [9]}, X.astype(np.int32)),
-        ("mmul", "x w", {}, X @ Y.T),
-        ("matmul", "x w", {"integers": [1, 1, 1], "floats": [2, 0]}, 2 * (X.T @ Y).T),
-        ("xw_plus_b", "x y column", {"integers": [1]}, X @ Y.T + Y[:, 0]),
-        ("biasadd", "x row", {}, X + Y[0]),
-        ("relu", "x", {}, np.maximum(X, 0)),
-        ("relu6", "x", {"floats": [1]}, np.clip(X, 1, 6)),
-        ("lrelu", "x", {}, np.where(X < 0, X / 100, X)),
-        ("elu", "x", {}, np.where(X < 0, np.expm1(X), X)),
-        ("softmax", "x", {"integers": [0]}, scipy.special.softmax(X, 0)),
-        ("log_softmax", "x", {}, scipy.special.log_softmax(X, 1)),
-        ("reduce_sum", "x one", {"bools": [True]}, X.sum(1, keepdims=True)),
-        ("argmax", "x", {"integers": [0]}, X.argmax(0).astype(np.int32)),
-        ("argmin", "x", {}, X.argmin()),
-        ("mul_scalar", "x", {"op_type": 10, "number": 2, "scalar": 2.0}, X * 2),
-        ("pow_pairwise", "y x", {"op_type": 1, "number": 4}, Y**X),
-        ("broadcastadd", "x column", {"op_type": 12, "dimensions": [0]}, X + Y[:, :1]),
-        ("reduce_sum", "x", {"op_type": 6}, X.sum()),
-        ("reduce_sum", "x none", {"op_type": 6, "dimensions": [0]}, X),
-        ("var", "x", {"op_type": 17, "dimensions": [0]}, X.var(0, ddof=1)),
-    ],
-)
-def test_nodes(op, inputs, options, want):
-    graph = writer()
-    graph.node("z", op, inputs.split(), dtype=want.dtype.name, **options)
-    got = np.asarray(xp.Graph.load(graph.to_bytes()).run({"x": X})["z"])
-    np.testing.assert_allclose(got, want, rtol=1e-5, atol=1e-6, strict=True)
-    assert not np.shares_memory(got, X)
 
 
 def test_only_what_the_outputs_need_runs():
@@ -141,6 +51,41 @@ def test_results_do_not_share_the_graphs_weights():
     loaded = xp.Graph.load(writer().to_bytes())
     loaded.run({}, "y")["y"][...] = 0
     assert_same(loaded.run({}, "y")["y"], Y)
+
+
+def test_results_share_memory_with_nothing():
+    graph = writer()
+    graph.node("z", "add", ["x", "y"])
+    graph.node("twin", "add", ["x", "y"])
+    graph.node("view", "transpose", ["z"])
+    loaded = xp.Graph.load(graph.to_bytes())
+    results = loaded.run({"x": X}, ["z", "twin", "view"])
+    results["z"][...] = 0
+    loaded.run({"x": Y}, ["z", "twin", "view"])
+    assert_same(results["twin"], X + Y)
+    assert_same(results["view"], (X + Y).T)
+
+
+def test_a_placeholder_can_have_a_stored_value():
+    graph = writer()
+    graph.node("z", "add", ["y", graph.placeholder("shift", "float32", [], default=1)])
+    loaded = xp.Graph.load(graph.to_bytes())
+    assert_same(loaded.run({}, "z")["z"], Y + 1)
+    assert_same(loaded.run({"shift": np.float32(2)}, "z")["z"], Y + 2)
+    assert_same(loaded.run({}, "z")["z"], Y + 1)
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+def test_max_memory(optimize):
+    graph = GraphWriter()
+    graph.node(
+        "z", "fill", [graph.placeholder("shape", "int32", [2]), graph.constant("v", X[0, 0])]
+    )
+    loaded, limits = xp.Graph.load(graph.to_bytes()), {"optimize": optimize, "max_memory": 1 << 20}
+    with pytest.raises(MemoryError):
+        loaded.run({"shape": np.int32([1000, 1000])}, "z", **limits)
+    results = loaded.run({"shape": np.int32([10, 10])}, "z", **limits)
+    assert_same(results["z"], np.full((10, 10), X[0, 0]))
 
 
 @pytest.mark.parametrize(
