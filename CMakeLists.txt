@@ -26,7 +26,8 @@ add_library(opnum_schema INTERFACE ${generated}/flat_graph_generated.h)
 target_include_directories(opnum_schema SYSTEM INTERFACE ${generated} ${OPNUM_FLATBUFFERS_INCLUDE})
 
 file(GLOB kernels CONFIGURE_DEPENDS loops/simd/*.cpp)
-file(GLOB sources CONFIGURE_DEPENDS blas/*.cpp graph/*.cpp helpers/*.cpp loops/*.cpp ops/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS blas/*.cpp graph/*.cpp helpers/*.cpp loops/*.cpp ops/*.cpp)
+list(REMOVE_ITEM sources ${kernels})
 add_library(opnum SHARED ${kernels} ${sources})
 add_library(opnum::opnum ALIAS opnum)
 target_include_directories(opnum

@@ -15,7 +15,7 @@ struct opnumContext {
 
 namespace opnum {
 
-inline constexpr CpuBackend kDefaultBackend;
+inline constexpr CpuBackend kDefaultBackend{};
 
 inline const Backend& backendOf(const opnumContext* context) {
   return context != nullptr ? context->cpu : kDefaultBackend;

@@ -1,18 +1,8 @@
-// Entry points for graphs.
+// Entry points that load, describe and save graphs.
 
-#include "blas/entry.h"
-#include "graph/executor.h"
-#include "graph/reader.h"
+#include "blas/graph_handles.h"
 
 using namespace opnum;
-
-struct opnumGraph {
-  Graph graph;
-};
-
-struct opnumGraphResult {
-  std::vector<Tensor> outputs;
-};
 
 opnumStatus opnumGraphLoad(const void* bytes, int64_t size, opnumGraph** graph) {
   return guarded([&] {
@@ -32,29 +22,29 @@ opnumStatus opnumGraphLoadFile(const char* path, opnumGraph** graph) {
 void opnumGraphDestroy(opnumGraph* graph) { delete graph; }
 
 int32_t opnumGraphVariableCount(const opnumGraph* graph) {
-  return graph != nullptr ? static_cast<int32_t>(graph->graph.variables.size()) : 0;
+  return graph != nullptr ? static_cast<int32_t>(graph->engine->graph().variables.size()) : 0;
 }
 
 int32_t opnumGraphNodeCount(const opnumGraph* graph) {
-  return graph != nullptr ? static_cast<int32_t>(graph->graph.nodes.size()) : 0;
+  return graph != nullptr ? static_cast<int32_t>(graph->engine->graph().nodes.size()) : 0;
 }
 
 opnumStatus opnumGraphVariable(const opnumGraph* graph, int32_t index, opnumVariableInfo* info) {
   return guarded([&] {
-    const auto& variables = nonNull(graph, "graph")->graph.variables;
+    const auto& variables = nonNull(graph, "graph")->engine->graph().variables;
     const Variable& variable = variables[checkedIndex(index, variables.size(), "variable")];
     *nonNull(info, "info") = {variable.name.c_str(),
                               variable.kind,
                               variable.dtype ? codeOf(*variable.dtype) : 0,
                               variable.shape ? static_cast<int32_t>(variable.shape->size()) : -1,
-                              variable.isOutput() ? 1 : 0,
+                              variable.isOutput ? 1 : 0,
                               variable.shape ? variable.shape->data() : nullptr};
   });
 }
 
 opnumStatus opnumGraphNode(const opnumGraph* graph, int32_t index, opnumNodeInfo* info) {
   return guarded([&] {
-    const auto& nodes = nonNull(graph, "graph")->graph.nodes;
+    const auto& nodes = nonNull(graph, "graph")->engine->graph().nodes;
     const Node& node = nodes[checkedIndex(index, nodes.size(), "node")];
     *nonNull(info, "info") = {node.name.c_str(),
                               node.opName.c_str(),
@@ -66,35 +56,23 @@ opnumStatus opnumGraphNode(const opnumGraph* graph, int32_t index, opnumNodeInfo
   });
 }
 
-opnumStatus opnumGraphRun(opnumContext* context, const opnumGraph* graph,
-                          const opnumGraphInput* inputs, int32_t inputCount,
-                          const char* const* outputNames, int32_t outputCount,
-                          opnumGraphResult** result) {
+int64_t opnumGraphFileSize(const opnumGraph* graph) {
+  return graph != nullptr ? static_cast<int64_t>(graph->engine->source().size()) : 0;
+}
+
+opnumStatus opnumGraphSave(const opnumGraph* graph, void* bytes, int64_t size) {
   return guarded([&] {
-    nonNull(result, "result");
-    std::vector<Feed> feeds;
-    for (const opnumGraphInput& input : listOf(inputs, inputCount, "inputs")) {
-      const std::string_view name = nonNull(input.name, "an input's name");
-      feeds.push_back({name, readArray(input.data, input.shapeInfo, name)});
-    }
-    std::vector<std::string_view> names;
-    for (const char* name : listOf(outputNames, outputCount, "outputNames")) {
-      names.emplace_back(nonNull(name, "an output's name"));
-    }
-    *result = new opnumGraphResult{
-        runGraph(backendOf(context), nonNull(graph, "graph")->graph, feeds, names)};
+    const int64_t needed = opnumGraphFileSize(nonNull(graph, "graph"));
+    if (size < needed)
+      fail(OPNUM_INVALID_ARGUMENT, "the file has ", needed, " bytes, but there is room for ", size);
+    graph->engine->source().copyTo(static_cast<std::byte*>(nonNull(bytes, "bytes")));
   });
 }
 
-opnumStatus opnumGraphResultGet(const opnumGraphResult* result, int32_t index, void** data,
-                                const int64_t** shapeInfo) {
-  return guarded([&] {
-    const auto& outputs = nonNull(result, "result")->outputs;
-    const Tensor& output = outputs[checkedIndex(index, outputs.size(), "output")];
-    nonNull(shapeInfo, "shapeInfo");
-    *nonNull(data, "data") = output.data();
-    *shapeInfo = output.shapeInfo();
-  });
+opnumStatus opnumGraphSaveFile(const opnumGraph* graph, const char* path) {
+  return guarded([&] { nonNull(graph, "graph")->engine->source().save(nonNull(path, "path")); });
 }
 
-void opnumGraphResultDestroy(opnumGraphResult* result) { delete result; }
+int32_t opnumGraphFormatVersion(const opnumGraph* graph) {
+  return graph != nullptr ? graph->engine->graph().formatVersion : 0;
+}

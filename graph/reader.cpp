@@ -9,14 +9,13 @@
 #include <system_error>
 
 #include "flat_graph_generated.h"
+#include "graph/file_codes.h"
 #include "helpers/error.h"
 
 namespace opnum {
 namespace {
 
-constexpr int8_t kCustomOpType = 21;
-constexpr int8_t kResultKind = 2;
-constexpr int8_t kPlaceholderKind = 3;
+constexpr int64_t kLargeArrayBytes = 1024;
 constexpr size_t kLargestFile = FLATBUFFERS_MAX_BUFFER_SIZE - 1;
 
 template <class... Parts>
@@ -29,40 +28,104 @@ size_t countOf(const flatbuffers::Vector<T>* items) {
   return items != nullptr ? items->size() : 0;
 }
 
-void swapBytes(std::byte* data, int64_t bytes, int64_t wordSize) {
-  const auto swapWords = [&]<class Word>(Word word) {
-    for (int64_t i = 0; i < bytes; i += sizeof(Word)) {
-      std::memcpy(&word, data + i, sizeof(Word));
-      word = flatbuffers::EndianSwap(word);
-      std::memcpy(data + i, &word, sizeof(Word));
-    }
-  };
-  if (wordSize == 2) swapWords(uint16_t{});
-  if (wordSize == 4) swapWords(uint32_t{});
-  if (wordSize == 8) swapWords(uint64_t{});
-}
-
 // Java reports a two-operand transform under a transform's op type.
-const OpInfo* legacyOpOf(const flat::Node& node) {
-  int64_t family =
-      node.op_type() >= 0 && node.op_type() <= OPNUM_SUMMARY_STATS ? node.op_type() : -1;
+const OpInfo* legacyOpOf(const flat::Node& node, int32_t formatVersion) {
+  int64_t family = node.op_type();
   if (family >= OPNUM_TRANSFORM_FLOAT && family <= OPNUM_TRANSFORM_ANY &&
       countOf(node.inputs()) == 2) {
     family = family == OPNUM_TRANSFORM_BOOL ? OPNUM_PAIRWISE_BOOL : OPNUM_PAIRWISE;
   }
-  return tryFindOp(family, node.op_number());
+  const bool isOurs = family > OPNUM_RANDOM || node.op_number() >= OPNUM_FIRST_OWN_OP;
+  return (isOurs && formatVersion == 0) || family == OPNUM_STATELESS
+             ? nullptr
+             : tryFindOp(family, node.op_number());
+}
+
+struct FlowOp {
+  NodeKind kind;
+  int64_t logicNumber;  // 0 for a custom op
+  std::array<std::string_view, 2> names;
+  size_t leastInputs;
+};
+
+constexpr auto kFlowOps = std::to_array<FlowOp>({
+    {NodeKind::kSwitch, 30, {"switch"}, 2},
+    {NodeKind::kMerge, 60, {"merge"}, 1},
+    {NodeKind::kLoopCondition, 70, {"loop_cond"}, 1},
+    {NodeKind::kNextIteration, 80, {"next_iteration"}, 1},
+    {NodeKind::kExit, 90, {"exit"}, 1},
+    {NodeKind::kEnter, 100, {"enter"}, 1},
+    {NodeKind::kCreateList, 0, {"create_list", "tensorarrayv3"}, 0},
+    {NodeKind::kWriteList, 0, {"write_list", "tensorarraywritev3"}, 2},
+    {NodeKind::kReadList, 0, {"read_list", "tensorarrayreadv3"}, 1},
+    {NodeKind::kScatterList, 0, {"scatter_list", "tensorarrayscatterv3"}, 3},
+    {NodeKind::kSplitList, 0, {"split_list", "tensorarraysplitv3"}, 3},
+    {NodeKind::kGatherList, 0, {"gather_list", "tensorarraygatherv3"}, 2},
+    {NodeKind::kListSize, 0, {"size_list", "tensorarraysizev3"}, 1},
+});
+
+void identify(Node& node, const flat::Node& stored, int32_t formatVersion) {
+  const bool isCustom = stored.op_type() == kCustomOpType;
+  for (const FlowOp& op : kFlowOps) {
+    const bool hasNumber = stored.op_type() == kLogicOpType && op.logicNumber != 0 &&
+                           op.logicNumber == stored.op_number();
+    if (!hasNumber && !(isCustom && std::ranges::count(op.names, node.opName) > 0)) continue;
+    if (node.inputs.size() < op.leastInputs)
+      refuse("node '", node.name, "' (", node.opName, ") has too few inputs");
+    node.kind = op.kind;
+    return;
+  }
+  node.namedOp = isCustom ? findNamedOp(node.opName) : nullptr;
+  node.legacyOp = isCustom ? nullptr : legacyOpOf(stored, formatVersion);
+  if (node.namedOp != nullptr) node.kind = NodeKind::kNamed;
+  if (node.legacyOp != nullptr) node.kind = NodeKind::kLegacy;
+}
+
+const flat::Property* findProperty(const flat::Node& node, std::string_view name) {
+  for (size_t i = 0; i < countOf(node.properties()); ++i) {
+    const flat::Property* property = node.properties()->Get(i);
+    if (property->name() != nullptr && property->name()->string_view() == name) return property;
+  }
+  return nullptr;
+}
+
+bool boolProperty(const flat::Node& node, std::string_view name, bool fallback) {
+  const flat::Property* property = findProperty(node, name);
+  return property != nullptr && countOf(property->bools()) > 0 ? property->bools()->Get(0) != 0
+                                                               : fallback;
+}
+
+int32_t formatVersionOf(std::span<const std::byte> file) {
+  const std::string_view identifier(reinterpret_cast<const char*>(file.data()) + 4, 4);
+  if (!identifier.starts_with(kFormatPrefix)) return 0;
+  const int32_t version = identifier[3] - '0';
+  if (version < 1 || version > kLatestFormatVersion) {
+    refuse("its format, '", identifier,
+           "', is not one of this version of opnum, which reads up to ", kFormatPrefix,
+           kLatestFormatVersion);
+  }
+  return version;
 }
 
 class Reader {
  public:
-  Reader(const Backend& backend, size_t fileSize)
-      : backend_(backend), bytesLeft_((16 * fileSize) + (1 << 20)) {}
+  Reader(const Backend& backend, std::span<const std::byte> file)
+      : backend_(backend), file_(file), bytesLeft_((16 * file.size()) + (1 << 20)) {}
 
-  Graph read(const flat::Graph& file) {
-    if (countOf(file.variables()) == 0) refuse("it holds no variables");
-    for (const flat::Variable* variable : *file.variables()) addVariable(*variable);
-    for (size_t i = 0; i < countOf(file.nodes()); ++i) addNode(*file.nodes()->Get(i));
-    return std::move(graph_);
+  GraphFile read(const flat::Graph& root, int32_t formatVersion) {
+    constexpr flatbuffers::voffset_t kSequencesField = 4 + (2 * 9);
+    graph_.formatVersion = formatVersion;
+    graph_.declaresResultTypes =
+        reinterpret_cast<const flatbuffers::Table&>(root).CheckField(kSequencesField);
+    if (countOf(root.variables()) == 0) refuse("it holds no variables");
+    graph_.variables.reserve(countOf(root.variables()));
+    graph_.variableByName.reserve(countOf(root.variables()));
+    graph_.nodes.reserve(countOf(root.nodes()));
+    for (const flat::Variable* variable : *root.variables()) addVariable(*variable);
+    for (size_t i = 0; i < countOf(root.nodes()); ++i) addNode(*root.nodes()->Get(i));
+    addControlDependencies(root);
+    markOutputs(root);
+    return {std::move(graph_), {file_, std::move(gaps_)}};
   }
 
  private:
@@ -124,6 +187,11 @@ class Reader {
     Tensor tensor(backend_, layout);
     if (bytes > 0) std::memcpy(tensor.data(), stored.buffer()->Data(), bytes);
     if (stored.byte_order() == 1) swapBytes(tensor.data(), bytes, sizeOf(partTypeOf(*dtype)));
+    if (bytes >= kLargeArrayBytes) {
+      const auto offset =
+          reinterpret_cast<const std::byte*>(stored.buffer()->Data()) - file_.data();
+      gaps_.push_back({static_cast<size_t>(offset), tensor, stored.byte_order() == 1});
+    }
     return tensor;
   }
 
@@ -144,7 +212,6 @@ class Reader {
       refuse("variable '", variable.name, "' has the id of another");
     }
     variable.dtype = dtypeOf(stored.dtype());
-    variable.hasControlDependencies = countOf(stored.control_dependencies()) > 0;
     if (stored.kind() == kResultKind) return;
 
     variable.kind =
@@ -171,12 +238,8 @@ class Reader {
     node.opName = text(stored.op_name());
     if (node.opName.empty())
       refuse("node '", node.name, "' names no op; files from before 2019 cannot be read");
-    if (stored.op_type() == kCustomOpType) {
-      node.namedOp = findNamedOp(node.opName);
-    } else {
-      node.legacyOp = legacyOpOf(stored);
-    }
     connect(node, index, stored);
+    identify(node, stored, graph_.formatVersion);
     node.arguments = {list<double>(stored.float_arguments()),
                       list<int64_t>(stored.integer_arguments()),
                       list<bool>(stored.bool_arguments()), list<int64_t>(stored.dtype_arguments())};
@@ -187,9 +250,89 @@ class Reader {
     }
     node.keepsDims = node.arguments.boolOr(0, boolProperty(stored, "keepDims", false));
     node.isBiasCorrected = boolProperty(stored, "biasCorrected", true);
-    node.hasControlDependencies =
-        countOf(stored.control_dependencies()) + countOf(stored.variable_control_dependencies()) >
-        0;
+    if (const flat::Property* shape = node.isRandom() ? findProperty(stored, "shape") : nullptr) {
+      node.randomShape =
+          countOf(shape->ints()) > 0 ? list<int64_t>(shape->ints()) : list<int64_t>(shape->longs());
+    }
+    if (node.kind == NodeKind::kEnter) readFrame(node, stored);
+  }
+
+  void readFrame(Node& node, const flat::Node& stored) {
+    const flat::Property* property = findProperty(stored, "frameName");
+    const auto* names = property != nullptr && countOf(property->strings()) > 0
+                            ? property->strings()
+                            : stored.string_arguments();
+    node.frameName =
+        countOf(names) > 0 ? text(names->Get(0)) : toText(node.arguments.integerOr(0, 0));
+    node.isLoopInvariant = boolProperty(stored, "isConstant", node.arguments.boolOr(0, false));
+  }
+
+  // A name is a variable's, or else a node's.
+  void addControlDependencies(const flat::Graph& root) {
+    std::unordered_map<std::string_view, int32_t> nodeByName;
+    const auto resolve = [&](const std::string& name) {
+      if (const auto found = graph_.variableByName.find(name); found != graph_.variableByName.end())
+        return found->second;
+      for (auto i = static_cast<int32_t>(nodeByName.empty() ? graph_.nodes.size() : 0); i-- > 0;)
+        nodeByName[graph_.nodes[i].name] = i;
+      const auto found = nodeByName.find(name);
+      if (found == nodeByName.end())
+        refuse("a control dependency names '", name, "', which does not exist");
+      return resultOf(found->second);
+    };
+    const auto add = [&](const auto* names, const auto& target) {
+      for (size_t i = 0; i < countOf(names); ++i) {
+        const int32_t variable = resolve(text(names->Get(i)));
+
+        target().push_back(variable);
+      }
+    };
+    for (size_t i = 0; i < countOf(root.variables()); ++i) {
+      const int32_t producer = graph_.variables[i].producer;
+      add(root.variables()->Get(i)->control_dependencies(), [&]() -> auto& {
+        return producer >= 0 ? graph_.nodes[producer].controlInputs
+                             : graph_.variables[i].controlInputs;
+      });
+    }
+    for (size_t i = 0; i < graph_.nodes.size(); ++i) {
+      const flat::Node& stored = *root.nodes()->Get(i);
+      for (const auto* names :
+           {stored.control_dependencies(), stored.variable_control_dependencies()}) {
+        add(names, [&]() -> auto& { return graph_.nodes[i].controlInputs; });
+      }
+    }
+  }
+
+  void markOutputs(const flat::Graph& root) {
+    bool isListed = false;
+    for (size_t i = 0; i < countOf(root.outputs()); ++i) {
+      const flat::IntPair& id = *root.outputs()->Get(i);
+      const auto found = variableById_.find({id.first(), id.second()});
+      if (found != variableById_.end()) isListed = graph_.variables[found->second].isOutput = true;
+    }
+    if (isListed) return;
+    for (Variable& variable : graph_.variables)
+      variable.isOutput = variable.kind == OPNUM_VARIABLE_COMPUTED;
+    const auto markRead = [&](const std::vector<int32_t>& inputs) {
+      for (const int32_t input : inputs) graph_.variables[input].isOutput = false;
+    };
+    for (const Variable& variable : graph_.variables) markRead(variable.controlInputs);
+    for (const Node& node : graph_.nodes) {
+      markRead(node.inputs);
+      markRead(node.controlInputs);
+    }
+  }
+
+  // A node without results gets one, for others to wait for.
+  int32_t resultOf(int32_t index) {
+    Node& node = graph_.nodes[index];
+    if (node.outputs.empty()) {
+      node.outputs.push_back(static_cast<int32_t>(graph_.variables.size()));
+      Variable& variable = graph_.variables.emplace_back();
+      variable.name = node.name;
+      variable.producer = index;
+    }
+    return node.outputs[0];
   }
 
   void connect(Node& node, int32_t index, const flat::Node& stored) {
@@ -201,7 +344,6 @@ class Reader {
                ", which does not exist");
       }
       node.inputs.push_back(found->second);
-      graph_.variables[found->second].isRead = true;
     }
     for (auto output = variableById_.find({stored.id(), 0});
          output != variableById_.end() &&
@@ -217,32 +359,26 @@ class Reader {
     }
   }
 
-  static bool boolProperty(const flat::Node& node, std::string_view name, bool fallback) {
-    for (size_t i = 0; i < countOf(node.properties()); ++i) {
-      const flat::Property& property = *node.properties()->Get(i);
-      const bool matches = property.name() != nullptr && property.name()->string_view() == name;
-      if (matches && countOf(property.bools()) > 0) return property.bools()->Get(0) != 0;
-    }
-    return fallback;
-  }
-
   const Backend& backend_;
+  std::span<const std::byte> file_;
   size_t bytesLeft_;
+  std::vector<SourceFile::Gap> gaps_;
   Graph graph_;
   std::map<ValueId, int32_t> variableById_;
 };
 
-Graph readAligned(const Backend& backend, std::span<const std::byte> file) {
+GraphFile readAligned(const Backend& backend, std::span<const std::byte> file) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(file.data());
   if (file.size() < 8) refuse("it has only ", file.size(), " bytes");
   if (std::memcmp(bytes, "PK\3\4", 4) == 0)
     refuse("it is a zip archive; save with SameDiff.asFlatFile");
   if (file.size() > kLargestFile) refuse("it is larger than the format's 2 GB");
+  const int32_t formatVersion = formatVersionOf(file);
   // A table takes at least 4 bytes, unless it is visited more than once.
   flatbuffers::Verifier verifier(bytes, file.size(), 8,
                                  static_cast<flatbuffers::uoffset_t>(file.size() / 4));
   if (!flat::VerifyGraphBuffer(verifier)) refuse("it is damaged, cut short or in another format");
-  return Reader(backend, file.size()).read(*flat::GetGraph(bytes));
+  return Reader(backend, file).read(*flat::GetGraph(bytes), formatVersion);
 }
 
 [[noreturn]] void failToRead(const char* path) {
@@ -251,7 +387,7 @@ Graph readAligned(const Backend& backend, std::span<const std::byte> file) {
 
 }  // namespace
 
-Graph readGraph(const Backend& backend, std::span<const std::byte> file) {
+GraphFile readGraph(const Backend& backend, std::span<const std::byte> file) {
   if (reinterpret_cast<uintptr_t>(file.data()) % 8 != 0) {
     return readGraph(backend, std::vector(file.begin(), file.end()));
   }
@@ -259,7 +395,7 @@ Graph readGraph(const Backend& backend, std::span<const std::byte> file) {
                      [&] { return readAligned(backend, file); });
 }
 
-Graph readGraphFile(const Backend& backend, const char* path) {
+GraphFile readGraphFile(const Backend& backend, const char* path) {
   const auto close = [](std::FILE* stream) { static_cast<void>(std::fclose(stream)); };
   const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(path, "rbe"), close);
   if (!stream) failToRead(path);

@@ -3,11 +3,17 @@
 #include <span>
 
 #include "graph/graph.h"
+#include "graph/source_file.h"
 
 namespace opnum {
 
+struct GraphFile {
+  Graph graph;
+  SourceFile source;
+};
+
 // The bytes are untrusted. Stored arrays are copied into the backend's memory.
-Graph readGraph(const Backend& backend, std::span<const std::byte> file);
-Graph readGraphFile(const Backend& backend, const char* path);
+GraphFile readGraph(const Backend& backend, std::span<const std::byte> file);
+GraphFile readGraphFile(const Backend& backend, const char* path);
 
 }  // namespace opnum

@@ -128,6 +128,12 @@ void ArrayView::refuseData(std::string_view argument) const {
        sizeOf(partTypeOf(dtype)), " bytes, as ", dtype, " needs");
 }
 
+ArrayView checkedView(const void* data, DType dtype, Sizes shape, Sizes strides) {
+  ArrayView view{asBytes(data), shape, strides, 0, 0, 0, dtype, false};
+  measure(view, "the array");
+  return view;
+}
+
 ArrayView scalarView(const void* element, DType dtype) {
   return {asBytes(element), {}, {}, 1, 0, sizeOf(dtype), dtype, false};
 }
@@ -154,9 +160,7 @@ void Layout::addAxis(int64_t size, int64_t stride) {
 }
 
 ArrayView Layout::view(const void* data) const& {
-  ArrayView view{asBytes(data), shape(), strides(), 0, 0, 0, dtype_, false};
-  measure(view, "the array");
-  return view;
+  return checkedView(data, dtype_, shape(), strides());
 }
 
 void Layout::writeShapeInfo(int64_t* shapeInfo) const {

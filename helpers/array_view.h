@@ -55,6 +55,9 @@ inline bool mayOverlap(const ArrayView& a, const ArrayView& b) {
 ArrayView readLayout(const int64_t* shapeInfo, std::string_view argument);
 ArrayView readArray(const void* data, const int64_t* shapeInfo, std::string_view argument);
 
+// Refuses a shape that is negative or too large. `data` may be null.
+ArrayView checkedView(const void* data, DType dtype, Sizes shape, Sizes strides);
+
 // A rank-0 view of one element.
 ArrayView scalarView(const void* element, DType dtype);
 

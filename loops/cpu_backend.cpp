@@ -1,11 +1,17 @@
 #include "loops/cpu_backend.h"
 
+#include <exception>
+
+#include "loops/contraction_driver.h"
+#include "loops/fused_driver.h"
+#include "loops/instruction_set.h"
 #include "loops/line_driver.h"
 #include "loops/matmul_driver.h"
 #include "loops/memory.h"
 #include "loops/random_driver.h"
 #include "loops/reduce_driver.h"
 #include "loops/sort_driver.h"
+#include "loops/threads.h"
 #include "loops/transform_driver.h"
 
 namespace opnum {
@@ -41,5 +47,41 @@ void CpuBackend::reduce(const ReductionTask& task) const { runReduction(task, th
 void CpuBackend::alongAxis(const LineTask& task) const { runLines(task, threadLimit_); }
 
 void CpuBackend::matmul(const MatmulTask& task) const { runMatmul(task, threadLimit_); }
+
+std::unique_ptr<Routine> CpuBackend::compile(const FusedTask& task) const {
+  return compileFused(task);
+}
+
+std::unique_ptr<Routine> CpuBackend::compile(const ContractionTask& task) const {
+  return compileContraction(task);
+}
+
+int32_t CpuBackend::routineCode() const { return static_cast<int32_t>(currentInstructionSet()); }
+
+void CpuBackend::forEachBlock(int64_t count, int workers, BlockWork work) const {
+  // With too few blocks to share evenly, the threads share each step instead.
+  if (count < 3 * workers && count % workers != 0) {
+    for (int64_t block = 0; block < count; ++block) work(*this, block, 0);
+    return;
+  }
+  static constexpr CpuBackend kAlone(1);
+  std::atomic<bool> hasFailed = false;
+  std::exception_ptr failure;
+  parallelFor(count, workers, [&](int64_t first, int64_t end, int worker) {
+    try {
+      for (int64_t block = first; block < end && !hasFailed.load(std::memory_order_relaxed);
+           ++block)
+        work(kAlone, block, worker);
+    } catch (...) {
+      if (!hasFailed.exchange(true)) failure = std::current_exception();
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+}
+
+int CpuBackend::workerLimit() const {
+  const int limit = threadLimit_;
+  return limit > 0 ? limit : defaultThreadLimit();
+}
 
 }  // namespace opnum

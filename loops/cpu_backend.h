@@ -9,7 +9,9 @@ namespace opnum {
 class CpuBackend final : public Backend {
  public:
   // A limit of 0 follows the default.
+  constexpr explicit CpuBackend(int limit = 0) : threadLimit_(limit) {}
   void setThreadLimit(int limit) { threadLimit_ = limit; }
+  [[nodiscard]] int threadLimit() const { return threadLimit_; }
 
   [[nodiscard]] std::byte* allocate(int64_t bytes) const override;
   [[nodiscard]] Release releaser() const noexcept override;
@@ -23,8 +25,14 @@ class CpuBackend final : public Backend {
   void alongAxis(const LineTask& task) const override;
   void matmul(const MatmulTask& task) const override;
 
+  [[nodiscard]] std::unique_ptr<Routine> compile(const FusedTask& task) const override;
+  [[nodiscard]] std::unique_ptr<Routine> compile(const ContractionTask& task) const override;
+  [[nodiscard]] int32_t routineCode() const override;
+  void forEachBlock(int64_t count, int workers, BlockWork work) const override;
+  [[nodiscard]] int workerLimit() const override;
+
  private:
-  std::atomic<int> threadLimit_{0};
+  std::atomic<int> threadLimit_;
 };
 
 }  // namespace opnum

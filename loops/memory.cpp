@@ -13,6 +13,8 @@
 namespace opnum {
 namespace {
 
+// Pages that are never touched cost nothing, and a thread then rarely allocates twice.
+constexpr int64_t kLeastKeptBytes = 1 << 20;
 constexpr int64_t kMostKeptBytes = 16 << 20;
 
 struct Kept {
@@ -43,8 +45,8 @@ Scratch::Scratch(int64_t bytes) {
   if (bytes == 0) return;
   Kept& own = kept;
   const bool reuses = bytes <= own.capacity;
-  memory_ = reuses ? own.memory.release() : allocateHost(bytes);
-  capacity_ = reuses ? std::exchange(own.capacity, 0) : bytes;
+  capacity_ = reuses ? std::exchange(own.capacity, 0) : std::max(bytes, kLeastKeptBytes);
+  memory_ = reuses ? own.memory.release() : allocateHost(capacity_);
 }
 
 Scratch::~Scratch() {

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "helpers/function_ref.h"
+
 namespace opnum {
 
 int defaultThreadLimit();
@@ -16,23 +18,8 @@ inline constexpr double kNanosecondsPerThread = 6000;
 // How many threads pay for work that would take one thread this long. A limit of 0 is the default.
 int threadsFor(double nanoseconds, int limit);
 
-// A borrowed callable: (first item, end item, worker).
-class RangeWork {
- public:
-  template <class Work>
-  RangeWork(const Work& work)
-      : work_(&work), call_([](const void* erased, int64_t first, int64_t end, int worker) {
-          (*static_cast<const Work*>(erased))(first, end, worker);
-        }) {}
-
-  void operator()(int64_t first, int64_t end, int worker) const {
-    call_(work_, first, end, worker);
-  }
-
- private:
-  const void* work_;
-  void (*call_)(const void*, int64_t, int64_t, int);
-};
+// (first item, end item, worker)
+using RangeWork = FunctionRef<int64_t, int64_t, int>;
 
 // Covers items [0, count) with up to `threads` workers, numbered from 0. Which worker gets which
 // range varies from run to run. `work` must not throw.

@@ -42,7 +42,6 @@ bool isSameArray(const ArrayView& a, const ArrayView& b) {
          std::ranges::equal(a.strides, b.strides);
 }
 
-// For lines too long to keep in a cache, whole passes are better, and all threads share each line.
 void softmaxInPasses(const Backend& backend, bool isLog, const ArrayView& x, int32_t axis,
                      DType compute, const ArrayView& z) {
   const auto reduce = [&](int number, const ArrayView& of) {
@@ -68,6 +67,12 @@ void softmaxInPasses(const Backend& backend, bool isLog, const ArrayView& x, int
 }
 
 }  // namespace
+
+bool needsSoftmaxInPasses(const OpInfo& op, const ArrayView& x, int axis) {
+  const bool isSoftmax =
+      op.number == opnumAlongAxisSoftmax || op.number == opnumAlongAxisLogSoftmax;
+  return isSoftmax && x.rank() > 0 && x.shape[axis] > (x.strides[axis] == 1 ? 1 << 19 : 4096);
+}
 
 Layout alongAxisLayout(const Call& call) {
   axisOf(call);
@@ -102,10 +107,8 @@ void executeAlongAxis(const Backend& backend, const Call& call, const ArrayView&
     backend.sort({mode, plan, from.length, {to.step, from.step}, flags.isSet(0)});
     return;
   }
-  const bool isLog = call.op.number == opnumAlongAxisLogSoftmax;
-  const int64_t longestInCache = from.step == sizeOf(x.dtype) ? 1 << 19 : 4096;
-  if ((isLog || call.op.number == opnumAlongAxisSoftmax) && from.length > longestInCache) {
-    softmaxInPasses(backend, isLog, x, axis, types.compute, z);
+  if (needsSoftmaxInPasses(call.op, x, axis)) {
+    softmaxInPasses(backend, call.op.number == opnumAlongAxisLogSoftmax, x, axis, types.compute, z);
     return;
   }
   backend.alongAxis(

@@ -4,11 +4,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
+#include "helpers/function_ref.h"
 #include "helpers/iteration_plan.h"
 #include "opnum/random.h"
 #include "ops/catalogue.h"
 #include "ops/parameters.h"
+#include "ops/routine.h"
 
 namespace opnum {
 
@@ -112,6 +115,18 @@ class Backend {
   virtual void reduce(const ReductionTask& task) const = 0;
   virtual void alongAxis(const LineTask& task) const = 0;
   virtual void matmul(const MatmulTask& task) const = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<Routine> compile(const FusedTask& task) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Routine> compile(const ContractionTask& task) const = 0;
+
+  // Backends with the same code can run each other's routines, and would compile the same ones.
+  [[nodiscard]] virtual int32_t routineCode() const = 0;
+
+  // Calls work(backend, block, worker) for blocks [0, count), in any order and on up to `workers`
+  // threads at once. The work uses the backend that it is given.
+  using BlockWork = FunctionRef<const Backend&, int64_t, int>;
+  virtual void forEachBlock(int64_t count, int workers, BlockWork work) const = 0;
+  [[nodiscard]] virtual int workerLimit() const = 0;
 
  protected:
   ~Backend() = default;

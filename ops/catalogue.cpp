@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <unordered_map>
 
 #include "helpers/error.h"
 
@@ -100,6 +101,13 @@ const OpInfo& findOp(std::string_view familyName, int64_t number) {
 }
 
 const OpInfo& findOpByName(std::string_view name) {
+  // The first row with each name.
+  static const auto kByName = [] {
+    std::unordered_map<std::string_view, const OpInfo*> byName;
+    for (const OpInfo& op : kOps) byName.emplace(op.name, &op);
+    return byName;
+  }();
+  if (const auto found = kByName.find(name); found != kByName.end()) return *found->second;
   const size_t dot = name.find_first_of(".:");
   const bool hasFamily = dot != std::string_view::npos;
   const Family family = hasFamily ? familyNamed(name.substr(0, dot)) : Family{};
@@ -109,7 +117,7 @@ const OpInfo& findOpByName(std::string_view name) {
   const auto parsed = std::from_chars(std::to_address(rest.begin()), end, number);
   if (hasFamily && parsed.ec == std::errc{} && parsed.ptr == end) return findOp(family, number);
   for (const OpInfo& op : kOps) {
-    if (op.name == rest && (!hasFamily || op.family == family)) return op;
+    if (hasFamily && op.family == family && op.name == rest) return op;
   }
   fail(OPNUM_UNKNOWN_OP, "unknown op '", name, "'");
 }

@@ -10,80 +10,8 @@
 namespace opnum {
 namespace {
 
-// The operands in one common shape, and the axes of it that go away.
-struct Operands {
-  explicit Operands(const Call& call) : x(call.inputs.front()), y(call.inputs.back()) {
-    const ArrayView& first = call.inputs.front();
-    const ArrayView& second = call.inputs.back();
-    if (call.pairsAll) {
-      pairAll(call);
-      return;
-    }
-    if (call.inputs.size() == 2 && !std::ranges::equal(first.shape, second.shape))
-      matchShapes(call);
-    reduced = resolveAxes(call.dims, x.rank());
-  }
-
-  // The sizes of the reduced axes, or of the others.
-  [[nodiscard]] Layout sizesWhere(bool isReduced) const {
-    Layout sizes(x.dtype());
-    for (int axis = 0; axis < x.rank(); ++axis) {
-      if (reduced[axis] == isReduced) sizes.addAxis(x.shape()[axis], 0);
-    }
-    return sizes;
-  }
-
-  Layout x;
-  Layout y;
-  AxisSet reduced;
-
- private:
-  void matchShapes(const Call& call) {
-    std::array views = {call.inputs[0], call.inputs[1]};
-    const size_t shorter = views[1].rank() < views[0].rank() ? 1 : 0;
-    const ArrayView& longer = call.inputs[1 - shorter];
-    const AxisSet axes = resolveAxes(call.dims, longer.rank());
-    const bool isOneSubArray =
-        views[shorter].shape.size() == axes.count() && views[shorter].rank() < longer.rank();
-    const Layout placed =
-        isOneSubArray ? viewAlongAxes(views[shorter], axes, longer.shape) : Layout(views[shorter]);
-    views[shorter] = placed.view(nullptr);
-    const Layout common = broadcastTogether(views, x.dtype());
-    x = broadcastView(views[0], common.shape());
-    y = broadcastView(views[1], common.shape());
-  }
-
-  // The common shape is x's kept axes, then y's, then the reduced ones.
-  void pairAll(const Call& call) {
-    if (call.inputs.size() != 2) fail(OPNUM_INVALID_ARGUMENT, "only reduce3 ops run on all pairs");
-    const ArrayView& a = call.inputs[0];
-    const ArrayView& b = call.inputs[1];
-    const AxisSet ofA = resolveAxes(call.dims, a.rank());
-    const AxisSet ofB = resolveAxes(call.dims, b.rank());
-    x = Layout(a.dtype);
-    y = Layout(b.dtype);
-    for (const bool isReduced : {false, true}) {
-      for (int axis = 0; axis < a.rank(); ++axis) {
-        if (ofA[axis] != isReduced) continue;
-        x.addAxis(a.shape[axis], a.strides[axis]);
-        reduced[x.rank() - 1] = isReduced;
-        if (!isReduced) y.addAxis(a.shape[axis], 0);
-      }
-      for (int axis = 0; axis < b.rank(); ++axis) {
-        if (ofB[axis] != isReduced) continue;
-        y.addAxis(b.shape[axis], b.strides[axis]);
-        if (!isReduced) x.addAxis(b.shape[axis], 0);
-      }
-    }
-    if (!std::ranges::equal(x.shape(), y.shape())) {
-      fail(OPNUM_WRONG_SHAPE, "the sub-arrays of shapes ", a.shape, " and ", b.shape,
-           " differ along dims");
-    }
-  }
-};
-
 // z in the operands' rank, with stride 0 along the reduced axes. Sizes of 1 do not matter.
-Layout spreadOutput(const Call& call, const Operands& operands, const ArrayView& z) {
+Layout spreadOutput(const Call& call, const ReducedOperands& operands, const ArrayView& z) {
   const Layout kept = operands.sizesWhere(false);
   const auto isNotOne = [](int64_t size) { return size != 1; };
   const auto squeezed = [&](Sizes shape) {
@@ -110,7 +38,7 @@ Layout spreadOutput(const Call& call, const Operands& operands, const ArrayView&
 }
 
 // Numbers the elements of a sub-array row-major. See ReductionTask.
-Layout positionsIn(const Operands& operands) {
+Layout positionsIn(const ReducedOperands& operands) {
   Layout positions(DType::INT8, operands.x.shape());
   int64_t stride = 1;
   for (int axis = positions.rank() - 1; axis >= 0; --axis) {
@@ -147,9 +75,71 @@ ParameterValues parametersOf(const Call& call, const CallTypes& types) {
 
 }  // namespace
 
+ReducedOperands::ReducedOperands(const Call& call) : x(call.inputs.front()), y(call.inputs.back()) {
+  const ArrayView& first = call.inputs.front();
+  const ArrayView& second = call.inputs.back();
+  if (call.pairsAll) {
+    pairAll(call);
+    return;
+  }
+  if (call.inputs.size() == 2 && !std::ranges::equal(first.shape, second.shape)) matchShapes(call);
+  reduced = resolveAxes(call.dims, x.rank());
+}
+
+Layout ReducedOperands::sizesWhere(bool isReduced) const {
+  Layout sizes(x.dtype());
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (reduced[axis] == isReduced) sizes.addAxis(x.shape()[axis], 0);
+  }
+  return sizes;
+}
+
+void ReducedOperands::matchShapes(const Call& call) {
+  std::array views = {call.inputs[0], call.inputs[1]};
+  const size_t shorter = views[1].rank() < views[0].rank() ? 1 : 0;
+  const ArrayView& longer = call.inputs[1 - shorter];
+  const AxisSet axes = resolveAxes(call.dims, longer.rank());
+  const bool isOneSubArray =
+      views[shorter].shape.size() == axes.count() && views[shorter].rank() < longer.rank();
+  const Layout placed =
+      isOneSubArray ? viewAlongAxes(views[shorter], axes, longer.shape) : Layout(views[shorter]);
+  views[shorter] = placed.view(nullptr);
+  const Layout common = broadcastTogether(views, x.dtype());
+  x = broadcastView(views[0], common.shape());
+  y = broadcastView(views[1], common.shape());
+}
+
+// The common shape is x's kept axes, then y's, then the reduced ones.
+void ReducedOperands::pairAll(const Call& call) {
+  if (call.inputs.size() != 2) fail(OPNUM_INVALID_ARGUMENT, "only reduce3 ops run on all pairs");
+  const ArrayView& a = call.inputs[0];
+  const ArrayView& b = call.inputs[1];
+  const AxisSet ofA = resolveAxes(call.dims, a.rank());
+  const AxisSet ofB = resolveAxes(call.dims, b.rank());
+  x = Layout(a.dtype);
+  y = Layout(b.dtype);
+  for (const bool isReduced : {false, true}) {
+    for (int axis = 0; axis < a.rank(); ++axis) {
+      if (ofA[axis] != isReduced) continue;
+      x.addAxis(a.shape[axis], a.strides[axis]);
+      reduced[x.rank() - 1] = isReduced;
+      if (!isReduced) y.addAxis(a.shape[axis], 0);
+    }
+    for (int axis = 0; axis < b.rank(); ++axis) {
+      if (ofB[axis] != isReduced) continue;
+      y.addAxis(b.shape[axis], b.strides[axis]);
+      if (!isReduced) x.addAxis(b.shape[axis], 0);
+    }
+  }
+  if (!std::ranges::equal(x.shape(), y.shape())) {
+    fail(OPNUM_WRONG_SHAPE, "the sub-arrays of shapes ", a.shape, " and ", b.shape,
+         " differ along dims");
+  }
+}
+
 Layout reductionLayout(const Call& call) {
   const DType dtype = resolveTypes(call).result;
-  const Operands operands(call);
+  const ReducedOperands operands(call);
   Layout sizes(dtype);
   for (int axis = 0; axis < operands.x.rank(); ++axis) {
     const bool isKept = !operands.reduced[axis];
@@ -161,7 +151,7 @@ Layout reductionLayout(const Call& call) {
 void executeReduction(const Backend& backend, const Call& call, const ArrayView& z) {
   const CallTypes types = resolveTypes(call, z.dtype);
   const ParameterValues parameters = parametersOf(call, types);
-  const Operands operands(call);
+  const ReducedOperands operands(call);
   const Layout spread = spreadOutput(call, operands, z);
   checkOutputLayout(z);
   const Layout reducedSizes = operands.sizesWhere(true);

@@ -8,10 +8,16 @@ Tensor::Tensor(const Backend& backend, const Layout& layout) {
   memory_ = {data_, backend.releaser()};
 }
 
+Tensor::Tensor(const Layout& layout, std::shared_ptr<std::byte> memory)
+    : memory_(std::move(memory)), data_(memory_.get()) {
+  setLayout(layout);
+}
+
 Tensor::Tensor(const ArrayView& borrowed) : data_(borrowed.data) { setLayout(Layout(borrowed)); }
 
-Tensor Tensor::viewedAs(const Layout& layout) const {
+Tensor Tensor::viewedAs(const Layout& layout, int64_t shift) const {
   Tensor other = *this;
+  other.data_ += shift;
   other.setLayout(layout);
   return other;
 }

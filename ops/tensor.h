@@ -16,6 +16,8 @@ class Tensor {
   // Uninitialised. The layout is dense.
   Tensor(const Backend& backend, const Layout& layout);
 
+  Tensor(const Layout& layout, std::shared_ptr<std::byte> memory);
+
   // Of memory that someone else keeps alive.
   explicit Tensor(const ArrayView& borrowed);
 
@@ -25,8 +27,8 @@ class Tensor {
   [[nodiscard]] bool exists() const { return !shapeInfo_.empty(); }
   [[nodiscard]] bool isSoleOwner() const { return memory_.use_count() == 1; }
 
-  // The same memory, from the same first element.
-  [[nodiscard]] Tensor viewedAs(const Layout& layout) const;
+  // The same memory, from `shift` bytes on.
+  [[nodiscard]] Tensor viewedAs(const Layout& layout, int64_t shift = 0) const;
 
  private:
   void setLayout(const Layout& layout);

@@ -13,6 +13,8 @@
 
 #include "opnum/arrays.h"
 #include "opnum/graph.h"
+#include "opnum/graph_builder.h"
+#include "opnum/named_ops.h"
 #include "opnum/ops.h"
 #include "opnum/random.h"
 #include "opnum/shape_info.h"

@@ -21,6 +21,8 @@
 #include "opnum/ops/ternary.h"
 #include "opnum/ops/transform.h"
 
+#define OPNUM_FIRST_OWN_OP 1000
+
 /* X(constant, code, name, operands). Codes under 100 are ND4J's OpType. Random ops may take
  * fewer operands. */
 /* clang-format off */

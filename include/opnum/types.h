@@ -62,7 +62,10 @@ enum opnumStatusCode {
   OPNUM_IO_ERROR = 8,
   OPNUM_INVALID_FILE = 9,
   OPNUM_UNSUPPORTED = 10,
-  OPNUM_INTERNAL_ERROR = 11
+  OPNUM_INTERNAL_ERROR = 11,
+  OPNUM_ASSERTION_FAILED = 12, /* a graph's Assert node */
+  OPNUM_LIMIT_EXCEEDED = 13,   /* a graph's loops ran too long */
+  OPNUM_CANCELLED = 14
 };
 
 /* Where work runs, and on how many threads. A null context is the CPU with the default limit. */

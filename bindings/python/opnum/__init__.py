@@ -6,7 +6,9 @@ from . import linalg, native, random
 from ._core import (
     Array,
     DType,
+    LimitError,
     OutOfRangeError,
+    TraceError,
     __version__,
     abs,
     acos,
@@ -121,6 +123,7 @@ from ._creation import (
     zeros,
     zeros_like,
 )
+from ._fuse import Fused, fuse
 from ._graph import Graph
 from ._manipulation import (
     broadcast_arrays,
@@ -160,8 +163,11 @@ newaxis = None
 __all__ = [
     "Array",
     "DType",
+    "Fused",
     "Graph",
+    "LimitError",
     "OutOfRangeError",
+    "TraceError",
     "__version__",
     "abs",
     "acos",
@@ -223,6 +229,7 @@ __all__ = [
     "from_dlpack",
     "full",
     "full_like",
+    "fuse",
     "gelu",
     "get_num_threads",
     "greater",

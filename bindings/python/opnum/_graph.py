@@ -1,14 +1,18 @@
-"""Graphs that ND4J's SameDiff has saved."""
+"""Graphs that ND4J's SameDiff has saved, or that were traced here."""
 
+import functools
+import operator
 import os
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from . import _core
 from ._core import Array, DType
-from ._typing import ArrayLike
+from ._typing import ArrayLike, Out
 
 _INPUT = 0
+# The library takes 0 to mean a new seed for each run.
+_SEED_FOR_0 = 0x9E3779B97F4A7C15
 
 
 class Variable(NamedTuple):
@@ -27,22 +31,47 @@ class Node(NamedTuple):
     outputs: tuple[str, ...]
 
 
+class Step(NamedTuple):
+    """In a summary, fused ops are in brackets, and `>` joins those that share the cache."""
+
+    summary: str
+    nodes: tuple[str, ...]
+    blocks: int
+    result_bytes: int
+    live_bytes: int
+
+
+def _skipped_passes(optimize: bool | Iterable[str]) -> int:
+    if isinstance(optimize, bool):
+        return 0 if optimize else -1
+    chosen = {optimize} if isinstance(optimize, str) else set(optimize)
+    if unknown := chosen - _core.PASSES.keys():
+        raise ValueError(f"there is no pass {min(unknown)!r}; the passes are {list(_core.PASSES)}")
+    return ~sum(_core.PASSES[name] for name in chosen)
+
+
+def _limit(name: str, value: int) -> int:
+    if value < 1:
+        raise ValueError(f"{name} is {value}, but must be at least 1")
+    return int(min(value, 2**63 - 1))
+
+
 class Graph:
     """A loaded graph. It never changes, so any number of threads may run it at once."""
 
     def __init__(self, loaded: _core.LoadedGraph) -> None:
-        """Use `Graph.load`."""
+        """Use `Graph.load`, or `fuse(function).trace`."""
         self._loaded = loaded
 
     @classmethod
     def load(cls, source: str | os.PathLike[str] | bytes | bytearray | memoryview) -> "Graph":
         """Read a FlatGraph from a path, or from the file's bytes."""
         if isinstance(source, bytes | bytearray | memoryview):
-            return cls(_core.LoadedGraph(bytes(source)))
+            return cls(_core.LoadedGraph.load(bytes(source)))
         with open(os.fspath(source), "rb") as file:
             content = file.read()
         try:
-            return cls(_core.LoadedGraph(content))
+            return cls(_core.LoadedGraph.load(content))
         except ValueError as error:
             raise ValueError(f"{os.fspath(source)!r}: {error}") from None
 
@@ -56,7 +85,7 @@ class Graph:
 
     @property
     def outputs(self) -> tuple[Variable, ...]:
-        """The results that no node reads. Any other variable can be asked for too."""
+        """Its final results. Any other variable can be asked for too."""
         rows = self._loaded.variables()
         return tuple(
             Variable(name, dtype, shape) for name, _, dtype, shape, is_output in rows if is_output
@@ -77,17 +106,82 @@ class Graph:
             for name, op, is_supported, reads, writes in self._loaded.nodes()
         )
 
+    @property
+    def format_version(self) -> int:
+        """0 if ND4J can load its file too, and else the version of opnum's own format."""
+        return self._loaded.format_version
+
     def run(
         self,
         inputs: Mapping[str, ArrayLike] | None = None,
         outputs: str | Iterable[str] | None = None,
+        *,
+        out: Mapping[str, Out] | None = None,
+        seed: int | None = None,
+        optimize: bool | Iterable[str] = True,
+        max_memory: int | None = None,
+        max_iterations: int | None = None,
     ) -> dict[str, Array]:
-        """Compute the named variables, or else `self.outputs`. Only the nodes they need run."""
+        """Compute the named variables. Only the nodes they need run.
+
+        Without names, it computes those in `out`, or else `self.outputs`. `out` holds arrays to
+        fill. A `seed` makes random nodes repeat. `optimize` may name the passes to use. `max_memory`
+        is in bytes, and `max_iterations` counts those of all loops together.
+        """
+        inputs = inputs or {}
+        names = self._names(out if outputs is None and out else outputs)
+        if out and (unused := out.keys() - names):
+            raise ValueError(f"out has arrays for {sorted(unused)}, which are not asked for")
+        results = self._loaded.run(
+            tuple(inputs),
+            tuple(inputs.values()),
+            names,
+            tuple(out.get(name) for name in names) if out else (None,) * len(names),
+            0 if optimize is True else _skipped_passes(optimize),
+            0 if seed is None else operator.index(seed) % 2**64 or _SEED_FOR_0,
+            0 if max_memory is None else _limit("max_memory", max_memory),
+            0 if max_iterations is None else _limit("max_iterations", max_iterations),
+        )
+        return dict(zip(names, results, strict=True))
+
+    def plan(
+        self,
+        inputs: Mapping[str, ArrayLike] | None = None,
+        outputs: str | Iterable[str] | None = None,
+        *,
+        optimize: bool | Iterable[str] = True,
+    ) -> tuple[Step, ...]:
+        """The steps that `run` would take. A later run of the same shapes finds them ready."""
+        inputs = inputs or {}
+        rows = self._loaded.steps(
+            tuple(inputs), tuple(inputs.values()), self._names(outputs), _skipped_passes(optimize)
+        )
+        if rows is None:
+            raise ValueError("the steps depend on the inputs' values, and not only on their shapes")
+        names = [row[0] for row in self._loaded.nodes()]
+        return tuple(
+            Step(summary, tuple(names[i] for i in nodes), *sizes) for summary, nodes, *sizes in rows
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write its file. If that fails, any old file stays as it was."""
+        self._loaded.save(os.fsencode(path))
+
+    def to_bytes(self) -> bytes:
+        """Its file. A loaded graph gives the very bytes that it came from."""
+        return self._loaded.to_bytes()
+
+    @functools.cached_property
+    def _final_names(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.outputs)
+
+    def _names(self, outputs: str | Iterable[str] | None) -> tuple[str, ...]:
         if outputs is None:
-            outputs = (variable.name for variable in self.outputs)
-        names = [outputs] if isinstance(outputs, str) else list(outputs)
-        feeds = list(inputs.items()) if inputs is not None else []
-        return dict(zip(names, self._loaded.run(feeds, names), strict=True))
+            return self._final_names
+        return (outputs,) if isinstance(outputs, str) else tuple(outputs)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Graph.load, (self.to_bytes(),)
 
     def __repr__(self) -> str:
         inputs, outputs = (

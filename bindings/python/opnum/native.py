@@ -1,9 +1,9 @@
 """Ops by family and number, with ND4J's rules: operands have one dtype, and nothing is promoted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from . import _core
-from ._core import Array, Op, RandomState, get_instruction_set, ops, set_instruction_set
+from ._core import Array, Op, RandomState, get_instruction_set, named_ops, ops, set_instruction_set
 from ._manipulation import resolve_axis
 from ._typing import ArrayLike, Axes, DTypeLike, Out, Shape
 
@@ -12,9 +12,11 @@ __all__ = [
     "RandomState",
     "accumulate",
     "average",
+    "call",
     "exec",
     "from_buffer",
     "get_instruction_set",
+    "named_ops",
     "ops",
     "pull_rows",
     "scatter_update",
@@ -68,9 +70,23 @@ def exec(
     flags = (_core.KEEP_DIMS if keepdims else 0) | (_core.ALL_PAIRS if all_pairs else 0)
     if shape is not None and out is None:
         out = _core.allocate(shape, dtype or (arrays[0].dtype if arrays else _core.float32))
-    if state is None and family in ("random", "stateless"):
+    is_traced = any(isinstance(array, _core.Traced) for array in arrays)
+    if state is None and family in ("random", "stateless") and not is_traced:
         raise ValueError(f"the {family} family needs state=opnum.native.RandomState(seed)")
     return _core.call(op, arrays, out, flags, dims, _exact(params), dtype, state)
+
+
+def call(
+    name: str,
+    *inputs: ArrayLike,
+    floats: Iterable[float] = (),
+    integers: Iterable[int] = (),
+    bools: Iterable[bool] = (),
+    dtypes: Iterable[DTypeLike] = (),
+) -> tuple[Array, ...]:
+    """The results of one of ND4J's named ops, given its T, I, B and D arguments."""
+    flags = [1 if flag else 0 for flag in bools]
+    return tuple(_core.call_named(name, inputs, list(floats), list(integers), flags, tuple(dtypes)))
 
 
 def from_buffer(buffer: ArrayLike, shape_info: Sequence[int], offset: int = 0) -> Array:

@@ -8,6 +8,7 @@ namespace {
 
 // Both an IndexError and a ValueError, as NumPy's AxisError is. It lives as long as the process.
 PyObject* outOfRangeError = nullptr;
+PyObject* limitError = nullptr;
 
 PyObject* exceptionFor(opnumStatus status) {
   switch (status) {
@@ -23,6 +24,8 @@ PyObject* exceptionFor(opnumStatus status) {
       return PyExc_OSError;
     case OPNUM_UNSUPPORTED:
       return PyExc_NotImplementedError;
+    case OPNUM_LIMIT_EXCEEDED:
+      return limitError;
     case OPNUM_INTERNAL_ERROR:
       return PyExc_RuntimeError;
     default:
@@ -40,6 +43,8 @@ ShapeInfo denseShapeInfo(int32_t dtype, std::span<const int64_t> shape) {
 }  // namespace
 
 void raiseStatus(opnumStatus status) {
+  // A signal's handler has raised already.
+  if (status == OPNUM_CANCELLED) throw nb::python_error();
   raiseError(exceptionFor(status), "%s", opnumLastErrorMessage());
 }
 
@@ -49,6 +54,10 @@ void defineErrors(nb::module_& module) {
   outOfRangeError = PyErr_NewExceptionWithDoc(
       "opnum.OutOfRangeError", "An index or an axis is out of range.", bases.ptr(), nullptr);
   module.attr("OutOfRangeError") = nb::handle(outOfRangeError);
+  limitError = PyErr_NewExceptionWithDoc("opnum.LimitError",
+                                         "A graph's loops ran for more iterations than allowed.",
+                                         PyExc_RuntimeError, nullptr);
+  module.attr("LimitError") = nb::handle(limitError);
 }
 
 Array::Array(const int64_t* shapeInfo) {

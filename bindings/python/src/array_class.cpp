@@ -3,11 +3,10 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 
-#include <string>
-
 #include "bindings/python/src/call.h"
 #include "bindings/python/src/conversion.h"
 #include "bindings/python/src/exchange.h"
+#include "bindings/python/src/operators.h"
 
 namespace opnum::python {
 namespace {
@@ -16,58 +15,6 @@ using namespace nb::literals;
 using Pair = std::pair<int, int>;
 
 constexpr Pair kCpuDevice{1, 0};
-
-void defineOperators(nb::class_<Array>& array) {
-  using Row = std::pair<std::string, const char*>;
-  const auto define = [&](const std::string& name, const auto& function) {
-    array.def(("__" + name + "__").c_str(), function, "other"_a.none());
-  };
-  const auto defineForward = [&](const std::string& name, const opnumOpInfo& op) {
-    define(name, [op](nb::handle self, nb::handle other) {
-      return callOp(op, std::array{self, other}, {.mayDefer = true});
-    });
-  };
-  for (const auto& [name, opName] : {Row{"add", "add"},
-                                     {"sub", "subtract"},
-                                     {"mul", "multiply"},
-                                     {"truediv", "true_divide"},
-                                     {"floordiv", "floor_divide"},
-                                     {"mod", "floor_mod"},
-                                     {"pow", "pow"},
-                                     {"matmul", "matmul"},
-                                     {"and", "bitwise_and"},
-                                     {"or", "bitwise_or"},
-                                     {"xor", "bitwise_xor"},
-                                     {"lshift", "shift_left"},
-                                     {"rshift", "shift_right"}}) {
-    const opnumOpInfo op = opNamed(opName);
-    defineForward(name, op);
-    define("r" + name, [op](nb::handle self, nb::handle other) {
-      return callOp(op, std::array{other, self}, {.mayDefer = true});
-    });
-    define("i" + name, [op](nb::handle self, nb::handle other) {
-      return callOp(op, std::array{self, other}, {.out = self, .mayDefer = true});
-    });
-  }
-  for (const auto& [name, opName] : {Row{"eq", "equal"},
-                                     {"ne", "not_equal"},
-                                     {"lt", "less"},
-                                     {"le", "less_equal"},
-                                     {"gt", "greater"},
-                                     {"ge", "greater_equal"}}) {
-    defineForward(name, opNamed(opName));
-  }
-  for (const auto& [name, opName] : {Row{"__neg__", "negative"},
-                                     {"__pos__", "identity"},
-                                     {"__abs__", "abs"},
-                                     {"__invert__", "bitwise_invert"}}) {
-    array.def(name.c_str(),
-              [op = opNamed(opName)](nb::handle self) { return callOp(op, std::array{self}, {}); });
-  }
-  array.attr("__hash__") = nb::none();
-  // Makes NumPy's operators defer to ours.
-  array.attr("__array_priority__") = 100;
-}
 
 nb::object item(const Array& array) {
   if (array.layout().length != 1) {
@@ -136,17 +83,13 @@ void defineArray(nb::module_& module) {
   nb::class_<Array> array(module, "Array", nb::type_slots(kSlots.data()), nb::is_final(),
                           nb::is_weak_referenceable(),
                           "An n-dimensional array. Make one with opnum.asarray.");
-  array.def_prop_ro("dtype", [](const Array& self) { return dtypeObject(self.dtype()); })
-      .def_prop_ro("shape", [](const Array& self) { return toTuple(self.shape()); })
-      .def_prop_ro("strides", byteStrides, "In bytes, as NumPy's are.")
+  array.def_prop_ro("strides", byteStrides, "In bytes, as NumPy's are.")
       .def_prop_ro(
           "shape_info",
           [](const Array& self) {
             return toTuple({self.shapeInfo(), OPNUM_SHAPE_INFO_LENGTH(self.shape().size())});
           })
-      .def_prop_ro("ndim", &Array::rank)
-      .def_prop_ro("size", [](const Array& self) { return self.layout().length; })
-      .def_prop_ro("device", [](const Array& /*self*/) { return "cpu"; })
+
       .def("__repr__",
            [](nb::handle self) {
              return nb::module_::import_("opnum._printing").attr("describe")(self);
@@ -158,9 +101,10 @@ void defineArray(nb::module_& module) {
       .def("__dlpack__", toDLPack, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack_device__", [](const Array& /*self*/) { return kCpuDevice; });
+  defineAttributes(array);
   defineOperators(array);
   defineScalarConversions(array);
-  defineViews(module, array);
+  defineViews(array);
 }
 
 }  // namespace opnum::python

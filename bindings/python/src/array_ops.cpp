@@ -2,6 +2,7 @@
 
 #include "bindings/python/src/call.h"
 #include "bindings/python/src/conversion.h"
+#include "bindings/python/src/tracing.h"
 
 namespace opnum::python {
 namespace {
@@ -66,7 +67,20 @@ struct Dims {
   int32_t count;
 };
 
-Array join(const nb::list& objects, int32_t axis, nb::handle out) {
+Traced recordJoin(const Traced& first, const nb::tuple& objects, int32_t axis) {
+  std::vector<int32_t> values;
+  for (const nb::handle object : objects) values.push_back(first.valueOf(object));
+  int32_t result = 0;
+  check(opnumBuilderConcat(first.builder(), values.data(), static_cast<int32_t>(values.size()),
+                           axis, &result));
+  return first.sibling(result);
+}
+
+nb::object join(const nb::list& objects, int32_t axis, nb::handle out) {
+  if (const Traced* traced = findTraced(objects)) {
+    refuseTracedOut(out);
+    return nb::cast(recordJoin(*traced, nb::tuple(objects), axis));
+  }
   const ArrayList inputs(objects, false);
   ShapeInfo info;
   check(opnumConcatResult(inputs.data(), inputs.count(), axis, info.data()));
@@ -74,7 +88,7 @@ Array join(const nb::list& objects, int32_t axis, nb::handle out) {
   runNative(inputs.length, [&] {
     return opnumConcat(nullptr, inputs.data(), inputs.count(), axis, z.data(), z.shapeInfo());
   });
-  return z;
+  return nb::cast(std::move(z));
 }
 
 void sortInPlace(nb::handle keyObject, nb::handle valueObject, nb::handle axes, bool isDescending) {

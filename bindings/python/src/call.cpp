@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "bindings/python/src/conversion.h"
+#include "bindings/python/src/tracing.h"
 
 namespace opnum::python {
 namespace {
 
 constexpr size_t kMostOperands = 3;
+
+bool isInexactType(int32_t dtype) { return kindOf(dtype) == 'f' || kindOf(dtype) == 'c'; }
 
 // Holds what an operand needs for the length of a call.
 class Operand {
@@ -20,8 +23,12 @@ class Operand {
       if (number_) {
         check(opnumMakeShapeInfo(number_->dtype, 0, nullptr, nullptr, numberInfo_.data()));
         operand = {number_->bytes.data(), numberInfo_.data(), 1};
-        isInexact = !number_->isHugeInteger &&
-                    (kindOf(number_->dtype) == 'f' || kindOf(number_->dtype) == 'c');
+        isInexact = !number_->isHugeInteger && isInexactType(number_->dtype);
+        return true;
+      }
+      if ((traced = asTraced(object)) != nullptr) {
+        operand = {};
+        isInexact = isInexactType(traced->dtype());
         return true;
       }
       std::optional<Array> converted = tryToArray(object);
@@ -31,7 +38,7 @@ class Operand {
     }
     operand = {array->data(), array->shapeInfo(), 0};
     length = array->layout().length;
-    isInexact = kindOf(array->dtype()) == 'f' || kindOf(array->dtype()) == 'c';
+    isInexact = isInexactType(array->dtype());
     return true;
   }
 
@@ -39,6 +46,7 @@ class Operand {
 
   int64_t length = 1;
   bool isInexact = false;
+  const Traced* traced = nullptr;
 
  private:
   std::optional<Number> number_;
@@ -58,6 +66,17 @@ nb::object newResult(const opnumCall& call, int32_t dtype) {
   new (nb::inst_ptr<Array>(result)) Array(info.data());
   nb::inst_mark_ready(result);
   return result;
+}
+
+nb::object record(const Traced& first, std::span<const nb::handle> operands, const opnumCall& call,
+                  const CallOptions& options) {
+  refuseTracedOut(options.out);
+  std::array<int32_t, kMostOperands> values{};
+  for (size_t i = 0; i < operands.size(); ++i)
+    values[i] = asTraced(operands[i]) != nullptr ? first.valueOf(operands[i]) : -1;
+  int32_t result = 0;
+  check(opnumBuilderCall(first.builder(), &call, values.data(), options.dtype, &result));
+  return nb::cast(first.sibling(result));
 }
 
 }  // namespace
@@ -109,6 +128,9 @@ nb::object callOp(const opnumOpInfo& op, std::span<const nb::handle> operands,
                        options.state,
                        options.offset};
 
+  for (const Operand& operand : held) {
+    if (operand.traced != nullptr) return record(*operand.traced, operands, call, options);
+  }
   const bool hasOut = options.out.is_valid() && !options.out.is_none();
   nb::object result = hasOut ? outputArray(options.out) : newResult(call, options.dtype);
   const Array& z = *nb::inst_ptr<Array>(result);

@@ -27,8 +27,8 @@ nb::object outputArray(nb::handle out);
 
 void defineFunctions(nb::module_& module);
 void defineArray(nb::module_& module);
-void defineViews(nb::module_& module, nb::class_<Array>& array);
+void defineViewFunctions(nb::module_& module);
 void defineArrayOps(nb::module_& module);
-void defineGraph(nb::module_& module);
+void defineNamedOps(nb::module_& module);
 
 }  // namespace opnum::python

@@ -1,6 +1,9 @@
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
+#include "bindings/python/src/graph.h"
+
 #include <nanobind/stl/vector.h>
+
+#include <chrono>
+#include <cstring>
 
 #include "bindings/python/src/call.h"
 #include "bindings/python/src/conversion.h"
@@ -8,85 +11,201 @@
 namespace opnum::python {
 namespace {
 
-class LoadedGraph {
+LoadedGraph load(const nb::bytes& file) {
+  opnumGraph* graph = nullptr;
+  const auto size = static_cast<int64_t>(file.size());
+  const void* bytes = file.data();
+  runNative(size, [&] { return opnumGraphLoad(bytes, size, &graph); });
+  return LoadedGraph(graph);
+}
+
+nb::bytes toBytes(const LoadedGraph& self) {
+  const int64_t size = opnumGraphFileSize(self.graph.get());
+  auto bytes = nb::steal<nb::bytes>(PyBytes_FromStringAndSize(nullptr, size));
+  if (!bytes.is_valid()) throw nb::python_error();
+  char* target = PyBytes_AsString(bytes.ptr());
+  runNative(size, [&] { return opnumGraphSave(self.graph.get(), target, size); });
+  return bytes;
+}
+
+void save(const LoadedGraph& self, const nb::bytes& path) {
+  const char* name = path.c_str();
+  if (std::strlen(name) != path.size()) throw nb::value_error("the path has a null byte");
+  runNative(INT64_MAX, [&] { return opnumGraphSaveFile(self.graph.get(), name); });
+}
+
+nb::list variables(const LoadedGraph& self) {
+  nb::list rows;
+  for (int32_t i = 0; i < opnumGraphVariableCount(self.graph.get()); ++i) {
+    opnumVariableInfo info{};
+    check(opnumGraphVariable(self.graph.get(), i, &info));
+    const nb::object shape =
+        info.rank < 0 ? nb::none()
+                      : nb::object(toTuple({info.shape, static_cast<size_t>(info.rank)}));
+    rows.append(nb::make_tuple(toText(info.name), info.kind,
+                               info.dtype == 0 ? nb::handle(Py_None) : dtypeObject(info.dtype),
+                               shape, info.isOutput != 0));
+  }
+  return rows;
+}
+
+nb::list nodes(const LoadedGraph& self) {
+  nb::list rows;
+  for (int32_t i = 0; i < opnumGraphNodeCount(self.graph.get()); ++i) {
+    opnumNodeInfo info{};
+    check(opnumGraphNode(self.graph.get(), i, &info));
+    rows.append(nb::make_tuple(toText(info.name), toText(info.opName), info.isSupported != 0,
+                               std::vector(info.inputs, info.inputs + info.inputCount),
+                               std::vector(info.outputs, info.outputs + info.outputCount)));
+  }
+  return rows;
+}
+
+// Tuples keep their items alive while other threads run.
+class Feeds {
  public:
-  explicit LoadedGraph(const nb::bytes& file) {
-    opnumGraph* graph = nullptr;
-    const auto size = static_cast<int64_t>(file.size());
-    const void* bytes = file.data();
-    runNative(size, [&] { return opnumGraphLoad(bytes, size, &graph); });
-    graph_.reset(graph);
+  Feeds(const nb::tuple& names, const nb::tuple& values) {
+    converted_.reserve(values.size());
+    for (size_t i = 0; i < names.size(); ++i) {
+      const Array* own = asOwnArray(values[i]);
+      const Array& array = own != nullptr ? *own : converted_.emplace_back(toArray(values[i]));
+      inputs.push_back({toName(names[i]), array.data(), array.shapeInfo()});
+    }
   }
 
-  [[nodiscard]] nb::list variables() const {
-    nb::list rows;
-    for (int32_t i = 0; i < opnumGraphVariableCount(graph_.get()); ++i) {
-      opnumVariableInfo info{};
-      check(opnumGraphVariable(graph_.get(), i, &info));
-      const nb::object shape =
-          info.rank < 0 ? nb::none()
-                        : nb::object(toTuple({info.shape, static_cast<size_t>(info.rank)}));
-      rows.append(nb::make_tuple(toText(info.name), info.kind,
-                                 info.dtype == 0 ? nb::handle(Py_None) : dtypeObject(info.dtype),
-                                 shape, info.isOutput != 0));
-    }
-    return rows;
-  }
+  std::vector<opnumGraphInput> inputs;
 
-  [[nodiscard]] nb::list nodes() const {
-    nb::list rows;
-    for (int32_t i = 0; i < opnumGraphNodeCount(graph_.get()); ++i) {
-      opnumNodeInfo info{};
-      check(opnumGraphNode(graph_.get(), i, &info));
-      rows.append(nb::make_tuple(toText(info.name), toText(info.opName), info.isSupported != 0,
-                                 std::vector(info.inputs, info.inputs + info.inputCount),
-                                 std::vector(info.outputs, info.outputs + info.outputCount)));
-    }
-    return rows;
-  }
+ private:
+  std::vector<Array> converted_;
+};
 
-  [[nodiscard]] std::vector<Array> run(const std::vector<std::pair<std::string, nb::object>>& feeds,
-                                       const std::vector<std::string>& outputs) const {
-    std::vector<Array> arrays;
-    std::vector<opnumGraphInput> inputs;
-    arrays.reserve(feeds.size());
-    for (const auto& [name, value] : feeds) {
-      const Array& array = arrays.emplace_back(toArray(value));
-      inputs.push_back({name.c_str(), array.data(), array.shapeInfo()});
-    }
-    std::vector<const char*> names;
-    names.reserve(outputs.size());
-    for (const std::string& name : outputs) names.push_back(name.c_str());
-
-    opnumGraphResult* raw = nullptr;
-    runNative(INT64_MAX, [&] {
-      return opnumGraphRun(nullptr, graph_.get(), inputs.data(),
-                           static_cast<int32_t>(inputs.size()), names.data(),
-                           static_cast<int32_t>(names.size()), &raw);
-    });
-    const std::shared_ptr<opnumGraphResult> result(raw, opnumGraphResultDestroy);
-    std::vector<Array> results;
-    for (int32_t i = 0; i < std::ssize(outputs); ++i) {
-      void* data = nullptr;
-      const int64_t* shapeInfo = nullptr;
-      check(opnumGraphResultGet(raw, i, &data, &shapeInfo));
-      results.emplace_back(data, shapeInfo, result, false);
-    }
-    return results;
+// Lets Ctrl-C end a run. Looking takes the GIL, so it looks only now and then.
+class SignalWatch {
+ public:
+  static int32_t shouldStop(void* user) {
+    auto& watch = *static_cast<SignalWatch*>(user);
+    if (Clock::now() < watch.nextLook_) return 0;
+    watch.nextLook_ = Clock::now() + kInterval;
+    const nb::gil_scoped_acquire held;
+    return PyErr_CheckSignals();
   }
 
  private:
-  std::unique_ptr<opnumGraph, decltype(&opnumGraphDestroy)> graph_{nullptr, opnumGraphDestroy};
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds kInterval{50};
+
+  Clock::time_point nextLook_ = Clock::now() + kInterval;
 };
+
+opnumRunOptions optionsFor(SignalWatch& watch, int32_t skippedPasses) {
+  opnumRunOptions options{};
+  options.size = sizeof(options);
+  options.skippedPasses = skippedPasses;
+  options.shouldStop = SignalWatch::shouldStop;
+  options.user = &watch;
+  return options;
+}
+
+// `targets` has an array or None for each output.
+nb::list run(const LoadedGraph& self, const nb::tuple& inputNames, const nb::tuple& values,
+             const nb::tuple& outputNames, const nb::tuple& targets, int32_t skippedPasses,
+             uint64_t seed, int64_t maxBytes, int64_t maxIterations) {
+  const Feeds feeds(inputNames, values);
+  nb::list results;
+  std::vector<opnumGraphOutput> outputs;
+  for (size_t i = 0; i < outputNames.size(); ++i) {
+    const nb::object target = targets[i].is_none() ? nb::none() : outputArray(targets[i]);
+    const Array* array = asOwnArray(target);
+    outputs.push_back({toName(outputNames[i]), array != nullptr ? array->writableData() : nullptr,
+                       array != nullptr ? array->shapeInfo() : nullptr});
+    results.append(target);
+  }
+  SignalWatch watch;
+  opnumRunOptions options = optionsFor(watch, skippedPasses);
+  options.seed = seed;
+  options.maxBytes = maxBytes;
+  options.maxIterations = maxIterations;
+  opnumGraphResult* raw = nullptr;
+  runNative(INT64_MAX, [&] {
+    return opnumGraphRunWith(nullptr, self.graph.get(), feeds.inputs.data(),
+                             static_cast<int32_t>(feeds.inputs.size()), outputs.data(),
+                             static_cast<int32_t>(outputs.size()), &options, &raw);
+  });
+  const std::shared_ptr<opnumGraphResult> result(raw, opnumGraphResultDestroy);
+  for (int32_t i = 0; i < std::ssize(outputs); ++i) {
+    if (outputs[i].shapeInfo != nullptr) continue;
+    void* data = nullptr;
+    const int64_t* shapeInfo = nullptr;
+    check(opnumGraphResultGet(raw, i, &data, &shapeInfo));
+    results[i] = Array(data, shapeInfo, result, false);
+  }
+  return results;
+}
+
+// None if the plan depends on the inputs' values.
+nb::object steps(const LoadedGraph& self, const nb::tuple& inputNames, const nb::tuple& values,
+                 const nb::tuple& outputNames, int32_t skippedPasses) {
+  const Feeds feeds(inputNames, values);
+  std::vector<const char*> names;
+  for (const nb::handle name : outputNames) names.push_back(toName(name));
+  SignalWatch watch;
+  const opnumRunOptions options = optionsFor(watch, skippedPasses);
+  opnumPreparedRun* raw = nullptr;
+  runNative(INT64_MAX, [&] {
+    return opnumGraphPrepare(nullptr, self.graph.get(), feeds.inputs.data(),
+                             static_cast<int32_t>(feeds.inputs.size()), names.data(),
+                             static_cast<int32_t>(names.size()), &options, &raw);
+  });
+  const std::unique_ptr<opnumPreparedRun, decltype(&opnumPreparedDestroy)> prepared(
+      raw, opnumPreparedDestroy);
+  const int64_t* shapeInfo = nullptr;
+  check(opnumPreparedOutput(raw, 0, &shapeInfo));
+  if (shapeInfo == nullptr) return nb::none();
+  nb::list rows;
+  for (int32_t i = 0; i < opnumPreparedStepCount(raw); ++i) {
+    opnumStepInfo step{};
+    check(opnumPreparedStep(raw, i, &step));
+    rows.append(nb::make_tuple(step.summary, std::vector(step.nodes, step.nodes + step.nodeCount),
+                               step.blockCount, step.resultBytes, step.liveBytes));
+  }
+  return rows;
+}
 
 }  // namespace
 
+const char* toName(nb::handle text) {
+  if (!PyUnicode_Check(text.ptr()))
+    raiseError(PyExc_TypeError, "a name is a string, not %s", Py_TYPE(text.ptr())->tp_name);
+  Py_ssize_t size = 0;
+  const char* name = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+  if (name == nullptr) throw nb::python_error();
+  if (std::strlen(name) != static_cast<size_t>(size))
+    throw nb::value_error("a name cannot hold a null character");
+  return name;
+}
+
 void defineGraph(nb::module_& module) {
   nb::class_<LoadedGraph>(module, "LoadedGraph")
-      .def(nb::init<nb::bytes>())
-      .def("variables", &LoadedGraph::variables)
-      .def("nodes", &LoadedGraph::nodes)
-      .def("run", &LoadedGraph::run);
+      .def_static("load", load)
+      .def_prop_ro(
+          "format_version",
+          [](const LoadedGraph& self) { return opnumGraphFormatVersion(self.graph.get()); })
+      .def("to_bytes", toBytes)
+      .def("save", save)
+      .def("variables", variables)
+      .def("nodes", nodes)
+      .def("run", run)
+      .def("steps", steps);
+  nb::dict passes;
+  for (const auto& [name, bit] : {std::pair{"fold_constants", OPNUM_PASS_FOLD_CONSTANTS},
+                                  {"merge_common", OPNUM_PASS_MERGE_COMMON},
+                                  {"remove_dead", OPNUM_PASS_REMOVE_DEAD},
+                                  {"views", OPNUM_PASS_VIEWS},
+                                  {"fuse", OPNUM_PASS_FUSE},
+                                  {"block", OPNUM_PASS_BLOCK}}) {
+    passes[name] = int{bit};
+  }
+  module.attr("PASSES") = passes;
 }
 
 }  // namespace opnum::python

@@ -6,6 +6,8 @@
 #include "bindings/python/src/call.h"
 #include "bindings/python/src/conversion.h"
 #include "bindings/python/src/exchange.h"
+#include "bindings/python/src/graph.h"
+#include "bindings/python/src/tracing.h"
 
 namespace opnum::python {
 namespace {
@@ -105,13 +107,24 @@ void defineCreation(nb::module_& module) {
       "as_array",
       [](nb::handle object, nb::handle dtype) {
         const int32_t code = dtypeCode(dtype);
+        if (const Traced* traced = asTraced(object)) {
+          const bool isSame = code == 0 || code == traced->dtype();
+          return isSame ? nb::borrow(object)
+                        : callOp(opNamed("assign"), {&object, 1}, {.flags = 0, .dtype = code});
+        }
         const Array* own = asOwnArray(object);
         return own != nullptr && (code == 0 || code == own->dtype())
                    ? nb::borrow(object)
                    : nb::cast(toArray(object, code));
       },
       nb::arg("obj").none(), nb::arg("dtype") = nb::none());
-  module.def("share", shareMemory, nb::arg().none(), nb::arg());
+  module.def(
+      "share",
+      [](nb::handle object, bool mayCopy) {
+        return asTraced(object) != nullptr ? nb::borrow(object)
+                                           : nb::cast(shareMemory(object, mayCopy));
+      },
+      nb::arg().none(), nb::arg());
   module.def("import_dlpack", importDLPack);
   module.def("allocate", [](nb::handle shape, nb::handle dtype) {
     return Array(dtypeCode(dtype), toIntegers(shape));
@@ -146,6 +159,9 @@ NB_MODULE(_core, module) {
   defineErrors(module);
   defineDTypes(module);
   defineArray(module);
+  defineTracing(module);
+  defineViewFunctions(module);
+  defineNamedOps(module);
   defineRandomState(module);
   defineArrayOps(module);
   defineCatalogue(module);

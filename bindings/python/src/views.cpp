@@ -4,8 +4,9 @@
 
 #include <numeric>
 
-#include "bindings/python/src/call.h"
 #include "bindings/python/src/conversion.h"
+#include "bindings/python/src/operators.h"
+#include "bindings/python/src/tracing.h"
 
 namespace opnum::python {
 namespace {
@@ -28,13 +29,35 @@ opnumIndex toIndex(nb::handle item) {
   return {OPNUM_INDEX_AT, position, 0, 0};
 }
 
-Array indexed(const Array& array, nb::handle key) {
+std::vector<opnumIndex> toIndexes(nb::handle key) {
   std::vector<opnumIndex> indexes;
   if (PyTuple_Check(key.ptr())) {
     for (const nb::handle item : nb::borrow<nb::tuple>(key)) indexes.push_back(toIndex(item));
   } else {
     indexes.push_back(toIndex(key));
   }
+  return indexes;
+}
+
+Traced indexed(const Traced& x, nb::handle key) {
+  const std::vector<opnumIndex> indexes = toIndexes(key);
+  return x.derive(opnumBuilderIndex, indexes.data(), static_cast<int32_t>(indexes.size()));
+}
+
+Traced permuted(const Traced& x, const std::vector<int32_t>& axes) {
+  return x.derive(opnumBuilderPermute, axes.data(), static_cast<int32_t>(axes.size()));
+}
+
+Traced broadcast(const Traced& x, const std::vector<int64_t>& sizes) {
+  return x.derive(opnumBuilderBroadcast, sizes.data(), static_cast<int32_t>(sizes.size()));
+}
+
+Traced reshaped(const Traced& x, const std::vector<int64_t>& sizes, std::optional<bool> /*copy*/) {
+  return x.derive(opnumBuilderReshape, sizes.data(), static_cast<int32_t>(sizes.size()));
+}
+
+Array indexed(const Array& array, nb::handle key) {
+  const std::vector<opnumIndex> indexes = toIndexes(key);
   ShapeInfo info;
   int64_t offset = 0;
   check(opnumViewIndex(array.shapeInfo(), indexes.data(), static_cast<int32_t>(indexes.size()),
@@ -49,13 +72,15 @@ Array permuted(const Array& array, const std::vector<int32_t>& axes) {
   return array.view(info.data());
 }
 
-Array transposed(const Array& array) {
+template <class Self>
+Self transposed(const Self& array) {
   std::vector<int32_t> axes(array.rank());
   std::iota(axes.rbegin(), axes.rend(), 0);
   return permuted(array, axes);
 }
 
-Array matrixTransposed(const Array& array) {
+template <class Self>
+Self matrixTransposed(const Self& array) {
   if (array.rank() < 2) throw nb::value_error("mT needs at least two axes");
   std::vector<int32_t> axes(array.rank());
   std::iota(axes.begin(), axes.end(), 0);
@@ -63,8 +88,7 @@ Array matrixTransposed(const Array& array) {
   return permuted(array, axes);
 }
 
-Array broadcast(const Array& array, nb::handle shape) {
-  const std::vector<int64_t> sizes = toIntegers(shape);
+Array broadcast(const Array& array, const std::vector<int64_t>& sizes) {
   ShapeInfo info;
   check(opnumViewBroadcast(array.shapeInfo(), sizes.data(), static_cast<int32_t>(sizes.size()),
                            info.data()));
@@ -74,21 +98,24 @@ Array broadcast(const Array& array, nb::handle shape) {
 nb::tuple broadcastShape(const nb::sequence& arrays) {
   const nb::tuple held(arrays);
   std::vector<const int64_t*> infos;
-  for (const nb::handle array : held) infos.push_back(nb::cast<const Array&>(array).shapeInfo());
+  for (const nb::handle array : held) {
+    const Traced* traced = asTraced(array);
+    infos.push_back(traced != nullptr ? traced->shapeInfo()
+                                      : nb::cast<const Array&>(array).shapeInfo());
+  }
   ShapeInfo info;
   check(opnumBroadcastShapes(infos.data(), static_cast<int32_t>(infos.size()), info.data()));
   return toTuple(std::span(info).subspan(1, info[0]));
 }
 
-Array reshaped(const Array& array, nb::handle shape, std::optional<bool> copy) {
-  const std::vector<int64_t> sizes = toIntegers(shape);
+Array reshaped(const Array& array, const std::vector<int64_t>& sizes, std::optional<bool> copy) {
   ShapeInfo info;
   int32_t isView = 0;
   check(opnumViewReshape(array.shapeInfo(), sizes.data(), static_cast<int32_t>(sizes.size()),
                          info.data(), &isView));
   if (isView != 0 && copy != true) return array.view(info.data());
   if (copy == false) throw nb::value_error("this reshape needs a copy");
-  return reshaped(array.copyAs(array.dtype()), shape, false);
+  return reshaped(array.copyAs(array.dtype()), sizes, false);
 }
 
 Array fromShapeInfo(const Array& buffer, nb::handle shapeInfo, int64_t offset) {
@@ -109,35 +136,57 @@ Array fromShapeInfo(const Array& buffer, nb::handle shapeInfo, int64_t offset) {
   return buffer.view(info.data(), offset);
 }
 
-size_t length(const Array& array) {
+template <class Self>
+size_t length(const Self& array) {
   if (array.rank() == 0) throw nb::type_error("an array of rank 0 has no length");
   return static_cast<size_t>(array.shape()[0]);
 }
 
+void assignAt(const Array& self, nb::handle key, nb::handle value) {
+  const std::optional<Array> shared = shareMemory(value, true);
+  indexed(self, key).assign(shared ? *shared : toArray(value, self.dtype()));
+}
+
+template <class Self>
+void defineFunctionsOf(nb::module_& module) {
+  module.def("permute", [](const Self& x, nb::handle axes) { return permuted(x, toAxes(axes)); })
+      .def("broadcast",
+           [](const Self& x, nb::handle shape) { return broadcast(x, toIntegers(shape)); })
+      .def(
+          "reshape",
+          [](const Self& x, nb::handle shape, std::optional<bool> copy) {
+            return reshaped(x, toIntegers(shape), copy);
+          },
+          nb::arg(), nb::arg(), nb::arg().none());
+}
+
 }  // namespace
 
-void defineViews(nb::module_& module, nb::class_<Array>& array) {
-  array.def("__getitem__", indexed, nb::arg("index").none())
+template <class Self>
+void defineViews(nb::class_<Self>& array) {
+  array
       .def(
-          "__setitem__",
-          [](const Array& self, nb::handle key, nb::handle value) {
-            const std::optional<Array> shared = shareMemory(value, true);
-            indexed(self, key).assign(shared ? *shared : toArray(value, self.dtype()));
-          },
-          nb::arg("index").none(), nb::arg("value"))
-      .def("__len__", length)
+          "__getitem__", [](const Self& self, nb::handle key) { return indexed(self, key); },
+          nb::arg("index").none())
+      .def("__len__", length<Self>)
       .def("__iter__",
            [](nb::handle self) {
-             length(nb::cast<const Array&>(self));
+             length(nb::cast<const Self&>(self));
              return nb::steal(PySeqIter_New(self.ptr()));
            })
-      .def_prop_ro("T", transposed, "A view with the axes reversed.")
-      .def_prop_ro("mT", matrixTransposed, "A view with the last two axes swapped.");
-  module.def("permute", [](const Array& x, nb::handle axes) { return permuted(x, toAxes(axes)); })
-      .def("broadcast", broadcast)
-      .def("broadcast_shape", broadcastShape)
-      .def("reshape", reshaped, nb::arg(), nb::arg(), nb::arg().none())
-      .def("from_shape_info", fromShapeInfo);
+      .def_prop_ro("T", transposed<Self>, "A view with the axes reversed.")
+      .def_prop_ro("mT", matrixTransposed<Self>, "A view with the last two axes swapped.");
+  if constexpr (std::is_same_v<Self, Array>)
+    array.def("__setitem__", assignAt, nb::arg("index").none(), nb::arg("value"));
+}
+
+template void defineViews(nb::class_<Array>& array);
+template void defineViews(nb::class_<Traced>& array);
+
+void defineViewFunctions(nb::module_& module) {
+  defineFunctionsOf<Array>(module);
+  defineFunctionsOf<Traced>(module);
+  module.def("broadcast_shape", broadcastShape).def("from_shape_info", fromShapeInfo);
 }
 
 }  // namespace opnum::python

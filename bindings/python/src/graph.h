@@ -1,0 +1,18 @@
+#pragma once
+
+#include "bindings/python/src/array.h"
+
+namespace opnum::python {
+
+struct LoadedGraph {
+  explicit LoadedGraph(opnumGraph* owned) : graph(owned, opnumGraphDestroy) {}
+
+  std::shared_ptr<opnumGraph> graph;
+};
+
+// Valid while the string lives.
+const char* toName(nb::handle text);
+
+void defineGraph(nb::module_& module);
+
+}  // namespace opnum::python

@@ -1,0 +1,79 @@
+// What arrays and traced values have in common.
+#pragma once
+
+#include <string>
+
+#include "bindings/python/src/call.h"
+
+namespace opnum::python {
+
+template <class Self>
+void defineAttributes(nb::class_<Self>& array) {
+  array.def_prop_ro("dtype", [](const Self& self) { return dtypeObject(self.dtype()); })
+      .def_prop_ro("shape", [](const Self& self) { return toTuple(self.shape()); })
+      .def_prop_ro("ndim", &Self::rank)
+      .def_prop_ro("size", [](const Self& self) { return self.layout().length; })
+      .def_prop_ro("device", [](const Self& /*self*/) { return "cpu"; });
+}
+
+// A traced value is never written, so `x += y` falls back to `x = x + y`.
+template <class Self>
+void defineOperators(nb::class_<Self>& array) {
+  using namespace nb::literals;
+  using Row = std::pair<std::string, const char*>;
+  const auto define = [&](const std::string& name, const auto& function) {
+    array.def(("__" + name + "__").c_str(), function, "other"_a.none());
+  };
+  const auto defineForward = [&](const std::string& name, const opnumOpInfo& op) {
+    define(name, [op](nb::handle self, nb::handle other) {
+      return callOp(op, std::array{self, other}, {.mayDefer = true});
+    });
+  };
+  for (const auto& [name, opName] : {Row{"add", "add"},
+                                     {"sub", "subtract"},
+                                     {"mul", "multiply"},
+                                     {"truediv", "true_divide"},
+                                     {"floordiv", "floor_divide"},
+                                     {"mod", "floor_mod"},
+                                     {"pow", "pow"},
+                                     {"matmul", "matmul"},
+                                     {"and", "bitwise_and"},
+                                     {"or", "bitwise_or"},
+                                     {"xor", "bitwise_xor"},
+                                     {"lshift", "shift_left"},
+                                     {"rshift", "shift_right"}}) {
+    const opnumOpInfo op = opNamed(opName);
+    defineForward(name, op);
+    define("r" + name, [op](nb::handle self, nb::handle other) {
+      return callOp(op, std::array{other, self}, {.mayDefer = true});
+    });
+    if (!std::is_same_v<Self, Array>) continue;
+    define("i" + name, [op](nb::handle self, nb::handle other) {
+      return callOp(op, std::array{self, other}, {.out = self, .mayDefer = true});
+    });
+  }
+  for (const auto& [name, opName] : {Row{"eq", "equal"},
+                                     {"ne", "not_equal"},
+                                     {"lt", "less"},
+                                     {"le", "less_equal"},
+                                     {"gt", "greater"},
+                                     {"ge", "greater_equal"}}) {
+    defineForward(name, opNamed(opName));
+  }
+  for (const auto& [name, opName] : {Row{"__neg__", "negative"},
+                                     {"__pos__", "identity"},
+                                     {"__abs__", "abs"},
+                                     {"__invert__", "bitwise_invert"}}) {
+    array.def(name.c_str(),
+              [op = opNamed(opName)](nb::handle self) { return callOp(op, std::array{self}, {}); });
+  }
+  array.attr("__hash__") = nb::none();
+  // Makes NumPy's operators defer to ours.
+  array.attr("__array_priority__") = 100;
+}
+
+// Indexing, iteration and transposes.
+template <class Self>
+void defineViews(nb::class_<Self>& array);
+
+}  // namespace opnum::python

@@ -1,0 +1,148 @@
+// Entry points that run graphs.
+
+#include <cstring>
+
+#include "blas/graph_handles.h"
+
+using namespace opnum;
+
+struct opnumGraphResult {
+  std::vector<Tensor> outputs;
+};
+
+struct opnumPreparedRun : PreparedRun {
+  using PreparedRun::PreparedRun;
+};
+
+namespace {
+
+// A caller that was built against an older header has a shorter struct.
+opnumRunOptions readOptions(const opnumRunOptions* given) {
+  opnumRunOptions options{};
+  if (given == nullptr) return options;
+  if (given->size < 8 || given->size % 8 != 0)
+    fail(OPNUM_INVALID_ARGUMENT, "options.size is ", given->size,
+         ", but must be sizeof(opnumRunOptions)");
+  std::memcpy(&options, given, std::min<size_t>(given->size, sizeof(options)));
+  if (options.maxBytes < 0 || options.maxIterations < 0)
+    fail(OPNUM_INVALID_ARGUMENT,
+         "a limit is negative: ", std::min(options.maxBytes, options.maxIterations));
+  return options;
+}
+
+std::vector<Feed> readFeeds(const opnumGraphInput* inputs, int32_t count, bool needsData) {
+  std::vector<Feed> feeds;
+  for (const opnumGraphInput& input : listOf(inputs, count, "inputs")) {
+    const std::string_view name = nonNull(input.name, "an input's name");
+    feeds.push_back({name, needsData ? readArray(input.data, input.shapeInfo, name)
+                                     : readLayout(input.shapeInfo, name)});
+  }
+  return feeds;
+}
+
+std::vector<Target> readNames(const char* const* names, int32_t count) {
+  std::vector<Target> targets;
+  for (const char* name : listOf(names, count, "outputNames"))
+    targets.push_back({nonNull(name, "an output's name"), {}});
+  return targets;
+}
+
+void run(opnumContext* context, const opnumGraph* graph, std::span<const Feed> feeds,
+         std::span<Target> targets, const opnumRunOptions* options, opnumGraphResult** result) {
+  const auto isGiven = [](const Target& target) { return target.given.has_value(); };
+  if (!std::ranges::all_of(targets, isGiven)) nonNull(result, "result");
+  nonNull(graph, "graph")->engine->run(backendOf(context), readOptions(options), feeds, targets);
+  if (result == nullptr) return;
+  auto made = std::make_unique<opnumGraphResult>();
+  for (Target& target : targets)
+    made->outputs.push_back(target.given ? Tensor(*target.given) : std::move(target.made));
+  *result = made.release();
+}
+
+}  // namespace
+
+opnumStatus opnumGraphRun(opnumContext* context, const opnumGraph* graph,
+                          const opnumGraphInput* inputs, int32_t inputCount,
+                          const char* const* outputNames, int32_t outputCount,
+                          opnumGraphResult** result) {
+  return guarded([&] {
+    std::vector<Target> targets = readNames(outputNames, outputCount);
+    run(context, graph, readFeeds(inputs, inputCount, true), targets, nullptr,
+        nonNull(result, "result"));
+  });
+}
+
+opnumStatus opnumGraphRunWith(opnumContext* context, const opnumGraph* graph,
+                              const opnumGraphInput* inputs, int32_t inputCount,
+                              const opnumGraphOutput* outputs, int32_t outputCount,
+                              const opnumRunOptions* options, opnumGraphResult** result) {
+  return guarded([&] {
+    std::vector<Target> targets;
+    for (const opnumGraphOutput& output : listOf(outputs, outputCount, "outputs")) {
+      targets.push_back({nonNull(output.name, "an output's name"), {}});
+      if (output.shapeInfo != nullptr)
+        targets.back().given = readArray(output.data, output.shapeInfo, output.name);
+    }
+    run(context, graph, readFeeds(inputs, inputCount, true), targets, options, result);
+  });
+}
+
+opnumStatus opnumGraphResultGet(const opnumGraphResult* result, int32_t index, void** data,
+                                const int64_t** shapeInfo) {
+  return guarded([&] {
+    const auto& outputs = nonNull(result, "result")->outputs;
+    const Tensor& output = outputs[checkedIndex(index, outputs.size(), "output")];
+    nonNull(shapeInfo, "shapeInfo");
+    *nonNull(data, "data") = output.data();
+    *shapeInfo = output.shapeInfo();
+  });
+}
+
+void opnumGraphResultDestroy(opnumGraphResult* result) { delete result; }
+
+opnumStatus opnumGraphPrepare(opnumContext* context, const opnumGraph* graph,
+                              const opnumGraphInput* inputs, int32_t inputCount,
+                              const char* const* outputNames, int32_t outputCount,
+                              const opnumRunOptions* options, opnumPreparedRun** prepared) {
+  return guarded([&] {
+    nonNull(prepared, "prepared");
+    *prepared = new opnumPreparedRun(nonNull(graph, "graph")->engine, backendOf(context),
+                                     readOptions(options), readFeeds(inputs, inputCount, false),
+                                     readNames(outputNames, outputCount));
+  });
+}
+
+void opnumPreparedDestroy(opnumPreparedRun* prepared) { delete prepared; }
+
+opnumStatus opnumPreparedOutput(const opnumPreparedRun* prepared, int32_t index,
+                                const int64_t** shapeInfo) {
+  return guarded([&] {
+    const size_t output =
+        checkedIndex(index, nonNull(prepared, "prepared")->outputCount(), "output");
+    *nonNull(shapeInfo, "shapeInfo") = prepared->outputShapeInfo(output);
+  });
+}
+
+int32_t opnumPreparedStepCount(const opnumPreparedRun* prepared) {
+  return prepared != nullptr && prepared->plan() != nullptr
+             ? static_cast<int32_t>(prepared->plan()->stepCount())
+             : 0;
+}
+
+opnumStatus opnumPreparedStep(const opnumPreparedRun* prepared, int32_t index,
+                              opnumStepInfo* info) {
+  return guarded([&] {
+    const size_t step =
+        checkedIndex(index, opnumPreparedStepCount(nonNull(prepared, "prepared")), "step");
+    *nonNull(info, "info") = prepared->plan()->describe(step);
+  });
+}
+
+opnumStatus opnumPreparedExecute(opnumPreparedRun* prepared, const void* const* inputs,
+                                 const opnumArray* outputs, uint64_t seed) {
+  return guarded([&] {
+    nonNull(prepared, "prepared");
+    prepared->run(listOf(inputs, static_cast<int64_t>(prepared->inputCount()), "inputs"),
+                  listOf(outputs, static_cast<int64_t>(prepared->outputCount()), "outputs"), seed);
+  });
+}

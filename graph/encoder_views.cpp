@@ -1,0 +1,143 @@
+// The nodes for constants, casts and views. They hold as few sizes as they can, so that a graph
+// still runs when a free axis changes.
+
+#include <algorithm>
+
+#include "graph/encoder.h"
+#include "ops/joining.h"
+
+namespace opnum {
+
+int32_t Encoder::node(std::string_view op, Values inputs, Shape integers) {
+  return builder_.add(namedNode(op, std::move(inputs), {{}, std::move(integers), {}, {}}));
+}
+
+// ND4J cannot load a constant of the two wide unsigned dtypes.
+int32_t Encoder::constant(const ArrayView& array, DType dtype) {
+  if (dtype != DType::UINT32 && dtype != DType::UINT64) return builder_.constant(array, dtype);
+  const Tensor exact = *builder_.stored(builder_.constant(array, dtype));
+  return node("cast", {builder_.constant(exact.view(), DType::INT64)}, {codeOf(dtype)});
+}
+
+int32_t Encoder::cast(int32_t x, DType dtype) {
+  const DType from = builder_.describe(x).dtype;
+  if (from == dtype) return x;
+  // ND4J would keep the bits.
+  if (from == DType::UINT16 && dtype == DType::FLOAT16) x = cast(x, DType::FLOAT32);
+  return node("cast", {x}, {codeOf(dtype)});
+}
+
+int32_t Encoder::withRank(int32_t x, int rank) {
+  Shape shape = builder_.describe(x).shape;
+  if (std::ssize(shape) >= rank) return x;
+  if (const Tensor* stored = builder_.stored(x)) {
+    shape.insert(shape.begin(), rank - shape.size(), 1);
+    const Layout layout(stored->view().dtype, shape);
+    return builder_.constant(layout.view(stored->data()), layout.dtype());
+  }
+  return withRank(node("expand_dims", {x}, {0}), rank);
+}
+
+Encoder::Values Encoder::withOneShape(Values values) {
+  Refs refs;
+  std::vector<ArrayView> views;
+  for (const int32_t value : values) refs.push_back(builder_.describe(value));
+  for (const Ref& ref : refs) views.push_back(ref.view());
+  const Layout whole = broadcastTogether(views, DType::BOOL);
+  const auto isWhole = [&](int32_t value) {
+    return std::ranges::equal(builder_.describe(value).shape, whole.shape());
+  };
+  const auto found = std::ranges::find_if(
+      values, [&](int32_t value) { return isWhole(value) && builder_.stored(value) == nullptr; });
+  const int32_t model = found != values.end() ? *found : -1;
+  for (int32_t& value : values) {
+    if (isWhole(value)) continue;
+    value = model >= 0 ? node("broadcast_to", {value, node("shape_of", {model})})
+                       : broadcast(value, whole.shape());
+  }
+  return values;
+}
+
+int32_t Encoder::broadcast(int32_t x, Sizes shape) {
+  if (std::ranges::equal(builder_.describe(x).shape, shape)) return x;
+  const Layout list(DType::INT64, std::array{static_cast<int64_t>(shape.size())});
+  return node("broadcast_to", {x, constant(list.view(shape.data()), DType::INT64)});
+}
+
+int32_t Encoder::reshape(int32_t x, Sizes shape) {
+  Shape arguments = {-'c'};
+  arguments.insert(arguments.end(), shape.begin(), shape.end());
+  return node("reshape", {x}, std::move(arguments));
+}
+
+int32_t Encoder::permute(int32_t x, Axes order) {
+  const Ref source = builder_.describe(x);
+  static_cast<void>(source.permuted(order));
+  Shape axes;
+  for (const int32_t axis : order) axes.push_back(resolveAxis(axis, source.rank()));
+  return std::ranges::is_sorted(axes) ? x : node("permute", {x}, std::move(axes));
+}
+
+int32_t Encoder::join(std::span<const int32_t> parts, int32_t axis) {
+  Refs refs;
+  std::vector<ArrayView> views;
+  for (const int32_t part : parts) refs.push_back(builder_.describe(part));
+  for (const Ref& ref : refs) views.push_back(ref.view());
+  const Layout joined = concatLayout(views, axis);
+  Values converted;
+  for (const int32_t part : parts) converted.push_back(cast(part, joined.dtype()));
+  return node("concat", std::move(converted), {resolveAxis(axis, joined.rank())});
+}
+
+// ND4J's strided_slice is safe only for positive steps within bounds, without most of its masks.
+int32_t Encoder::index(int32_t x, std::span<const opnumIndex> indexes) {
+  const Ref source = builder_.describe(x);
+  static_cast<void>(source.indexed(indexes));
+  const auto countOf = [&](opnumIndexKind kind) {
+    return std::ranges::count(indexes, kind, &opnumIndex::kind);
+  };
+  Shape begins(source.rank());
+  Shape ends = source.shape;
+  Shape steps(source.rank(), 1);
+  Shape reversed;
+  Shape dropped;
+  Shape added;
+  int64_t axis = 0;
+  for (const opnumIndex& each : indexes) {
+    if (each.kind == OPNUM_INDEX_NEW_AXIS) {
+      added.push_back(axis - std::ssize(dropped) + std::ssize(added));
+    } else if (each.kind == OPNUM_INDEX_ELLIPSIS) {
+      axis += source.rank() - countOf(OPNUM_INDEX_AT) - countOf(OPNUM_INDEX_SLICE);
+    } else {
+      // Indexing a line of bytes tells the first position, the count and the step.
+      const Layout line(DType::INT8, Sizes(source.shape).subspan(axis, 1));
+      const IndexedView part = indexedView(line.view(nullptr), {&each, 1});
+      const int64_t count = part.layout.view(nullptr).length;
+      const int64_t step = count > 1 ? part.layout.strides()[0] : 1;
+      steps[axis] = std::abs(step);
+      begins[axis] =
+          part.byteOffset + std::min<int64_t>((count - 1) * step, 0) * (count > 0 ? 1 : 0);
+      ends[axis] = count > 0 ? begins[axis] + ((count - 1) * steps[axis]) + 1 : 0;
+      if (each.kind == OPNUM_INDEX_SLICE && each.step < 0) reversed.push_back(axis);
+      if (each.kind == OPNUM_INDEX_AT) dropped.push_back(axis);
+      ++axis;
+    }
+  }
+
+  Shape arguments(5);
+  for (int i = 0; i < source.rank(); ++i) {
+    const bool runsToEnd = ends[i] == source.shape[i] && std::ranges::count(dropped, i) == 0;
+    if (runsToEnd) arguments[2] |= int64_t{1} << i;
+  }
+  const bool isWhole = std::ranges::count(begins, 0) == source.rank() &&
+                       std::ranges::count(steps, 1) == source.rank() && ends == source.shape;
+  for (const Shape* list : {&begins, &ends, &steps})
+    arguments.insert(arguments.end(), list->begin(), list->end());
+  if (!isWhole || !dropped.empty()) x = node("strided_slice", {x}, std::move(arguments));
+  if (!reversed.empty()) x = node("reverse", {x}, reversed);
+  if (!dropped.empty()) x = node("squeeze", {x}, dropped);
+  for (const int64_t place : added) x = node("expand_dims", {x}, {place});
+  return x;
+}
+
+}  // namespace opnum

@@ -1,0 +1,19 @@
+// Numbers that FlatGraph files use.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace opnum {
+
+inline constexpr int8_t kCustomOpType = 21;
+inline constexpr int8_t kLogicOpType = 119;
+
+inline constexpr int8_t kConstantKind = 1;
+inline constexpr int8_t kResultKind = 2;
+inline constexpr int8_t kPlaceholderKind = 3;
+
+// The file identifier is this and then a digit, the version.
+inline constexpr std::string_view kFormatPrefix = "OPN";
+
+}  // namespace opnum

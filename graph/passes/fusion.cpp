@@ -1,0 +1,125 @@
+// From the last step back, each element-wise step joins the group that reads it first. A group runs
+// where its last step stood, so every other reader still comes after it.
+
+#include <algorithm>
+#include <optional>
+
+#include "graph/passes/passes.h"
+
+namespace opnum {
+namespace {
+
+struct Group {
+  std::vector<int32_t> members;  // last first
+  std::vector<Ref> inputs;
+  std::vector<Ref> outputs;
+};
+
+void addOnce(std::vector<Ref>& refs, const Ref& ref) {
+  if (std::ranges::find(refs, ref) == refs.end()) refs.push_back(ref);
+}
+
+// The step's inputs as they line up with `wanted`, a transposed or reshaped view of its output.
+std::optional<std::vector<Ref>> inputsSeenAs(const Step& step, const Ref& wanted) {
+  const std::vector<int32_t> ownOrder = memoryOrder(step.outputs[0]);
+  const std::vector<int32_t> wantedOrder = memoryOrder(wanted);
+  const Shape sortedShape = wanted.permuted(wantedOrder).shape;
+  std::vector<int32_t> back(wantedOrder.size());
+  for (int32_t i = 0; i < std::ssize(back); ++i) back[wantedOrder[i]] = i;
+  std::vector<Ref> inputs;
+  for (const Ref& input : step.inputs) {
+    const std::optional<Layout> layout = reshapedView(input.permuted(ownOrder).view(), sortedShape);
+    if (!layout) return {};
+    inputs.push_back(input.viewedAs(*layout).permuted(back));
+  }
+  return inputs;
+}
+
+class Fusion {
+ public:
+  explicit Fusion(Program& program)
+      : program_(program),
+        uses_(program),
+        rootOf_(program.steps.size()),
+        groups_(program.steps.size()) {}
+
+  void run() {
+    std::vector<bool> hasJoined(program_.steps.size());
+    for (auto index = static_cast<int32_t>(program_.steps.size()); index-- > 0;) {
+      const Step& step = program_.steps[index];
+      rootOf_[index] = index;
+      if (step.as<ElementwiseStep>() == nullptr) continue;
+      hasJoined[index] = tryToJoin(index);
+      if (!hasJoined[index]) groups_[index] = {{index}, step.inputs, step.outputs};
+    }
+    for (size_t index = 0; index < groups_.size(); ++index) {
+      if (groups_[index].members.size() > 1)
+        program_.steps[index] = merged(std::move(groups_[index]));
+    }
+    eraseSteps(program_, hasJoined);
+  }
+
+ private:
+  bool tryToJoin(int32_t index) {
+    Step& step = program_.steps[index];
+    const int32_t buffer = step.outputs[0].buffer;
+    const std::vector<int32_t>& readers = uses_.readers[buffer];
+    if (readers.empty() || !uses_.ownsOutput(program_, step)) return false;
+    const auto root = [&](int32_t reader) { return rootOf_[reader]; };
+    const int32_t first = root(std::ranges::min(readers, {}, root));
+    Group& group = groups_[first];
+    const bool isReadElsewhere = root(std::ranges::max(readers, {}, root)) != first;
+    const size_t operands = group.inputs.size() + group.outputs.size() + step.inputs.size();
+    if (group.members.empty() || group.members.size() == kMaxFusedInstructions ||
+        operands > kMaxFusedOperands)
+      return false;
+
+    const auto readsIt = [&](const Ref& ref) { return ref.buffer == buffer; };
+    if (std::ranges::count_if(group.inputs, readsIt) != 1) return false;
+    const auto read = std::ranges::find_if(group.inputs, readsIt);
+    if (*read != step.outputs[0]) {
+      // Through a broadcast or a slice it would be computed too often, or not whole.
+      auto inputs = coversBuffer(program_, *read) ? inputsSeenAs(step, *read) : std::nullopt;
+      if (!inputs) return false;
+      step.inputs = *std::move(inputs);
+      step.outputs[0] = *read;
+    }
+    group.inputs.erase(read);
+    for (const Ref& input : step.inputs) addOnce(group.inputs, input);
+    if (isReadElsewhere) group.outputs.push_back(step.outputs[0]);
+    group.members.push_back(index);
+    rootOf_[index] = first;
+    return true;
+  }
+
+  [[nodiscard]] Step merged(Group group) const {
+    Step whole{ElementwiseStep{}, group.inputs, std::move(group.outputs)};
+    FusedCode& code = std::get<ElementwiseStep>(whole.action).code;
+    std::vector<Ref>& values = group.inputs;
+    const auto valueOf = [&](const Ref& ref) {
+      return static_cast<int32_t>(std::ranges::find(values, ref) - values.begin());
+    };
+    std::ranges::reverse(group.members);
+    for (const int32_t member : group.members) {
+      const Step& step = program_.steps[member];
+      FusedCode::Instruction instruction = step.as<ElementwiseStep>()->code.instructions[0];
+      for (int32_t& operand : instruction.operands) operand = valueOf(step.inputs[operand]);
+      code.instructions.push_back(instruction);
+      values.push_back(step.outputs[0]);
+      whole.nodes.insert(whole.nodes.end(), step.nodes.begin(), step.nodes.end());
+    }
+    for (const Ref& output : whole.outputs) code.results.push_back(valueOf(output));
+    return whole;
+  }
+
+  Program& program_;
+  BufferUses uses_;
+  std::vector<int32_t> rootOf_;
+  std::vector<Group> groups_;  // by the index of their last step
+};
+
+}  // namespace
+
+void fuseElementwise(Program& program) { Fusion(program).run(); }
+
+}  // namespace opnum

@@ -1,0 +1,63 @@
+#include "graph/passes/passes.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "opnum/graph.h"
+
+namespace opnum {
+
+void optimize(const Backend& backend, Limits& limits, Program& program, int32_t skipped) {
+  const auto runs = [&](opnumPass pass) {
+    limits.checkCancelled();
+    return (skipped & pass) == 0;
+  };
+  if (runs(OPNUM_PASS_MERGE_COMMON)) mergeCommonSteps(program);
+  if (runs(OPNUM_PASS_REMOVE_DEAD)) removeDeadSteps(program);
+  if (runs(OPNUM_PASS_FOLD_CONSTANTS)) foldConstants(backend, limits, program);
+  if (runs(OPNUM_PASS_FUSE)) fuseElementwise(program);
+  if (runs(OPNUM_PASS_VIEWS)) replaceCopiesWithViews(program);
+  if (runs(OPNUM_PASS_BLOCK)) groupIntoBlocks(program);
+}
+
+BufferUses::BufferUses(const Program& program)
+    : readers(program.buffers.size()), writerCounts(program.buffers.size()) {
+  for (int32_t index = 0; index < std::ssize(program.steps); ++index) {
+    for (const Ref& input : program.steps[index].inputs) readers[input.buffer].push_back(index);
+    for (const Ref& output : program.steps[index].outputs) ++writerCounts[output.buffer];
+  }
+}
+
+bool BufferUses::ownsOutput(const Program& program, const Step& step) const {
+  if (step.outputs.size() != 1) return false;
+  const Ref& z = step.outputs[0];
+  return program.is(z, Buffer::Kind::kTemporary) && writerCounts[z.buffer] == 1 &&
+         coversBuffer(program, z);
+}
+
+std::vector<int32_t> memoryOrder(const Ref& ref) {
+  std::vector<int32_t> order(ref.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {},
+                    [&](int32_t axis) { return std::pair(-std::abs(ref.strides[axis]), axis); });
+  return order;
+}
+
+bool coversBuffer(const Program& program, const Ref& ref) {
+  const ArrayView view = ref.view();
+  return ref.offset == 0 && view.endByte == program.buffers[ref.buffer].bytes &&
+         (view.isRowMajor() || ref.permuted(memoryOrder(ref)).view().isRowMajor());
+}
+
+void eraseSteps(Program& program, const std::vector<bool>& isErased) {
+  size_t kept = 0;
+  for (size_t index = 0; index < program.steps.size(); ++index) {
+    if (isErased[index]) continue;
+    if (kept != index) program.steps[kept] = std::move(program.steps[index]);
+    ++kept;
+  }
+  program.steps.erase(program.steps.begin() + static_cast<std::ptrdiff_t>(kept),
+                      program.steps.end());
+}
+
+}  // namespace opnum

@@ -1,0 +1,68 @@
+/* Building a graph, op by op. Each call checks its op at once, for the shapes of the example
+ * inputs, and adds nothing if it refuses. One thread at a time may use a builder.
+ *
+ * A value is known by the number that the builder gives it. The builder writes each op in a form
+ * that ND4J loads and computes rightly, if there is one: see opnumGraphFormatVersion.
+ */
+#ifndef OPNUM_GRAPH_BUILDER_H
+#define OPNUM_GRAPH_BUILDER_H
+
+#include "opnum/graph.h"
+#include "opnum/named_ops.h"
+#include "opnum/shape_info.h"
+
+OPNUM_BEGIN_C
+
+typedef struct opnumBuilder opnumBuilder;
+struct opnumCall;
+
+OPNUM_API opnumStatus opnumBuilderCreate(opnumBuilder** builder);
+OPNUM_API void opnumBuilderDestroy(opnumBuilder* builder);
+
+/* A placeholder with the example's dtype and shape. The file marks axis i as free if bit i of
+ * `freeAxes` is set. A graph runs on any shapes that its ops accept. */
+OPNUM_API opnumStatus opnumBuilderInput(opnumBuilder* builder, const char* name,
+                                        const int64_t* exampleShapeInfo, uint32_t freeAxes,
+                                        int32_t* value);
+
+/* The elements are copied. */
+OPNUM_API opnumStatus opnumBuilderConstant(opnumBuilder* builder, const void* data,
+                                           const int64_t* shapeInfo, int32_t* value);
+
+/* An op of the catalogue, with the result that opnumExec would give in `dtype`, or in the natural
+ * dtype if that is 0. Operand i is operands[i], unless that is negative: then it is the call's own,
+ * as a constant. Random ops take no state, since a run has a seed. */
+OPNUM_API opnumStatus opnumBuilderCall(opnumBuilder* builder, const struct opnumCall* call,
+                                       const int32_t* operands, int32_t dtype, int32_t* value);
+
+/* A named op. Its results are *count values from *first on. */
+OPNUM_API opnumStatus opnumBuilderNamedOp(opnumBuilder* builder, const char* name,
+                                          const int32_t* inputs, int32_t inputCount,
+                                          const opnumArguments* arguments, int32_t* first,
+                                          int32_t* count);
+
+/* As opnumViewIndex, opnumViewPermute, opnumViewBroadcast, opnumViewReshape and opnumConcat. */
+OPNUM_API opnumStatus opnumBuilderIndex(opnumBuilder* builder, int32_t x, const opnumIndex* indexes,
+                                        int32_t indexCount, int32_t* value);
+OPNUM_API opnumStatus opnumBuilderPermute(opnumBuilder* builder, int32_t x, const int32_t* axes,
+                                          int32_t axisCount, int32_t* value);
+OPNUM_API opnumStatus opnumBuilderBroadcast(opnumBuilder* builder, int32_t x, const int64_t* shape,
+                                            int32_t rank, int32_t* value);
+OPNUM_API opnumStatus opnumBuilderReshape(opnumBuilder* builder, int32_t x, const int64_t* shape,
+                                          int32_t rank, int32_t* value);
+OPNUM_API opnumStatus opnumBuilderConcat(opnumBuilder* builder, const int32_t* inputs,
+                                         int32_t inputCount, int32_t axis, int32_t* value);
+
+/* The value's dtype and shape for the example inputs, as a dense row-major array. */
+OPNUM_API opnumStatus opnumBuilderDescribe(const opnumBuilder* builder, int32_t value,
+                                           int64_t* shapeInfo);
+
+/* A graph of the inputs, any Assert nodes, and what the named outputs need. The builder can go on
+ * afterwards. */
+OPNUM_API opnumStatus opnumBuilderFinish(const opnumBuilder* builder,
+                                         const char* const* outputNames, const int32_t* outputs,
+                                         int32_t outputCount, opnumGraph** graph);
+
+OPNUM_END_C
+
+#endif

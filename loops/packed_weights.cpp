@@ -1,0 +1,80 @@
+#include "loops/packed_weights.h"
+
+#include <cstring>
+#include <map>
+#include <mutex>
+
+#include "loops/memory.h"
+
+namespace opnum {
+namespace {
+
+using Key = std::array<int64_t, 8>;
+
+struct Registry {
+  std::mutex mutex;
+  std::map<Key, std::weak_ptr<const std::byte>> copies;
+  size_t nextSweep = 64;
+};
+
+struct Copy {
+  Tensor source;  // so that its address, which is in the key, is not given to other weights
+  std::unique_ptr<std::byte, decltype(&releaseHost)> memory;
+};
+
+}  // namespace
+
+int64_t Packing::bytes(int64_t depth, int64_t vectorCount) const {
+  return divideUp(vectorCount, kernel.panelVectors) * depth * rowStep();
+}
+
+void Packing::pack(std::byte* to, Grid y, int64_t depth, int64_t first, int64_t end) const {
+  const GridCopy copy = gridCopyFor(elementSize);
+  const int64_t vectorBytes = kernel.lanes * elementSize;
+  // Stale lanes could be subnormal, which is slow.
+  if (vectors.columns < kernel.lanes) std::memset(to, 0, depth * rowStep());
+  for (int64_t vector = first, count = 0; vector < end; vector += count) {
+    const int64_t inPanel = (vector - first) % kernel.panelVectors;
+    const bool isWholePanel = inPanel == 0 && vector + kernel.panelVectors <=
+                                                  std::min(end, vectors.columns / kernel.lanes);
+    count = isWholePanel ? kernel.panelVectors : 1;
+    std::byte* target = to + bytes(depth, vector - first - inPanel) + (inPanel * vectorBytes);
+    copy({target, rowStep(), elementSize}, y.shifted(0, vectors.firstColumn(vector)), depth,
+         std::min(count * kernel.lanes, vectors.columns));
+  }
+}
+
+std::shared_ptr<const std::byte> packOnce(const Packing& packing, Grid y, int64_t depth,
+                                          const Tensor& owner) {
+  // Never destroyed, since a host's threads may still be planning while it exits.
+  static Registry& registry = *new Registry;
+  const Key key = {reinterpret_cast<intptr_t>(y.data),
+                   y.rowStep,
+                   y.columnStep,
+                   depth,
+                   packing.vectors.columns,
+                   packing.elementSize,
+                   packing.kernel.lanes,
+                   packing.kernel.panelVectors};
+  {
+    const std::scoped_lock lock(registry.mutex);
+    const auto found = registry.copies.find(key);
+    if (auto shared = found != registry.copies.end() ? found->second.lock() : nullptr)
+      return shared;
+  }
+  const int64_t count = packing.vectors.count();
+  const auto copy =
+      std::make_shared<Copy>(Copy{owner, {allocateHost(packing.bytes(depth, count)), releaseHost}});
+  packing.pack(copy->memory.get(), y, depth, 0, count);
+  std::shared_ptr<const std::byte> shared(copy, copy->memory.get());
+
+  const std::scoped_lock lock(registry.mutex);
+  registry.copies[key] = shared;
+  if (registry.copies.size() >= registry.nextSweep) {
+    std::erase_if(registry.copies, [](const auto& entry) { return entry.second.expired(); });
+    registry.nextSweep = (2 * registry.copies.size()) + 64;
+  }
+  return shared;
+}
+
+}  // namespace opnum

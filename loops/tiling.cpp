@@ -1,0 +1,89 @@
+#include "loops/tiling.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "loops/kernel.h"
+#include "loops/memory.h"
+
+namespace opnum {
+namespace {
+
+// Shorter rows do not repay the calls of the kernels, and are gathered several at a time.
+constexpr int64_t kLongRow = 192;
+
+// In the first output's order, innermost first, and merged where all operands allow.
+std::vector<Tiling::Axis> axesOf(std::span<const ArrayView> operands, size_t leader) {
+  std::vector<Tiling::Axis> axes;
+  for (int axis = operands[leader].rank() - 1; axis >= 0; --axis) {
+    if (operands[leader].shape[axis] == 1) continue;
+    axes.push_back({operands[leader].shape[axis]});
+    for (size_t i = 0; i < operands.size(); ++i)
+      axes.back().steps[i] = operands[i].strides[axis] * sizeOf(operands[i].dtype);
+  }
+  std::ranges::stable_sort(axes, {},
+                           [&](const Tiling::Axis& axis) { return std::abs(axis.steps[leader]); });
+  std::vector<Tiling::Axis> merged;
+  for (const Tiling::Axis& axis : axes) {
+    const auto continues = [&](int64_t outer, int64_t inner) {
+      return outer == inner * merged.back().size;
+    };
+    if (!merged.empty() && std::ranges::equal(axis.steps, merged.back().steps, continues)) {
+      merged.back().size *= axis.size;
+    } else {
+      merged.push_back(axis);
+    }
+  }
+  return merged;
+}
+
+}  // namespace
+
+Tiling::Tiling(const FusedTask& task) {
+  std::vector<ArrayView> operands(task.inputs.begin(), task.inputs.end());
+  operands.insert(operands.end(), task.outputs.begin(), task.outputs.end());
+  for (const ArrayView& operand : operands) sizes.push_back(sizeOf(operand.dtype));
+  outer = axesOf(operands, task.inputs.size());
+  const auto take = [&](std::vector<Axis>::iterator axis) {
+    const Axis taken = *axis;
+    outer.erase(axis);
+    return taken;
+  };
+  if (outer.empty()) {
+    std::ranges::copy(sizes, columns.steps.begin());
+    return;
+  }
+  columns = take(outer.begin());
+  if (outer.empty()) return;
+
+  // Rows run along the axis on which some far-striding operand is contiguous, so that a tile uses
+  // all of each cache line.
+  auto across = outer.end();
+  for (size_t i = 0; i < sizes.size() && across == outer.end(); ++i) {
+    if (std::abs(columns.steps[i]) < kCacheLine) continue;
+    across =
+        std::ranges::find_if(outer, [&](const Axis& axis) { return axis.steps[i] == sizes[i]; });
+  }
+  isTransposed = across != outer.end();
+  rows = take(isTransposed ? across : outer.begin());
+  spansRows = isTransposed || columns.size < kLongRow;
+  for (const Axis& axis : outer) outerCount *= axis.size;
+}
+
+void Tiling::chooseSizes(int64_t elements) {
+  const int64_t leastRows = isTransposed ? std::min<int64_t>(rows.size, 16) : 1;
+  const int64_t widest =
+      std::max(elements / leastRows, spansRows && !isTransposed ? kLongRow : kMaxGranule);
+  const int64_t pieces = divideUp(columns.size, widest + (widest / 2));
+  tileColumns = pieces == 1 ? columns.size
+                            : std::min(roundUp(divideUp(columns.size, pieces), 2 * kMaxGranule),
+                                       widest / kMaxGranule * kMaxGranule);
+  if (!spansRows) return;
+  tileRows = std::max(elements / tileColumns, leastRows);
+  // Whole granules, so that kernels have no tails.
+  if (tileRows > kMaxGranule) tileRows -= tileRows % kMaxGranule;
+  if (tileRows > 8) tileRows -= tileRows % 8;
+  tileRows = std::min(tileRows, rows.size);
+}
+
+}  // namespace opnum

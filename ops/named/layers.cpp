@@ -1,0 +1,214 @@
+// Normalisations, attention and losses. Halves compute in float32 and round once.
+
+#include <algorithm>
+#include <cmath>
+
+#include "ops/named/named_op.h"
+
+namespace opnum {
+namespace {
+
+Ref standardized(ProgramBuilder& program, const Ref& x, Sizes axes) {
+  if (axes.empty()) fail(OPNUM_INVALID_ARGUMENT, "it needs at least one axis");
+  const ProgramBuilder::Reduction along{axesFrom(axes), true};
+  const Ref mean = program.reduce("mean", x, along);
+  const Ref deviation = program.reduce("standard_deviation", x, along);
+  // A constant line has no deviation, even if its mean is a rounding away from its elements.
+  const Ref scores =
+      program.apply("divide_no_nan", {program.apply("subtract", {x, mean}), deviation});
+  return program.apply("replace_nans", scores, 0);
+}
+
+Ref standardize(const NamedCall& call) {
+  const Ref x = asComputeFloat(call.program, call.inputs[0]);
+  return call.program.cast(standardized(call.program, x, call.integersOrArguments(1)),
+                           call.inputs[0].dtype);
+}
+
+Ref layerNorm(const NamedCall& call) {
+  ProgramBuilder& program = call.program;
+  const Ref x = asComputeFloat(program, call.inputs[0]);
+  const std::array<int64_t, 1> channels = {call.arguments.boolOr(0, true) ? 1 : -1};
+  Ref z = program.apply("multiply", {standardized(program, x, call.arguments.integers),
+                                     spreadAlong(call.inputs[1], channels, x)});
+  if (call.has(2)) z = program.apply("add", {z, spreadAlong(call.inputs[2], channels, x)});
+  return program.cast(z, call.inputs[0].dtype);
+}
+
+// The last two need not exist.
+struct Statistics {
+  Ref mean;
+  Ref variance;
+  Ref scale;
+  Ref offset;
+};
+
+Ref normalized(ProgramBuilder& program, const Ref& x, const Statistics& statistics, Sizes axes,
+               double epsilon) {
+  const auto spread = [&](const Ref& values) {
+    return spreadAlong(program.cast(values, x.dtype), axes, x);
+  };
+  Ref factor = program.apply("rsqrt", {program.apply("add", spread(statistics.variance), epsilon)});
+  if (statistics.scale.exists())
+    factor = program.apply("multiply", {factor, spread(statistics.scale)});
+  const Ref z =
+      program.apply("multiply", {program.apply("subtract", {x, spread(statistics.mean)}), factor});
+  return statistics.offset.exists() ? program.apply("add", {z, spread(statistics.offset)}) : z;
+}
+
+Ref batchNorm(const NamedCall& call) {
+  const Arguments& arguments = call.arguments;
+  const bool hasScale = arguments.integerAt(0, "whether it has gamma") != 0;
+  const bool hasOffset = arguments.integerAt(1, "whether it has beta") != 0;
+  const size_t count = 3 + (hasScale ? 1 : 0) + (hasOffset ? 1 : 0);
+  if (call.inputs.size() < count)
+    fail(OPNUM_INVALID_ARGUMENT, "its arguments call for ", count, " inputs, not ",
+         call.inputs.size());
+  Shape axes(arguments.integers.begin() + 2, arguments.integers.end());
+  if (axes.empty()) axes = {-1};
+  const Statistics statistics{call.inputs[1], call.inputs[2], hasScale ? call.inputs[3] : Ref(),
+                              hasOffset ? call.inputs[count - 1] : Ref()};
+  const Ref x = asComputeFloat(call.program, call.inputs[0]);
+  return call.program.cast(
+      normalized(call.program, x, statistics, axes, arguments.floatAt(0, "epsilon")),
+      call.inputs[0].dtype);
+}
+
+Refs fusedBatchNorm(const NamedCall& call) {
+  ProgramBuilder& program = call.program;
+  requireRank(call.inputs[0], 4, "x");
+  const Ref x = asComputeFloat(program, call.inputs[0]);
+  const bool isChannelsFirst = call.arguments.isSet(0);
+  const std::array<int64_t, 1> channels = {isChannelsFirst ? 1 : 3};
+  Statistics statistics{{}, {}, call.inputs[1], call.inputs[2]};
+  Refs results(3, program.full(0, x.dtype, std::array{x.shape[channels[0]]}));
+  if (call.arguments.isSet(1)) {
+    ProgramBuilder::Reduction overBatch{{0, 2, isChannelsFirst ? 3 : 1}};
+    results[1] = statistics.mean = program.reduce("mean", x, overBatch);
+    statistics.variance = program.reduce("variance", x, overBatch);
+    // The variance that it reports is the unbiased one.
+    overBatch.parameters = {1};
+    results[2] = program.reduce("variance", x, overBatch);
+  } else {
+    if (!call.has(4))
+      fail(OPNUM_INVALID_ARGUMENT, "unless it is training, it needs a mean and a variance");
+    statistics.mean = call.inputs[3];
+    statistics.variance = call.inputs[4];
+  }
+  const double epsilon = std::max(call.arguments.floatOr(0, 0.001), 1.001e-5);
+  results[0] =
+      program.cast(normalized(program, x, statistics, channels, epsilon), call.inputs[0].dtype);
+  for (const int i : {1, 2}) results[i] = program.cast(results[i], call.inputs[1].dtype);
+  return results;
+}
+
+Ref localResponseNorm(const NamedCall& call) {
+  ProgramBuilder& program = call.program;
+  const Arguments& arguments = call.arguments;
+  const Ref x = asComputeFloat(program, call.inputs[0]);
+  const int64_t radius = std::min(arguments.integerAt(0, "radius"), x.size(-1));
+  if (radius < 0) fail(OPNUM_INVALID_ARGUMENT, "the radius is negative: ", radius);
+  Shape widths(2 * (x.shape.size() - 1));
+  widths.insert(widths.end(), 2, radius);
+  const Ref squares =
+      padded(program, program.apply("square", {x}), widths, program.constant(0, x.dtype));
+  Ref sums = squares.sliced(-1, 0, x.size(-1));
+  for (int64_t i = 1; i <= 2 * radius && x.length() > 0; ++i)
+    sums = program.apply("add", {sums, squares.sliced(-1, i, x.size(-1))});
+  const Ref base =
+      program.apply("add", program.apply("multiply", sums, arguments.floatAt(1, "alpha")),
+                    arguments.floatAt(0, "bias"));
+  const Ref z =
+      program.apply("divide", {x, program.apply("pow", base, arguments.floatAt(2, "beta"))});
+  return program.cast(z, call.inputs[0].dtype);
+}
+
+// The scores are kept with a row for each query, along which the softmax is fastest.
+Refs attention(const NamedCall& call) {
+  ProgramBuilder& program = call.program;
+  const Ref queries = asComputeFloat(program, call.inputs[0]);
+  if (queries.rank() != 3) requireRank(queries, 4, "the queries");
+  requireRank(call.inputs[1], queries.rank(), "the keys");
+  requireRank(call.inputs[2], queries.rank(), "the values");
+  Ref scores = program.matmul(queries.swappedLastAxes(), call.inputs[1]);
+  if (call.arguments.isSet(0))
+    scores = program.apply("divide", scores, std::sqrt(static_cast<double>(queries.size(-2))));
+  if (call.has(3)) {
+    const Ref mask = spreadAlong(program.cast(call.inputs[3], scores.dtype),
+                                 std::array<int64_t, 2>{0, -1}, scores);
+    scores = program.apply(
+        "add", {scores, program.apply("multiply", program.apply("subtract", mask, 1), 1e9)});
+  }
+  const Ref weights = program.softmax(scores, -1);
+  Refs results = {program.matmul(weights, call.inputs[2].swappedLastAxes())};
+  if (call.arguments.isSet(1)) results.push_back(weights);
+  for (Ref& result : results) result = program.cast(result, call.inputs[0].dtype).swappedLastAxes();
+  return results;
+}
+
+// By ND4J's LossReduce. Where the divisor is 0, so is the loss.
+Ref reducedLoss(const NamedCall& call, const Ref& losses) {
+  enum Mode : uint8_t { kNone, kSum, kByWeight, kByCount };
+  ProgramBuilder& program = call.program;
+  const int64_t mode = call.arguments.choice(0, "the reduction mode", kByCount);
+  const Ref given = program.cast(call.inputs[1], losses.dtype);
+  const Ref weights =
+      (given.rank() > losses.rank() ? given.squeezed() : given).broadcastTo(losses.shape);
+  Ref loss = program.apply("multiply", {losses, weights});
+  if (mode != kNone) loss = program.reduce("reduce_sum", loss, {});
+  if (mode > kSum)
+    loss = program.apply(
+        "divide_no_nan",
+        {loss, program.reduce(mode == kByWeight ? "reduce_sum" : "count_nonzero", weights, {})});
+  return program.cast(loss, call.inputs[0].dtype);
+}
+
+Ref labelsOf(const NamedCall& call, const Ref& predictions) {
+  requireShape(call.inputs[2], predictions.shape, "the labels");
+  return call.program.cast(call.inputs[2], predictions.dtype);
+}
+
+Ref logLoss(const NamedCall& call) {
+  ProgramBuilder& program = call.program;
+  const Ref p = asComputeFloat(program, call.inputs[0]);
+  const Ref labels = labelsOf(call, p);
+  const double epsilon = call.arguments.floatAt(0, "epsilon");
+  const auto term = [&](const Ref& label, const Ref& chance) {
+    return program.apply("multiply",
+                         {label, program.apply("log", {program.apply("add", chance, epsilon)})});
+  };
+  const Ref likelihood = program.apply(
+      "add", {term(labels, p),
+              term(program.apply("one_minus", {labels}), program.apply("one_minus", {p}))});
+  return reducedLoss(call, program.apply("negative", {likelihood}));
+}
+
+Ref crossEntropy(const NamedCall& call) {
+  ProgramBuilder& program = call.program;
+  const Ref logits = asComputeFloat(program, call.inputs[0]);
+  const double smoothing = call.arguments.floatOr(0, 0);
+  const Ref labels =
+      program.apply("add", program.apply("multiply", labelsOf(call, logits), 1 - smoothing),
+                    smoothing / static_cast<double>(logits.size(-1)));
+  const Ref terms = program.apply(
+      "multiply", {labels, program.alongAxis(findOpByName("log_softmax"), logits, -1)});
+  return reducedLoss(call,
+                     program.apply("negative", {program.reduce("reduce_sum", terms, {{-1}})}));
+}
+
+constexpr auto kOps = std::to_array<NamedOp>({
+    {"standardize", 1, 2, single<standardize>, settingsFrom<1>},
+    {"layer_norm", 2, 3, single<layerNorm>},
+    {"batchnorm", 3, 5, single<batchNorm>},
+    {"fused_batch_norm", 3, 5, fusedBatchNorm},
+    {"lrn", 1, 1, single<localResponseNorm>},
+    {"dot_product_attention", 3, 4, attention},
+    {"log_loss", 3, 3, single<logLoss>},
+    {"softmax_cross_entropy_loss", 3, 3, single<crossEntropy>},
+});
+
+}  // namespace
+
+std::span<const NamedOp> layerOps() { return kOps; }
+
+}  // namespace opnum

@@ -1,0 +1,164 @@
+#include "ops/named/named_op.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+namespace opnum {
+namespace {
+
+struct Index {
+  Index() {
+    for (const auto table :
+         {arithmeticOps(), reductionOps(), shapeOps(), indexingOps(), creationOps(),
+          convolutionOps(), imageOps(), layerOps(), recurrentOps()}) {
+      for (const NamedOp& op : table) add(op);
+    }
+  }
+
+  void add(const NamedOp& op) {
+    all.push_back(&op);
+    for (std::string_view rest = op.names; !rest.empty();) {
+      const std::string_view name = rest.substr(0, rest.find(' '));
+      rest.remove_prefix(std::min(rest.size(), name.size() + 1));
+      byName.emplace(name, &op);
+      byHash.emplace(hashOfOpName(name), &op);
+    }
+  }
+
+  std::vector<const NamedOp*> all;
+  std::unordered_map<std::string_view, const NamedOp*> byName;
+  std::unordered_map<int64_t, const NamedOp*> byHash;
+};
+
+const Index& theIndex() {
+  static const Index kIndex;
+  return kIndex;
+}
+
+template <class Map>
+const NamedOp* lookUp(const Map& map, const typename Map::key_type& key) {
+  const auto found = map.find(key);
+  return found != map.end() ? found->second : nullptr;
+}
+
+}  // namespace
+
+DType Arguments::dtypeOr(size_t i, DType fallback) const {
+  return i < dtypes.size() ? dtypeFromCode(dtypes[i], "the dtype argument") : fallback;
+}
+
+double Arguments::floatAt(size_t i, std::string_view name) const {
+  if (i >= floats.size())
+    fail(OPNUM_INVALID_ARGUMENT, "float argument ", i, " (", name, ") is missing");
+  return floats[i];
+}
+
+int64_t Arguments::integerAt(size_t i, std::string_view name) const {
+  if (i >= integers.size())
+    fail(OPNUM_INVALID_ARGUMENT, "integer argument ", i, " (", name, ") is missing");
+  return integers[i];
+}
+
+int64_t Arguments::choice(size_t i, std::string_view name, int64_t last) const {
+  const int64_t value = integerOr(i, 0);
+  if (value < 0 || value > last)
+    fail(OPNUM_INVALID_ARGUMENT, name, " is ", value, ", but must be from 0 to ", last);
+  return value;
+}
+
+Shape NamedCall::integers(size_t input) const {
+  const Ref& ref = inputs[input];
+  const Tensor values = program.contents(ref, DType::INT64);
+  const auto* first = reinterpret_cast<const int64_t*>(values.data());
+  return {first, first + ref.length()};
+}
+
+int64_t NamedCall::integer(size_t input) const {
+  return Value(program.contents(scalar(input), DType::INT64).data(), DType::INT64)
+      .stored<int64_t>();
+}
+
+double NamedCall::number(size_t input) const {
+  return Value(program.contents(scalar(input), DType::FLOAT64).data(), DType::FLOAT64)
+      .stored<double>();
+}
+
+Ref NamedCall::scalar(size_t input) const {
+  if (inputs[input].length() != 1) {
+    fail(OPNUM_WRONG_SHAPE, "input ", input, " must have one element, but has shape ",
+         inputs[input].shape);
+  }
+  return inputs[input].squeezed();
+}
+
+const NamedOp* findNamedOp(std::string_view name) { return lookUp(theIndex().byName, name); }
+const NamedOp* findNamedOp(int64_t hash) { return lookUp(theIndex().byHash, hash); }
+std::span<const NamedOp* const> allNamedOps() { return theIndex().all; }
+
+int64_t hashOfOpName(std::string_view name) {
+  static constexpr auto kTable = [] {
+    std::array<uint64_t, 256> table{};
+    uint64_t state = 0x544B2FBACAAF1684;
+    for (uint64_t& entry : table) {
+      for (int round = 0; round < 31; ++round) {
+        state ^= state >> 7;
+        state ^= state << 11;
+        state ^= state >> 10;
+      }
+      entry = state;
+    }
+    return table;
+  }();
+  constexpr uint64_t kMultiplier = 7664345821815920749;
+  uint64_t hash = 0xBB40E64DA205B064;
+  for (const char letter : name) {
+    hash = (hash * kMultiplier) ^ kTable[static_cast<uint8_t>(letter)];
+    hash = (hash * kMultiplier) ^ kTable[0];
+  }
+  return static_cast<int64_t>(hash);
+}
+
+Refs lowerNamedOp(const NamedOp& op, NamedCall call) {
+  if (std::ssize(call.inputs) < op.leastInputs || std::ssize(call.inputs) > op.mostInputs) {
+    const std::string most =
+        op.mostInputs == kAnyCount ? " or more" : concat(" to ", op.mostInputs);
+    fail(OPNUM_INVALID_ARGUMENT, "it takes ", op.leastInputs,
+         op.mostInputs > op.leastInputs ? most : "", " input(s), not ", call.inputs.size());
+  }
+  call.detail = op.detail;
+  return op.lower(call);
+}
+
+std::vector<int32_t> axesFrom(Sizes axes) {
+  std::vector<int32_t> narrow;
+  for (const int64_t axis : axes) {
+    if (axis != static_cast<int32_t>(axis))
+      fail(OPNUM_OUT_OF_RANGE, "axis ", axis, " is out of range");
+    narrow.push_back(static_cast<int32_t>(axis));
+  }
+  return narrow;
+}
+
+void requireRank(const Ref& x, int rank, std::string_view name) {
+  if (x.rank() != rank)
+    fail(OPNUM_WRONG_SHAPE, name, " must have ", rank, " axes, but has shape ", x.shape);
+}
+
+void requireShape(const Ref& x, Sizes shape, std::string_view name) {
+  if (!std::ranges::equal(x.shape, shape))
+    fail(OPNUM_WRONG_SHAPE, name, " must have shape ", shape, ", not ", x.shape);
+}
+
+Ref asComputeFloat(ProgramBuilder& program, const Ref& x) {
+  if (kindOf(x.dtype) != Kind::kFloat)
+    fail(OPNUM_WRONG_DTYPE, "x has dtype ", x.dtype, ", but must be a float");
+  return program.cast(x, rules::Float.computeType(x.dtype));
+}
+
+Ref spreadAlong(const Ref& values, Sizes axes, const Ref& x) {
+  return values.viewedAs(
+      viewAlongAxes(values.view(), resolveAxes(axesFrom(axes), x.rank()), x.shape));
+}
+
+}  // namespace opnum

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <optional>
+
+#include "ops/program/limits.h"
+#include "ops/program/program.h"
+
+namespace opnum {
+
+using Numbers = std::span<const double>;
+
+// Checks each op as a direct call would, works out its result's shape and dtype, and appends the
+// steps that compute it. Ops are named as in the catalogue.
+class ProgramBuilder {
+ public:
+  // What the coming steps are for.
+  struct Origin {
+    int32_t node = -1;
+    std::function<std::string()> describe = {};
+    bool isNeededAtOnce = false;  // a later shape depends on the result, so steps run as they come
+  };
+
+  ProgramBuilder(const Backend& backend, Limits& limits) : backend_(backend), limits_(limits) {}
+
+  void setOrigin(Origin origin) { origin_ = std::move(origin); }
+  [[nodiscard]] Program take() { return std::move(program_); }
+
+  Ref input(int32_t slot, const ArrayView& layout);
+  void output(int32_t slot, const Ref& value, const Layout& layout);
+
+  Ref constant(const Tensor& value);
+  Ref constant(const Value& value, DType dtype);
+  Ref constant(double value, DType dtype) { return constant(Value(value), dtype); }
+  Ref full(double value, DType dtype, Sizes shape) {
+    return constant(value, dtype).broadcastTo(shape);
+  }
+
+  // Element i is element(i), which is a double or an int64_t.
+  template <class Element>
+  Ref table(int64_t length, DType dtype, const Element& element) {
+    using T = decltype(element(int64_t{}));
+    const Tensor values = limits_.allocate(backend_, Layout(kDTypeOf<T>, {&length, 1}));
+    for (int64_t i = 0; i < length; ++i) reinterpret_cast<T*>(values.data())[i] = element(i);
+    return constant(converted(values, dtype));
+  }
+
+  // The elements, row-major, of a value that is known while the program is built.
+  [[nodiscard]] Tensor contents(const Ref& ref, DType dtype) const;
+
+  // Row-major, for `assign` to fill in parts that do not overlap, or else for `overwrite`.
+  Ref blank(DType dtype, Sizes shape) { return program_.addTemporary(Layout(dtype, shape)); }
+  void assign(const Ref& from, const Ref& to);
+  void overwrite(const Ref& from, const Ref& to);
+
+  Ref cast(const Ref& x, DType dtype);
+  Ref copy(const Ref& x);
+  Ref rowMajor(const Ref& x) { return x.view().isRowMajor() ? x : copy(x); }
+  Ref reshape(const Ref& x, Sizes shape);  // one size may be -1
+  Ref join(std::span<const Ref> parts, int64_t axis);
+
+  // As in ND4J's graphs, the operands take the first one's dtype. A condition does not count.
+  Ref apply(const OpInfo& op, std::vector<Ref> operands, Numbers parameters = {}, Axes dims = {});
+  Ref apply(std::string_view op, std::vector<Ref> operands) {
+    return apply(findOpByName(op), std::move(operands));
+  }
+  Ref apply(std::string_view op, const Ref& x, double y) {
+    return apply(op, {x, constant(y, x.dtype)});
+  }
+
+  struct Reduction {
+    std::vector<int32_t> axes = {OPNUM_ALL_AXES};
+    bool keepsDims = false;
+    std::vector<double> parameters = {};
+  };
+
+  Ref reduce(const OpInfo& op, std::vector<Ref> operands, const Reduction& how);
+  Ref reduce(std::string_view op, const Ref& x, const Reduction& how) {
+    return reduce(findOpByName(op), {x}, how);
+  }
+  Ref alongAxis(const OpInfo& op, const Ref& x, int64_t axis, Numbers parameters = {});
+  Ref softmax(const Ref& x, int64_t axis) { return alongAxis(findOpByName("softmax"), x, axis); }
+
+  // NumPy's, in x's dtype.
+  Ref matmul(const Ref& x, const Ref& y);
+
+  // The sum over the last `depthRank` axes of x, with the rows of the matrix y, as row-major z.
+  // Both are float32 or both float64.
+  Ref contract(const Ref& x, int depthRank, const Ref& y);
+
+  // The last axis of `indexes` addresses x's leading axes. `target` is a copy that nothing has
+  // read.
+  Ref gather(const Ref& x, const Ref& indexes);
+  void scatter(const Ref& updates, const Ref& indexes, const Ref& target);
+  Ref take(const Ref& x, const Ref& indexes, int64_t axis);
+
+  void check(const Ref& condition);
+
+  Ref random(CatalogueStep draw, std::vector<Ref> operands, DType dtype, Sizes shape);
+
+ private:
+  void emit(Step step, bool mayFail = false);
+  void emitElementwise(FusedCode::Instruction instruction, std::span<const Ref> operands,
+                       const Ref& z);
+  Ref indexRows(const Ref& indexes, const Ref& indexed);
+  Ref contractBatches(const Ref& x, int depthRank, const Ref& y);
+  Ref softmaxInPasses(bool isLog, const Ref& x, int32_t axis);
+  [[nodiscard]] Tensor converted(const Tensor& values, DType dtype) const;
+
+  const Backend& backend_;
+  Limits& limits_;
+  Program program_;
+  Origin origin_;
+};
+
+}  // namespace opnum

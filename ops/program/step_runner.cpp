@@ -1,0 +1,168 @@
+#include "ops/program/step_runner.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "ops/call.h"
+
+namespace opnum {
+namespace {
+
+void runCatalogue(const Backend& backend, const CatalogueStep& action,
+                  std::span<const ArrayView> inputs, const ArrayView& z, uint64_t seed) {
+  alignas(8) std::array<std::byte, kMaxParameters * sizeof(Complex128)> packed;
+  ParameterList parameters{packed.data(), OPNUM_FLOAT64, 0};
+  for (const Value& value : action.parameters) {
+    const int64_t size = sizeOf(value.type());
+    std::memcpy(packed.data() + (parameters.count++ * size), value.data(), size);
+    parameters.dtypeCode = codeOf(value.type());
+  }
+  // ND4J's generator needs words that are not 0.
+  const uint64_t root = mixSeeds(seed, action.stream) | 1;
+  opnumRandomState state = action.fixedSeed != 0
+                               ? opnumRandomState{action.fixedSeed, action.fixedSeed ^ 0xDEADBEEF}
+                               : opnumRandomState{root, mixSeeds(root, 0) | 1};
+  execute(backend,
+          {.op = *action.op,
+           .inputs = inputs,
+           .dims = action.dims,
+           .parameters = parameters,
+           .promotes = true,
+           .state = &state},
+          z);
+}
+
+// The array without its first `count` axes.
+ArrayView slice(const ArrayView& array, size_t count) {
+  return checkedView(array.data, array.dtype, array.shape.subspan(count),
+                     array.strides.subspan(count));
+}
+
+void runIndexed(const Backend& backend, bool scatters, const ArrayView& x, const ArrayView& indexes,
+                const ArrayView& z) {
+  const ArrayView& indexed = scatters ? z : x;
+  const ArrayView& listed = scatters ? x : z;
+  const int64_t count = indexes.shape[0];
+  const int64_t depth = indexes.shape[1];
+  const int64_t size = sizeOf(x.dtype);
+  const auto offsetOf = [&](int64_t item) {
+    int64_t offset = 0;
+    for (int64_t axis = 0; axis < depth; ++axis) {
+      const int64_t index = reinterpret_cast<const int64_t*>(
+          indexes.data)[(item * indexes.strides[0]) + (axis * indexes.strides[1])];
+      const int64_t length = indexed.shape[axis];
+      if (index < -length || index >= length) {
+        fail(OPNUM_OUT_OF_RANGE, "index ", index, " is out of range for an axis of size ", length);
+      }
+      offset += (index < 0 ? index + length : index) * indexed.strides[axis] * size;
+    }
+    return offset;
+  };
+  // Nothing is written unless every index is good.
+  for (int64_t item = 0; item < count; ++item) offsetOf(item);
+  if (listed.length == 0) return;
+
+  const ArrayView from = slice(x, scatters ? 1 : depth);
+  const IterationPlan plan(slice(z, scatters ? depth : 1), {&from, 1});
+  const OpInfo& assign = findOp(Family::TRANSFORM_ANY, opnumTransformAnyAssign);
+  std::array<PerOperand<int64_t>, 512> items;
+  for (int64_t first = 0; first < count; first += std::ssize(items)) {
+    const int64_t length = std::min<int64_t>(std::ssize(items), count - first);
+    for (int64_t i = 0; i < length; ++i) {
+      items[i] = {(first + i) * listed.strides[0] * size, offsetOf(first + i)};
+      if (scatters) std::swap(items[i][0], items[i][1]);
+    }
+    backend.transformEach({assign, x.dtype, {}, plan}, std::span(items).first(length), !scatters);
+  }
+}
+
+}  // namespace
+
+StepRunner::StepRunner(const Backend& backend, const Program& program, Step step,
+                       std::vector<int64_t> repeats)
+    : step_(std::move(step)) {
+  step_.forEachRef([&](const Ref& ref) { views_.push_back(ref.view()); });
+  const size_t inputCount = step_.inputs.size();
+  repeats.resize(views_.size(), 1);
+  // An operand that moves from block to block is no one constant.
+  const auto fixedData = [&](size_t i) {
+    return repeats[i] == 1 ? program.constantData(step_.inputs[i]) : nullptr;
+  };
+  if (const auto* elementwise = step_.as<ElementwiseStep>()) {
+    if (elementwise->code.instructions.size() == 1 && step_.outputs.size() == 1) return;
+    std::vector<const std::byte*> constants(inputCount);
+    for (size_t i = 0; i < inputCount; ++i) constants[i] = fixedData(i);
+    routine_ =
+        backend.compile(FusedTask{elementwise->code, std::span(views_).first(inputCount),
+                                  std::span(views_).subspan(inputCount), constants, repeats});
+  } else if (const auto* contraction = step_.as<ContractionStep>()) {
+    ArrayView y = views_[1];
+    y.data = fixedData(1);
+    const Tensor* owner =
+        y.data != nullptr ? &program.buffers[step_.inputs[1].buffer].constant : nullptr;
+    routine_ =
+        backend.compile(ContractionTask{views_[0], y, views_[2], contraction->depthRank, owner});
+  }
+}
+
+void StepRunner::run(const Backend& backend, std::byte* const* data, uint64_t seed) const {
+  if (routine_) {
+    routine_->run(backend, data);
+  } else if (step_.mayFail()) {
+    withSubject([&] { return step_.subject; }, [&] { runAction(backend, data, seed); });
+  } else {
+    runAction(backend, data, seed);
+  }
+}
+
+void StepRunner::runAction(const Backend& backend, std::byte* const* data, uint64_t seed) const {
+  const auto operand = [&](size_t i) {
+    ArrayView view = views_[i];
+    view.data = data[i];
+    return view;
+  };
+  if (step_.as<CheckStep>() != nullptr) {
+    if (*data[0] == std::byte{0}) fail(OPNUM_ASSERTION_FAILED, "the assertion failed");
+    return;
+  }
+  const ArrayView z = operand(step_.inputs.size());
+  std::array<ArrayView, kMaxInputs> inputs;
+  if (const auto* elementwise = step_.as<ElementwiseStep>()) {
+    const FusedCode::Instruction& only = elementwise->code.instructions[0];
+    const std::span used = std::span(inputs).first(only.op->operandCount);
+    for (size_t i = 0; i < used.size(); ++i) used[i] = operand(only.operands[i]);
+    backend.transform({*only.op, only.computeType, only.parameters, {z, used}});
+    return;
+  }
+  const std::span used = std::span(inputs).first(step_.inputs.size());
+  for (size_t i = 0; i < used.size(); ++i) used[i] = operand(i);
+  if (const auto* indexed = step_.as<IndexedStep>()) {
+    runIndexed(backend, indexed->scatters, used[0], used[1], z);
+  } else {
+    runCatalogue(backend, std::get<CatalogueStep>(step_.action), used, z, seed);
+  }
+}
+
+void foldStep(const Backend& backend, Limits& limits, Program& program, const Step& step) {
+  std::vector<std::byte*> data;
+  for (const Ref& input : step.inputs) data.push_back(program.constantData(input));
+  for (const Ref& output : step.outputs) {
+    Buffer& buffer = program.buffers[output.buffer];
+    if (buffer.kind != Buffer::Kind::kConstant) {
+      buffer.constant = limits.allocate(backend, Layout(DType::UINT8, {&buffer.bytes, 1}));
+      buffer.kind = Buffer::Kind::kConstant;
+    }
+    data.push_back(program.constantData(output));
+  }
+  StepRunner(backend, program, step).run(backend, data.data(), 0);
+}
+
+// SplitMix64's finaliser.
+uint64_t mixSeeds(uint64_t first, uint64_t second) {
+  uint64_t bits = first + ((second + 1) * 0x9E3779B97F4A7C15);
+  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
+  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
+  return bits ^ (bits >> 31);
+}
+
+}  // namespace opnum

@@ -1,0 +1,66 @@
+// Work that a backend compiles once for known layouts, to run many times at other addresses.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "helpers/iteration_plan.h"
+#include "ops/catalogue.h"
+#include "ops/parameters.h"
+
+namespace opnum {
+
+class Backend;
+class Tensor;
+
+inline constexpr int kMaxFusedInstructions = 64;
+inline constexpr int kMaxFusedOperands = 32;
+
+// Element-wise ops in a row. Values are numbered: the inputs, and then each instruction's result.
+// An instruction converts as an ElementwiseTask does, so fusing changes no bit.
+struct FusedCode {
+  struct Instruction {
+    const OpInfo* op;
+    DType computeType;
+    DType resultType;
+    std::array<int32_t, kMaxInputs> operands;
+    ParameterValues parameters;
+  };
+
+  std::vector<Instruction> instructions;
+  std::vector<int32_t> results;  // the value that each output gets
+};
+
+// Views without data, all of one shape that is not empty. At run time an input may be the very
+// same array as an output, and is otherwise apart from them all.
+struct FusedTask {
+  const FusedCode& code;
+  std::span<const ArrayView> inputs;
+  std::span<const ArrayView> outputs;
+  std::span<const std::byte* const> constants;  // each input's data if that never changes, or null
+  // For each operand, how many pieces of this size the work goes through in turn: 1 unless this is
+  // a block of a larger array.
+  std::span<const int64_t> repeats;
+};
+
+// z[outer..., n] is the sum of x[outer..., depth...] y[outer..., k, n], where k counts the depth
+// axes row-major. With overlapping windows for x, that is a convolution. All are float32 or all
+// float64, none is empty, and z's last axis is contiguous.
+struct ContractionTask {
+  ArrayView x;
+  ArrayView y;
+  ArrayView z;
+  int depthRank;
+  const Tensor* constantY;  // if not null, it owns y's data, which never changes
+};
+
+class Routine {
+ public:
+  virtual ~Routine() = default;
+
+  // `data` has the inputs, then the outputs. The backend is of the kind that compiled it.
+  virtual void run(const Backend& backend, std::byte* const* data) const = 0;
+};
+
+}  // namespace opnum
