@@ -22,6 +22,7 @@ std::string summaryOf(const Step& step) {
       if (isAssignment && each.computeType == each.resultType) continue;
       text += concat(count++ == 0 ? "" : " ", isAssignment ? "cast" : each.op->name);
     }
+    if (elementwise->code.runScale != 0) return concat("(", text, count > 0 ? " " : "", "sum)");
     return count > 1 ? "(" + text + ")" : (count == 1 ? text : "copy");
   }
   if (const auto* call = step.as<CatalogueStep>()) return call->op->name;
@@ -141,10 +142,11 @@ class Plan::Compiler {
                                              int64_t blocks) const {
     const auto stage = static_cast<int32_t>(plan_.stages_.size());
     std::vector<Task> tasks;
+    std::vector<int32_t> readSoFar;
     for (Step step : blocked.steps) {
       const bool isLast = tasks.size() + 1 == blocked.steps.size();
       std::vector<Operand> operands;
-      std::vector<int64_t> repeats;
+      std::vector<Repetition> repetitions;
       step.forEachRef([&](Ref& ref) {
         const bool isOutput = operands.size() >= step.inputs.size();
         const bool isPartial = isOutput && isLast && blocked.endsInPartials;
@@ -156,11 +158,14 @@ class Plan::Compiler {
         // What the block reads again must not bypass the cache.
         const bool staysNear =
             operand.blockStep == 0 || (isOutput && uses_[ref.buffer].firstRead == stage);
-        repeats.push_back(staysNear ? 1 : blocks);
+        const bool isCached = std::ranges::count(readSoFar, ref.buffer) > 0;
+        repetitions.push_back(staysNear ? Repetition()
+                                        : Repetition{blocks, operand.blockStep, isCached});
         ref.shape[0] = isPartial ? 1 : perSlab * slabs;
       });
+      for (const Ref& input : step.inputs) readSoFar.push_back(input.buffer);
       tasks.push_back(
-          {{backend_, program_, std::move(step), std::move(repeats)}, std::move(operands)});
+          {{backend_, program_, std::move(step), std::move(repetitions)}, std::move(operands)});
     }
     return tasks;
   }

@@ -1,10 +1,11 @@
 // A chain is cheap float arithmetic that keeps its running value in vector registers. Several ops
-// then cost one load each and one store in all, and no code is generated at run time.
+// then cost one load each, and one store in all.
 #pragma once
 
 #include <span>
 
 #include "loops/kernel.h"
+#include "ops/routine.h"
 
 namespace opnum {
 
@@ -25,14 +26,21 @@ struct Link {
 #undef OPNUM_ROW
 
   Code code;
+  bool isPrivate;  // a store that only this chain reads
   int32_t slot;
   int64_t positionMask;  // as in KernelArguments, but what repeats has kMaxGranuleBytes
 };
 
-// Runs the links over `count` elements. A store's slot is another slot exactly, or apart from it.
-using ChainKernel = void (*)(std::span<const Link> links, std::byte* const* slots, int64_t count);
+// Runs the links over elements [first, end). A store's slot is another slot exactly, or apart from
+// it.
+using ChainKernel = void (*)(std::span<const Link> links, std::byte* const* slots, int64_t first,
+                             int64_t end);
+
+// As FusedCode::runScale describes.
+using RunSumKernel = void (*)(std::byte* sums, const std::byte* terms, int64_t count, double scale);
 
 // For float32 or float64.
 ChainKernel chainKernel(DType dtype);
+RunSumKernel runSumKernel(DType dtype);
 
 }  // namespace opnum

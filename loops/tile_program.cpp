@@ -68,6 +68,20 @@ TileProgram::TileProgram(const FusedCode& code, std::vector<Slot> inputs,
   for (const Slot& slot : slots) widestElement = std::max(widestElement, sizeOf(slot.dtype));
 }
 
+bool TileProgram::generateCode(std::span<int32_t> lookAheads) {
+  for (Pass& pass : passes_) {
+    if (pass.chain == nullptr) continue;
+    const DType dtype = slots[pass.links[0].slot].dtype;
+    pass.sizeShift = dtype == DType::FLOAT32 ? 2 : 3;
+    pass.code = ChainCode(pass.links, dtype, lookAheads);
+    if (!pass.code) return false;
+    for (const Link& link : pass.links) {
+      if (link.code < Code::kNeg) lookAheads[link.slot] = 0;
+    }
+  }
+  return true;
+}
+
 int32_t TileProgram::addSlot(DType dtype) {
   slots.push_back({dtype});
   return static_cast<int32_t>(slots.size() - 1);
@@ -93,7 +107,7 @@ int32_t TileProgram::addLink(Code code, std::span<const int32_t> inputs) {
     passes_.emplace_back().chain = chainKernel(dtype);
   std::vector<Link>& links = passes_.back().links;
   const auto add = [&](Code each, int32_t slot) {
-    links.push_back({each, slot, slots[slot].positionMask});
+    links.push_back({each, false, slot, slots[slot].positionMask});
   };
   const int32_t running = links.empty() ? -1 : links.back().slot;
   int32_t first = inputs.front();
@@ -151,7 +165,7 @@ void TileProgram::dropIdleStores() {
     });
     // A link without an operand still forms an address.
     for (Link& link : pass.links) {
-      if (link.code != Code::kStore && !readsSlot(link.code)) link = {link.code, 0, 0};
+      if (link.code != Code::kStore && !readsSlot(link.code)) link = {link.code, false, 0, 0};
     }
   }
 }
@@ -169,6 +183,10 @@ void TileProgram::assignRegisters() {
     }
   }
   for (const int32_t slot : outputSlots) lastUse[slot] = passes_.size();
+  for (size_t index = 0; index < passes_.size(); ++index) {
+    for (Link& link : passes_[index].links)
+      link.isPrivate = link.code == Code::kStore && lastUse[link.slot] == index;
+  }
   std::vector<size_t> busyUntil;
   for (size_t index = 0; index < passes_.size(); ++index) {
     for (const int32_t slot : written[index]) {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "loops/chain_kernel.h"
+#include "loops/chain_code.h"
 #include "ops/routine.h"
 
 namespace opnum {
@@ -21,10 +21,22 @@ class TileProgram {
   // An input whose mask is 0 is one value, repeated.
   TileProgram(const FusedCode& code, std::vector<Slot> inputs, std::span<const ArrayView> outputs);
 
-  void run(std::byte* const* slots, int64_t count) const {
+  // Worth its microseconds for large work. `lookAheads` is as in ChainCode, and the entries that
+  // the code takes over are cleared. False if some chain is left to the interpreter.
+  bool generateCode(std::span<int32_t> lookAheads);
+
+  [[nodiscard]] size_t passCount() const { return passes_.size(); }
+
+  // Whether `run` can write the last slot past the cache, if that starts on a cache line.
+  [[nodiscard]] bool canStream() const { return static_cast<bool>(passes_.back().code); }
+
+  void run(std::byte* const* slots, int64_t count, bool streams) const {
     for (const Pass& pass : passes_) {
       if (pass.chain != nullptr) {
-        pass.chain(pass.links, slots, count);
+        const int64_t whole = pass.code ? (count << pass.sizeShift) & -ChainCode::kStepBytes : 0;
+        if (whole > 0) pass.code.run(slots, whole, streams && &pass == &passes_.back());
+        if (whole >> pass.sizeShift < count)
+          pass.chain(pass.links, slots, whole >> pass.sizeShift, count);
       } else {
         const auto& [x, y, w] = pass.inputs;
         pass.kernel.run({slots[pass.output],
@@ -54,6 +66,8 @@ class TileProgram {
     int32_t output = 0;
     ChainKernel chain = nullptr;
     std::vector<Link> links;
+    ChainCode code;
+    int sizeShift = 0;
   };
 
   int32_t addSlot(DType dtype);

@@ -39,10 +39,17 @@ std::vector<Tiling::Axis> axesOf(std::span<const ArrayView> operands, size_t lea
 
 }  // namespace
 
-Tiling::Tiling(const FusedTask& task) {
+Tiling::Tiling(const FusedTask& task) : sumsRuns(task.code.runScale != 0) {
   std::vector<ArrayView> operands(task.inputs.begin(), task.inputs.end());
   operands.insert(operands.end(), task.outputs.begin(), task.outputs.end());
   for (const ArrayView& operand : operands) sizes.push_back(sizeOf(operand.dtype));
+  // Sums stand still along the last axis, which so becomes the columns and merges with no other.
+  Layout still(task.outputs[0]);
+  if (sumsRuns) {
+    still.setStride(still.rank() - 1, 0);
+    operands[task.inputs.size()].shape = task.inputs[0].shape;
+    operands[task.inputs.size()].strides = still.strides();
+  }
   outer = axesOf(operands, task.inputs.size());
   const auto take = [&](std::vector<Axis>::iterator axis) {
     const Axis taken = *axis;
@@ -64,13 +71,17 @@ Tiling::Tiling(const FusedTask& task) {
     across =
         std::ranges::find_if(outer, [&](const Axis& axis) { return axis.steps[i] == sizes[i]; });
   }
-  isTransposed = across != outer.end();
+  isTransposed = across != outer.end() && !sumsRuns;
   rows = take(isTransposed ? across : outer.begin());
-  spansRows = isTransposed || columns.size < kLongRow;
+  spansRows = isTransposed || (columns.size < kLongRow && !sumsRuns);
   for (const Axis& axis : outer) outerCount *= axis.size;
 }
 
 void Tiling::chooseSizes(int64_t elements) {
+  if (sumsRuns) {
+    tileColumns = std::min(columns.size, roundUp(elements, kRunLength));
+    return;
+  }
   const int64_t leastRows = isTransposed ? std::min<int64_t>(rows.size, 16) : 1;
   const int64_t widest =
       std::max(elements / leastRows, spansRows && !isTransposed ? kLongRow : kMaxGranule);

@@ -37,6 +37,7 @@ struct Tiling {
   Axis rows;
   std::vector<Axis> outer;
   int64_t outerCount = 1;
+  bool sumsRuns;
   bool spansRows = false;
   bool isTransposed = false;
   int64_t tileColumns = 1;

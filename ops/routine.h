@@ -16,6 +16,8 @@ class Tensor;
 
 inline constexpr int kMaxFusedInstructions = 64;
 inline constexpr int kMaxFusedOperands = 32;
+inline constexpr int64_t kRunLanes = 32;
+inline constexpr int64_t kRunLength = 1024;
 
 // Element-wise ops in a row. Values are numbered: the inputs, and then each instruction's result.
 // An instruction converts as an ElementwiseTask does, so fusing changes no bit.
@@ -30,6 +32,17 @@ struct FusedCode {
 
   std::vector<Instruction> instructions;
   std::vector<int32_t> results;  // the value that each output gets
+
+  // If it is not 0, the first output is shorter than the others. For each run of kRunLength values
+  // along the last axis it gets kRunLanes sums, each of every kRunLanes-th value, times this.
+  double runScale = 0;
+};
+
+// How an operand comes round when a task is one block of larger work.
+struct Repetition {
+  int64_t count = 1;      // of such pieces, one after the other
+  int64_t step = 0;       // in bytes
+  bool isCached = false;  // an earlier task of the block has just read this piece
 };
 
 // Views without data, all of one shape that is not empty. At run time an input may be the very
@@ -39,9 +52,7 @@ struct FusedTask {
   std::span<const ArrayView> inputs;
   std::span<const ArrayView> outputs;
   std::span<const std::byte* const> constants;  // each input's data if that never changes, or null
-  // For each operand, how many pieces of this size the work goes through in turn: 1 unless this is
-  // a block of a larger array.
-  std::span<const int64_t> repeats;
+  std::span<const Repetition> repetitions;      // of each operand
 };
 
 // z[outer..., n] is the sum of x[outer..., depth...] y[outer..., k, n], where k counts the depth

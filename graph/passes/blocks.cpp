@@ -128,7 +128,8 @@ class Group {
     // An even number of equal blocks, of a round size, shares out best.
     const int64_t blocks = slabs_ / count / 2 * 2;
     if (blocks == 0) return slabs_;
-    const auto granule = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(count / 8) | 1));
+    const auto granule = static_cast<int64_t>(std::bit_floor(
+        static_cast<uint64_t>(std::max(count / 8, std::min<int64_t>(count / 2, 8))) | 1));
     return ceilDivide(ceilDivide(slabs_, blocks), granule) * granule;
   }
 

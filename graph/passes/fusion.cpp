@@ -19,22 +19,6 @@ void addOnce(std::vector<Ref>& refs, const Ref& ref) {
   if (std::ranges::find(refs, ref) == refs.end()) refs.push_back(ref);
 }
 
-// The step's inputs as they line up with `wanted`, a transposed or reshaped view of its output.
-std::optional<std::vector<Ref>> inputsSeenAs(const Step& step, const Ref& wanted) {
-  const std::vector<int32_t> ownOrder = memoryOrder(step.outputs[0]);
-  const std::vector<int32_t> wantedOrder = memoryOrder(wanted);
-  const Shape sortedShape = wanted.permuted(wantedOrder).shape;
-  std::vector<int32_t> back(wantedOrder.size());
-  for (int32_t i = 0; i < std::ssize(back); ++i) back[wantedOrder[i]] = i;
-  std::vector<Ref> inputs;
-  for (const Ref& input : step.inputs) {
-    const std::optional<Layout> layout = reshapedView(input.permuted(ownOrder).view(), sortedShape);
-    if (!layout) return {};
-    inputs.push_back(input.viewedAs(*layout).permuted(back));
-  }
-  return inputs;
-}
-
 class Fusion {
  public:
   explicit Fusion(Program& program)
@@ -50,7 +34,9 @@ class Fusion {
       rootOf_[index] = index;
       if (step.as<ElementwiseStep>() == nullptr) continue;
       hasJoined[index] = tryToJoin(index);
-      if (!hasJoined[index]) groups_[index] = {{index}, step.inputs, step.outputs};
+      if (hasJoined[index]) continue;
+      groups_[index] = {{index}, {}, step.outputs};
+      for (const Ref& input : step.inputs) addOnce(groups_[index].inputs, input);
     }
     for (size_t index = 0; index < groups_.size(); ++index) {
       if (groups_[index].members.size() > 1)
@@ -79,7 +65,8 @@ class Fusion {
     const auto read = std::ranges::find_if(group.inputs, readsIt);
     if (*read != step.outputs[0]) {
       // Through a broadcast or a slice it would be computed too often, or not whole.
-      auto inputs = coversBuffer(program_, *read) ? inputsSeenAs(step, *read) : std::nullopt;
+      auto inputs = coversBuffer(program_, *read) ? seenAs(step.inputs, step.outputs[0], *read)
+                                                  : std::nullopt;
       if (!inputs) return false;
       step.inputs = *std::move(inputs);
       step.outputs[0] = *read;

@@ -15,7 +15,10 @@ void optimize(const Backend& backend, Limits& limits, Program& program, int32_t 
   if (runs(OPNUM_PASS_MERGE_COMMON)) mergeCommonSteps(program);
   if (runs(OPNUM_PASS_REMOVE_DEAD)) removeDeadSteps(program);
   if (runs(OPNUM_PASS_FOLD_CONSTANTS)) foldConstants(backend, limits, program);
-  if (runs(OPNUM_PASS_FUSE)) fuseElementwise(program);
+  if (runs(OPNUM_PASS_FUSE)) {
+    fuseElementwise(program);
+    sumWhileComputing(program);
+  }
   if (runs(OPNUM_PASS_VIEWS)) replaceCopiesWithViews(program);
   if (runs(OPNUM_PASS_BLOCK)) groupIntoBlocks(program);
 }
@@ -47,6 +50,22 @@ bool coversBuffer(const Program& program, const Ref& ref) {
   const ArrayView view = ref.view();
   return ref.offset == 0 && view.endByte == program.buffers[ref.buffer].bytes &&
          (view.isRowMajor() || ref.permuted(memoryOrder(ref)).view().isRowMajor());
+}
+
+std::optional<std::vector<Ref>> seenAs(std::span<const Ref> refs, const Ref& own,
+                                       const Ref& wanted) {
+  const std::vector<int32_t> ownOrder = memoryOrder(own);
+  const std::vector<int32_t> wantedOrder = memoryOrder(wanted);
+  const Shape sortedShape = wanted.permuted(wantedOrder).shape;
+  std::vector<int32_t> back(wantedOrder.size());
+  for (int32_t i = 0; i < std::ssize(back); ++i) back[wantedOrder[i]] = i;
+  std::vector<Ref> seen;
+  for (const Ref& ref : refs) {
+    const std::optional<Layout> layout = reshapedView(ref.permuted(ownOrder).view(), sortedShape);
+    if (!layout) return {};
+    seen.push_back(ref.viewedAs(*layout).permuted(back));
+  }
+  return seen;
 }
 
 void eraseSteps(Program& program, const std::vector<bool>& isErased) {

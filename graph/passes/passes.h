@@ -1,6 +1,8 @@
 // Rewrites of a program that keep its results. None makes the time grow faster than the program.
 #pragma once
 
+#include <optional>
+
 #include "ops/program/limits.h"
 #include "ops/program/program.h"
 
@@ -17,6 +19,9 @@ void foldConstants(const Backend& backend, Limits& limits, Program& program);
 
 // Joins connected element-wise steps into one pass over memory.
 void fuseElementwise(Program& program);
+
+// Lets an element-wise step add up runs of a result that only a sum or a mean reads.
+void sumWhileComputing(Program& program);
 
 // Removes a copy by letting its source be a view of its target.
 void replaceCopiesWithViews(Program& program);
@@ -43,6 +48,11 @@ bool coversBuffer(const Program& program, const Ref& ref);
 
 // The ref's axes, from the largest stride to the smallest.
 std::vector<int32_t> memoryOrder(const Ref& ref);
+
+// `own` and `wanted` cover one buffer, and the refs have own's shape. Gives them transposed and
+// reshaped as `wanted` is, if their strides allow.
+std::optional<std::vector<Ref>> seenAs(std::span<const Ref> refs, const Ref& own,
+                                       const Ref& wanted);
 
 void eraseSteps(Program& program, const std::vector<bool>& isErased);
 

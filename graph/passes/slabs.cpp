@@ -74,11 +74,12 @@ std::optional<CutStep> cutAlongFirstAxis(const Step& whole) {
   const auto* call = whole.as<CatalogueStep>();
   const bool isAxisOp =
       call != nullptr && (isReduction(call->op->family) || call->op->family == Family::ALONG_AXIS);
-  const bool isElementwise = whole.as<ElementwiseStep>() != nullptr;
-  if (whole.mayFail() || !(isAxisOp || isElementwise || whole.as<ContractionStep>() != nullptr))
+  const auto* fused = whole.as<ElementwiseStep>();
+  if (whole.mayFail() || !(isAxisOp || fused != nullptr || whole.as<ContractionStep>() != nullptr))
     return {};
 
   Step step = whole;
+  const bool isElementwise = fused != nullptr && fused->code.runScale == 0;
   if (isElementwise)
     step.forEachRef(
         [order = memoryOrder(step.outputs[0])](Ref& ref) { ref = ref.permuted(order); });

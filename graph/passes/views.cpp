@@ -7,8 +7,8 @@ namespace {
 
 bool isPlainCopy(const Step& step) {
   const auto* elementwise = step.as<ElementwiseStep>();
-  return elementwise != nullptr && step.inputs.size() == 1 && step.outputs.size() == 1 &&
-         step.inputs[0].strides == step.outputs[0].strides &&
+  return elementwise != nullptr && elementwise->code.runScale == 0 && step.inputs.size() == 1 &&
+         step.outputs.size() == 1 && step.inputs[0].strides == step.outputs[0].strides &&
          std::ranges::all_of(elementwise->code.instructions,
                              [&](const FusedCode::Instruction& each) {
                                return each.op->family == Family::TRANSFORM_ANY &&

@@ -18,7 +18,7 @@ Ref noOp(const NamedCall& call) {
 }
 
 Ref assertion(const NamedCall& call) {
-  call.program.check(call.inputs[0]);
+  call.program.check(call.inputs[0], OPNUM_ASSERTION_FAILED, "the assertion failed");
   return noOp(call);
 }
 

@@ -79,7 +79,12 @@ class Lstm {
     if (p.firstCell.exists()) requireShape(p.firstCell, stateShape, "the first cell state");
     if (p.peepholes.exists())
       requireShape(p.peepholes, std::array{3 * units}, "the peephole weights");
-    if (lengths_.exists()) requireShape(lengths_, std::array{stateShape[0]}, "the lengths");
+    if (!lengths_.exists()) return;
+    requireShape(lengths_, std::array{stateShape[0]}, "the lengths");
+    const Ref clipped = program_.apply("minimum", program_.apply("maximum", lengths_, 0),
+                                       static_cast<double>(x_.shape[0]));
+    program_.check(program_.apply("equal", {lengths_, clipped}), OPNUM_INVALID_ARGUMENT,
+                   "a length is negative, or above the number of steps");
   }
 
   [[nodiscard]] Ref ifLonger(int64_t than, const Ref& yes, const Ref& no) const {

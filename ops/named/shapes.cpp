@@ -71,10 +71,13 @@ bool isConcatAxis(size_t input, const NodeOutline& node) {
 }
 
 Ref concatenate(const NamedCall& call) {
-  if (!call.arguments.boolOr(0, false))
-    return call.program.join(call.inputs, call.arguments.integerAt(0, "axis"));
-  const size_t last = call.inputs.size() - 1;
-  return call.program.join(call.inputs.first(last), call.integer(last));
+  const bool endsInAxis = call.arguments.boolOr(0, false);
+  Refs parts;
+  // ND4J joins a scalar as a vector of one.
+  for (const Ref& input : call.inputs.first(call.inputs.size() - (endsInAxis ? 1 : 0)))
+    parts.push_back(input.rank() == 0 ? input.withAxis(0) : input);
+  return call.program.join(
+      parts, endsInAxis ? call.integer(parts.size()) : call.arguments.integerAt(0, "axis"));
 }
 
 Ref stack(const NamedCall& call) {

@@ -227,10 +227,10 @@ void ProgramBuilder::scatter(const Ref& updates, const Ref& indexes, const Ref& 
   emit({IndexedStep{true}, {reshape(cast(updates, target.dtype), listed), rows}, {target}}, true);
 }
 
-void ProgramBuilder::check(const Ref& condition) {
+void ProgramBuilder::check(const Ref& condition, opnumStatus status, const char* message) {
   const Ref holds =
       condition.length() == 1 ? cast(condition, DType::BOOL) : reduce("all", condition, {});
-  emit({CheckStep{}, {holds}, {}}, true);
+  emit({CheckStep{status, message}, {holds}, {}}, true);
 }
 
 Ref ProgramBuilder::random(CatalogueStep draw, std::vector<Ref> operands, DType dtype,

@@ -95,7 +95,8 @@ class ProgramBuilder {
   void scatter(const Ref& updates, const Ref& indexes, const Ref& target);
   Ref take(const Ref& x, const Ref& indexes, int64_t axis);
 
-  void check(const Ref& condition);
+  // The run fails unless all of the condition holds. `message` is a literal.
+  void check(const Ref& condition, opnumStatus status, const char* message);
 
   Ref random(CatalogueStep draw, std::vector<Ref> operands, DType dtype, Sizes shape);
 

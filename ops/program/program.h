@@ -23,7 +23,7 @@ struct Buffer {
   Tensor constant;
 };
 
-// All operands have one shape, without sizes of 1.
+// All operands have one shape, but see FusedCode::runScale.
 struct ElementwiseStep {
   FusedCode code;
 };
@@ -50,7 +50,10 @@ struct IndexedStep {
 };
 
 // Fails unless its input, one bool, is true.
-struct CheckStep {};
+struct CheckStep {
+  opnumStatus status;
+  const char* message;
+};
 
 struct Step;
 

@@ -79,22 +79,24 @@ void runIndexed(const Backend& backend, bool scatters, const ArrayView& x, const
 }  // namespace
 
 StepRunner::StepRunner(const Backend& backend, const Program& program, Step step,
-                       std::vector<int64_t> repeats)
+                       std::vector<Repetition> repetitions)
     : step_(std::move(step)) {
   step_.forEachRef([&](const Ref& ref) { views_.push_back(ref.view()); });
   const size_t inputCount = step_.inputs.size();
-  repeats.resize(views_.size(), 1);
+  repetitions.resize(views_.size());
   // An operand that moves from block to block is no one constant.
   const auto fixedData = [&](size_t i) {
-    return repeats[i] == 1 ? program.constantData(step_.inputs[i]) : nullptr;
+    return repetitions[i].count == 1 ? program.constantData(step_.inputs[i]) : nullptr;
   };
   if (const auto* elementwise = step_.as<ElementwiseStep>()) {
-    if (elementwise->code.instructions.size() == 1 && step_.outputs.size() == 1) return;
+    if (elementwise->code.instructions.size() == 1 && step_.outputs.size() == 1 &&
+        elementwise->code.runScale == 0)
+      return;
     std::vector<const std::byte*> constants(inputCount);
     for (size_t i = 0; i < inputCount; ++i) constants[i] = fixedData(i);
     routine_ =
         backend.compile(FusedTask{elementwise->code, std::span(views_).first(inputCount),
-                                  std::span(views_).subspan(inputCount), constants, repeats});
+                                  std::span(views_).subspan(inputCount), constants, repetitions});
   } else if (const auto* contraction = step_.as<ContractionStep>()) {
     ArrayView y = views_[1];
     y.data = fixedData(1);
@@ -121,8 +123,8 @@ void StepRunner::runAction(const Backend& backend, std::byte* const* data, uint6
     view.data = data[i];
     return view;
   };
-  if (step_.as<CheckStep>() != nullptr) {
-    if (*data[0] == std::byte{0}) fail(OPNUM_ASSERTION_FAILED, "the assertion failed");
+  if (const auto* check = step_.as<CheckStep>()) {
+    if (*data[0] == std::byte{0}) fail(check->status, check->message);
     return;
   }
   const ArrayView z = operand(step_.inputs.size());

@@ -10,9 +10,9 @@ namespace opnum {
 // One step, other than a blocked one, made ready to run at any addresses.
 class StepRunner {
  public:
-  // Of the program it reads only the constants. `repeats` is as in FusedTask.
+  // Of the program it reads only the constants. `repetitions` are as in FusedTask.
   StepRunner(const Backend& backend, const Program& program, Step step,
-             std::vector<int64_t> repeats = {});
+             std::vector<Repetition> repetitions = {});
 
   // `data` has the inputs, then the outputs.
   void run(const Backend& backend, std::byte* const* data, uint64_t seed) const;

@@ -273,6 +273,7 @@ def test_a_false_assert():
 
 
 def test_unknown_ops():
-    for _, run in ways("mystery", [X], ["float32"]):
-        with pytest.raises(NotImplementedError, match="mystery"):
+    for way, run in ways("mystery", [X], ["float32"]):
+        error = ValueError if way == "native.call" else NotImplementedError
+        with pytest.raises(error, match="mystery"):
             run()
