@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,22 @@ struct RunOptions {
   std::string graph;
   std::vector<std::string> inputs;   // NAME=FILE
   std::vector<std::string> outputs;  // NAME or NAME=FILE
+  uint64_t seed = 0;
+  int64_t maxBytes = 0;
+  int64_t maxIterations = 0;
+  bool skipsPasses = false;
+  bool profiles = false;
+};
+
+struct InspectOptions {
+  std::string graph;
+  std::vector<std::string> outputs;
+  int64_t freeSize = 1;
+  bool drawsDot = false;
+};
+
+struct Interrupted : std::runtime_error {
+  Interrupted() : std::runtime_error("the run was cancelled") {}
 };
 
 struct ExecOptions {
@@ -26,7 +43,7 @@ struct ExecOptions {
 };
 
 void runGraph(const RunOptions& options);
-void inspectGraph(const std::string& path);
+void inspectGraph(const InspectOptions& options);
 void execOp(const ExecOptions& options);
 void listOps(const std::string& family);
 void printInfo();

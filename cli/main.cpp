@@ -28,10 +28,29 @@ int dispatch(int argc, char** argv) {
       ->type_name("NAME[=FILE.npy]")
       ->allow_extra_args(false);
 
-  std::string graph;
+  runCommand->add_flag("--profile", run.profiles,
+                       "Show each step's time and memory, on standard error");
+  runCommand->add_option("--seed", run.seed, "For the random nodes; 0 gives a new one each time");
+  runCommand->add_option("--max-memory", run.maxBytes, "As in 500MB; by default, the machine's")
+      ->transform(CLI::AsSizeValue(true));
+  runCommand->add_option("--max-iterations", run.maxIterations, "Of all loops together")
+      ->check(CLI::PositiveNumber);
+  runCommand->add_flag("--no-optimize", run.skipsPasses, "Run each node by itself");
+
+  InspectOptions inspect;
   CLI::App* inspectCommand =
-      app.add_subcommand("inspect", "List a graph's inputs, outputs and ops");
-  inspectCommand->add_option("graph", graph, "A FlatGraph file")->required();
+      app.add_subcommand("inspect", "List a graph's inputs, outputs, ops and fused groups");
+  inspectCommand->add_option("graph", inspect.graph, "A FlatGraph file")->required();
+  inspectCommand->add_flag("--dot", inspect.drawsDot, "Draw it instead, in Graphviz's language");
+  inspectCommand
+      ->add_option("-o,--output", inspect.outputs,
+                   "Plan for this variable; by default, for the final ones")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  inspectCommand
+      ->add_option("--free-size", inspect.freeSize,
+                   "Plan with this for each free size; by default, 1")
+      ->check(CLI::PositiveNumber);
 
   ExecOptions exec;
   CLI::App* execCommand = app.add_subcommand("exec", "Run one op");
@@ -68,7 +87,7 @@ int dispatch(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
   check(opnumSetNumThreads(threads));
   if (*runCommand) runGraph(run);
-  if (*inspectCommand) inspectGraph(graph);
+  if (*inspectCommand) inspectGraph(inspect);
   if (*execCommand) execOp(exec);
   if (*opsCommand) listOps(family);
   if (*infoCommand) printInfo();
@@ -83,6 +102,6 @@ int main(int argc, char** argv) {
     return dispatch(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "opnum: " << printable(error.what()) << '\n';
-    return 1;
+    return dynamic_cast<const Interrupted*>(&error) != nullptr ? 130 : 1;
   }
 }

@@ -1,12 +1,12 @@
 """Trains a small network to read noisy seven-segment digits, and writes the example's files.
 
-python examples/make_digits.py        (needs NumPy and flatbuffers)
+python examples/make_digits.py        (needs NumPy and opnum)
 """
 
 from pathlib import Path
 
 import numpy as np
-from flat_graph_writer import GraphWriter
+import opnum as xp
 from numpy.typing import NDArray
 
 # Top, upper right, lower right, bottom, lower left, upper left, middle.
@@ -23,7 +23,6 @@ SEGMENTS = [
     "1111011",
 ]
 HIDDEN = 16
-TRANSFORM_STRICT, TANH = 3, 29
 
 Floats = NDArray[np.float64]
 
@@ -50,22 +49,17 @@ def train(random: np.random.Generator) -> list[Floats]:
 
 def main() -> None:
     random = np.random.default_rng(1)
-    graph = GraphWriter()
-    graph.placeholder("images", "float32", [-1, 7])
-    for name, weights in zip(["w0", "b0", "w1", "b1"], train(random), strict=True):
-        graph.constant(name, weights.astype(np.float32))
-    graph.node("layer0", "xw_plus_b", ["images", "w0", "b0"])
-    graph.node("hidden", "tanh", ["layer0"], op_type=TRANSFORM_STRICT, number=TANH)
-    graph.node("scores", "xw_plus_b", ["hidden", "w1", "b1"])
-    graph.node("probabilities", "softmax", ["scores"])
-    graph.node("digits", "argmax", ["probabilities"], integers=[1], dtype="int64")
+    w0, b0, w1, b1 = (weights.astype(np.float32) for weights in train(random))
+
+    @xp.fuse
+    def read(images: xp.Array) -> dict[str, xp.Array]:
+        probabilities = xp.softmax(xp.tanh(images @ w0 + b0) @ w1 + b1)
+        return {"probabilities": probabilities, "digits": xp.argmax(probabilities, axis=1)}
 
     folder = Path(__file__).parent
-    (folder / "digits.fb").write_bytes(graph.to_bytes())
-    np.save(
-        folder / "digits_images.npy",
-        draw(np.array([3, 1, 4, 1, 5, 9, 2, 6]), random).astype(np.float32),
-    )
+    images = draw(np.array([3, 1, 4, 1, 5, 9, 2, 6]), random).astype(np.float32)
+    read.trace(images, free_axes={"images": 0}).save(folder / "digits.fb")
+    np.save(folder / "digits_images.npy", images)
 
 
 if __name__ == "__main__":

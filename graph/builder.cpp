@@ -163,13 +163,13 @@ Graph GraphBuilder::finish(std::span<const std::string_view> names,
   std::vector<int32_t> roots(outputs.begin(), outputs.end());
   roots.insert(roots.end(), assertions_.begin(), assertions_.end());
   Graph graph = keepNeeded(roots);
-  // The outputs are listed in the order of their variables, so only the first can keep its own.
+  // The outputs are listed in the order of their variables.
+  int32_t index = -1;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const bool canBeNamed =
-        i == 0 && graph.variables[roots[i]].producer >= 0 && assertions_.empty();
-    const int32_t index =
-        canBeNamed ? roots[i]
-                   : addIdentity(graph, roots[i], std::span(roots).subspan(outputs.size()));
+        roots[i] > index && graph.variables[roots[i]].producer >= 0 && assertions_.empty();
+    index = canBeNamed ? roots[i]
+                       : addIdentity(graph, roots[i], std::span(roots).subspan(outputs.size()));
     claimName(graph, names[i], index);
     graph.variables[index].name = names[i];
     graph.variables[index].isOutput = true;

@@ -92,7 +92,7 @@ int32_t Encoder::join(std::span<const int32_t> parts, int32_t axis) {
 // ND4J's strided_slice is safe only for positive steps within bounds, without most of its masks.
 int32_t Encoder::index(int32_t x, std::span<const opnumIndex> indexes) {
   const Ref source = builder_.describe(x);
-  static_cast<void>(source.indexed(indexes));
+  const Ref result = source.indexed(indexes);
   const auto countOf = [&](opnumIndexKind kind) {
     return std::ranges::count(indexes, kind, &opnumIndex::kind);
   };
@@ -136,6 +136,14 @@ int32_t Encoder::index(int32_t x, std::span<const opnumIndex> indexes) {
   if (!isWhole || !dropped.empty()) x = node("strided_slice", {x}, std::move(arguments));
   if (!reversed.empty()) x = node("reverse", {x}, reversed);
   if (!dropped.empty()) x = node("squeeze", {x}, dropped);
+  // ND4J's expand_dims goes wrong on a single element. The first axis that was there may be free.
+  if (!added.empty() && result.length() == 1) {
+    Shape ones = result.shape;
+    int64_t first = 0;
+    while (std::ranges::count(added, first) > 0) ++first;
+    if (first < result.rank()) ones[first] = -1;
+    return reshape(x, ones);
+  }
   for (const int64_t place : added) x = node("expand_dims", {x}, {place});
   return x;
 }

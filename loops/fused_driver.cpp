@@ -73,7 +73,7 @@ class FusedRoutine final : public Routine {
 
     // Short tiles keep memory busy while a slow kernel runs.
     const bool alternates = program_.passCount() > 1 && std::ranges::max(wholeBytes) >= kLargeBytes;
-    tiling_.chooseSizes((alternates ? kTileBytes / 2 : kTileBytes) / program_.widestElement);
+    tiling_.chooseSizes((alternates ? kTileBytes / 4 : kTileBytes) / program_.widestElement);
     const int64_t tileBytes = tiling_.tileRows * tiling_.tileColumns * program_.widestElement;
     registerBytes_ = roundUp(std::max(tileBytes, kMaxGranuleBytes), kCacheLine) + kCacheLine;
     slotsBytes_ = roundUp(std::ssize(program_.slots) * int64_t{sizeof(std::byte*)}, kCacheLine);

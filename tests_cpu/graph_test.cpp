@@ -1,7 +1,9 @@
+#include <deque>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <random>
+#include <set>
 
 #include "cli/npy.h"
 #include "tests_cpu/support/settings.h"
@@ -24,10 +26,17 @@ Graph load(std::string_view bytes) {
   return {graph, opnumGraphDestroy};
 }
 
-Result run(const Graph& graph, std::span<const opnumGraphInput> inputs, const char* output) {
+Result run(const Graph& graph, std::span<const opnumGraphInput> inputs, const char* output,
+           int32_t skippedPasses = 0) {
+  opnumRunOptions options{};
+  options.size = sizeof(options);
+  options.skippedPasses = skippedPasses;
+  options.maxBytes = 64 << 20;
+  options.maxIterations = 100;
+  const opnumGraphOutput target{output, nullptr, nullptr};
   opnumGraphResult* result = nullptr;
-  opnumGraphRun(nullptr, graph.get(), inputs.data(), static_cast<int32_t>(inputs.size()), &output,
-                1, &result);
+  opnumGraphRunWith(nullptr, graph.get(), inputs.data(), static_cast<int32_t>(inputs.size()),
+                    &target, 1, &options, &result);
   return {result, opnumGraphResultDestroy};
 }
 
@@ -48,31 +57,81 @@ void expectClose(const Result& result, const cli::Array& want, double rtol, doub
   }
 }
 
-using SavedGraph = testing::TestWithParam<const char*>;
+// A graph that ND4J saved, with its inputs.
+struct SavedCase {
+  explicit SavedCase(const fs::path& path)
+      : folder(path),
+        facts(nlohmann::json::parse(contentOf(path / "case.json"))),
+        content(contentOf(path / "graph.fb")) {
+    arrays.reserve(facts["inputs"].size());
+    for (const auto& [name, file] : facts["inputs"].items()) {
+      const cli::Array& array = arrays.emplace_back(cli::readNpy(folder / file.get<std::string>()));
+      inputs.push_back({name.c_str(), array.data(), array.shapeInfo()});
+    }
+  }
 
-TEST_P(SavedGraph, MatchesItsCase) {
-  const fs::path folder = fs::path(OPNUM_SOURCE_DIR "/../shared/graphs") / GetParam();
-  if (!fs::exists(folder)) GTEST_SKIP() << "the graphs that ND4J saved are not at " << folder;
-  const auto facts = nlohmann::json::parse(contentOf(folder / "case.json"));
-  const Graph graph = load(contentOf(folder / "graph.fb"));
-  ASSERT_TRUE(graph) << opnumLastErrorMessage();
+  fs::path folder;
+  nlohmann::json facts;
+  std::string content;
   std::vector<cli::Array> arrays;
   std::vector<opnumGraphInput> inputs;
-  arrays.reserve(facts["inputs"].size());
-  for (const auto& [name, file] : facts["inputs"].items()) {
-    const cli::Array& array = arrays.emplace_back(cli::readNpy(folder / file.get<std::string>()));
-    inputs.push_back({name.c_str(), array.data(), array.shapeInfo()});
+};
+
+class SavedGraphs : public testing::Test {
+ protected:
+  void SetUp() override {
+    const fs::path root = OPNUM_SOURCE_DIR "/../shared/graphs";
+    if (!fs::exists(root)) GTEST_SKIP() << "the graphs that ND4J saved are not at " << root;
+    for (const fs::path& folder : std::set<fs::path>(fs::directory_iterator(root), {})) {
+      if (fs::exists(folder / "case.json")) cases_.emplace_back(folder);
+    }
+    ASSERT_FALSE(cases_.empty());
   }
-  for (const auto& [name, file] : facts["outputs"].items()) {
-    const Result result = run(graph, inputs, name.c_str());
-    ASSERT_TRUE(result) << opnumLastErrorMessage();
-    expectClose(result, cli::readNpy(folder / file.get<std::string>()), facts["rtol"],
-                facts["atol"]);
+
+  std::deque<SavedCase> cases_;
+};
+
+TEST_F(SavedGraphs, MatchTheirCasesWithAnyPasses) {
+  for (const SavedCase& saved : cases_) {
+    const Graph graph = load(saved.content);
+    ASSERT_TRUE(graph) << saved.folder << opnumLastErrorMessage();
+    for (const auto& [name, file] : saved.facts["outputs"].items()) {
+      for (const int32_t skipped : {0, -1, ~1, ~2, ~4, ~8, ~16, ~32}) {
+        SCOPED_TRACE(saved.folder.string() + " " + name + ", skipping passes " +
+                     std::to_string(skipped));
+        const Result result = run(graph, saved.inputs, name.c_str(), skipped);
+        ASSERT_TRUE(result) << opnumLastErrorMessage();
+        expectClose(result, cli::readNpy(saved.folder / file.get<std::string>()),
+                    saved.facts["rtol"], saved.facts["atol"]);
+      }
+    }
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Nd4j, SavedGraph,
-                         testing::Values("mnist_mlp_trained", "mlp_moon", "add_int64_double"));
+// How many of that many damaged copies are refused. The others run.
+int countRefusals(const std::string& whole, std::span<const opnumGraphInput> inputs,
+                  const char* output, int attempts) {
+  std::mt19937_64 random(1);
+  int refused = 0;
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    std::string damaged = whole;
+    for (int i = 0; i <= attempt % 3; ++i)
+      damaged[random() % damaged.size()] =
+          static_cast<char>(random() % 2 == 0 ? random() : random() % 8);
+    refused += run(load(damaged), inputs, output) ? 0 : 1;
+  }
+  return refused;
+}
+
+TEST_F(SavedGraphs, NeverCrashWhenDamaged) {
+  for (const SavedCase& saved : cases_) {
+    if (saved.content.size() > 30000) continue;
+    EXPECT_GT(countRefusals(saved.content, saved.inputs,
+                            saved.facts["outputs"].begin().key().c_str(), 1000),
+              50)
+        << saved.folder;
+  }
+}
 
 TEST(DamagedGraph, IsRefusedOrRunsButNeverCrashes) {
   const std::string whole = contentOf(OPNUM_SOURCE_DIR "/examples/digits.fb");
@@ -85,16 +144,7 @@ TEST(DamagedGraph, IsRefusedOrRunsButNeverCrashes) {
     ASSERT_TRUE(std::string_view(opnumLastErrorMessage()).starts_with("not a valid FlatGraph"))
         << opnumLastErrorMessage();
   }
-  std::mt19937_64 random(1);
-  int refused = 0;
-  for (int attempt = 0; attempt < 5000; ++attempt) {
-    std::string damaged = whole;
-    for (int i = 0; i < 3; ++i)
-      damaged[random() % damaged.size()] =
-          static_cast<char>(random() % 2 == 0 ? random() : random() % 4);
-    refused += run(load(damaged), {&input, 1}, "probabilities") ? 0 : 1;
-  }
-  EXPECT_GT(refused, 500);
+  EXPECT_GT(countRefusals(whole, {&input, 1}, "probabilities", 5000), 500);
 }
 
 }  // namespace

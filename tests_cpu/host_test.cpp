@@ -5,39 +5,13 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cerrno>
 #include <cfenv>
 #include <filesystem>
 #include <thread>
 
+#include "tests_cpu/call_counts.h"
 #include "tests_cpu/support/settings.h"
 #include "tests_cpu/support/test_array.h"
-
-#ifndef __SANITIZE_ADDRESS__
-namespace {
-thread_local int64_t allocations = 0;
-}
-
-// operator new ends in malloc, and the library's own buffers come from posix_memalign.
-// NOLINTBEGIN: these are the C library's names
-extern "C" {
-void* __libc_malloc(size_t size);
-void* __libc_memalign(size_t alignment, size_t size);
-
-__attribute__((visibility("default"))) void* malloc(size_t size) noexcept {
-  ++allocations;
-  return __libc_malloc(size);
-}
-
-__attribute__((visibility("default"))) int posix_memalign(void** memory, size_t alignment,
-                                                          size_t size) noexcept {
-  ++allocations;
-  *memory = __libc_memalign(alignment, size);
-  return *memory != nullptr ? 0 : ENOMEM;
-}
-}
-// NOLINTEND
-#endif
 
 namespace opnum::test {
 namespace {
@@ -82,16 +56,16 @@ bool succeedsInChild(const Work& work) {
 TEST(Host, ASmallCallAllocatesNothing) {
   const TestArray x = ones({8});
   const TestArray z = ones({8});
-  const int64_t before = allocations;
+  const int64_t before = allocationCount();
   const opnumStatus status = opnumExecPairwiseTransform(nullptr, opnumPairwiseAdd, ARRAY(x),
                                                         ARRAY(x), ARRAY(z), nullptr, 0, 0);
-  const int64_t after = allocations;
+  const int64_t after = allocationCount();
   ASSERT_OK(status);
   EXPECT_EQ(after, before);
   void* memory = nullptr;
   ASSERT_OK(opnumAllocate(nullptr, 8, &memory));
   opnumFree(nullptr, memory);
-  EXPECT_GT(allocations, after) << "the count must see the library's allocations";
+  EXPECT_GT(allocationCount(), after) << "the count must see the library's allocations";
 }
 #endif
 

@@ -1,4 +1,4 @@
-// A group grows while each next step reads what the group wrote, and only from the same slab. The
+// A group grows while each next step reads what the group has at hand, from the same slab. The
 // sizes do not depend on the machine or the thread count, and so neither do the results.
 
 #include <algorithm>
@@ -51,8 +51,11 @@ class Group {
  public:
   explicit Group(Program& program) : program_(program) {}
 
+  // Whether the step reads what the group writes, or reads one of its large inputs again.
   [[nodiscard]] bool feeds(const Step& step) const {
-    return std::ranges::any_of(step.inputs, [&](const Ref& input) { return writes(input.buffer); });
+    return std::ranges::any_of(step.inputs, [&](const Ref& input) {
+      return writes(input.buffer) || (touches(input.buffer) && movingBytes(input) > kBlockBytes);
+    });
   }
 
   // A small step that has nothing to do with the group, such as a weight's scale, can run before
@@ -80,7 +83,12 @@ class Group {
     int64_t slabs = isFirst ? cut.extent : std::gcd(slabs_, cut.extent);
     if (!keepsToSlabs(step, slabs)) slabs = 1;
     int64_t bytes = bytes_;
-    for (const Ref& input : step.inputs) bytes += touches(input.buffer) ? 0 : movingBytes(input);
+    // A product's other matrix passes through the cache, and need not stay there.
+    for (const Ref& input :
+         std::span(step.inputs)
+             .first(step.as<ContractionStep>() != nullptr ? 1 : step.inputs.size())) {
+      bytes += touches(input.buffer) ? 0 : movingBytes(input);
+    }
     for (const Ref& output : step.outputs) bytes += movingBytes(output);
     if (!isFirst && bytes / slabs > kLargestSlabBytes) return false;
     slabs_ = slabs;

@@ -125,8 +125,8 @@ class Graph:
         """Compute the named variables. Only the nodes they need run.
 
         Without names, it computes those in `out`, or else `self.outputs`. `out` holds arrays to
-        fill. A `seed` makes random nodes repeat. `optimize` may name the passes to use. `max_memory`
-        is in bytes, and `max_iterations` counts those of all loops together.
+        fill. A `seed` makes random nodes repeat. `optimize` may name the passes to use.
+        `max_memory` is in bytes, and `max_iterations` counts those of all loops together.
         """
         inputs = inputs or {}
         names = self._names(out if outputs is None and out else outputs)

@@ -13,7 +13,9 @@ def _default_threads():
     xp.set_num_threads(0)
 
 
-@pytest.fixture(params=sorted(path.parent.name for path in SHARED_GRAPHS.glob("*/case.json")) or [None])
+@pytest.fixture(
+    params=sorted(path.parent.name for path in SHARED_GRAPHS.glob("*/case.json")) or [None]
+)
 def saved_case(request):
     if request.param is None:
         pytest.skip(f"the graphs that ND4J saved are not at {SHARED_GRAPHS}")

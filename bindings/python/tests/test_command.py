@@ -2,11 +2,14 @@
 
 import io
 import os
+import signal
 import subprocess
+import time
 
 import numpy as np
 import pytest
 from flat_graph_writer import GraphWriter
+from flow_writer import FlowWriter
 from support import DTYPES, EXAMPLES, assert_same
 
 COMMAND = os.environ.get("OPNUM_COMMAND", "")
@@ -42,8 +45,8 @@ def test_graphs_that_nd4j_saved(saved_case):
 
 
 def test_the_example():
-    assert opnum(*DIGITS) == "digits: int64 [8]\n[3, 1, 4, 1, 5, 9, 2, 6]\n"
-    assert opnum(*DIGITS, "-o", "scores").endswith("argmax of each row: [3, 1, 4, 1, 5, 9, 2, 6]\n")
+    assert opnum(*DIGITS, "-o", "digits") == "digits: int64 [8]\n[3, 1, 4, 1, 5, 9, 2, 6]\n"
+    assert "argmax of each row: [3, 1, 4, 1, 5, 9, 2, 6]\ndigits" in opnum(*DIGITS)
     assert "images  float32 [?, 7]" in opnum("inspect", EXAMPLES / "digits.fb")
 
 
@@ -140,7 +143,7 @@ def test_errors_name_their_cause(arguments, cause):
 def test_a_failed_run_replaces_no_file(tmp_path):
     before = (tmp_path / "x.npy").read_bytes()
     assert "cannot write" in opnum(
-        *DIGITS, "-o", "digits=x.npy", "-o", "scores=absent/s.npy", status=1
+        *DIGITS, "-o", "digits=x.npy", "-o", "probabilities=absent/s.npy", status=1
     )
     assert (tmp_path / "x.npy").read_bytes() == before
     assert os.listdir() == ["x.npy"]
@@ -151,3 +154,58 @@ def test_names_stay_text(tmp_path):
     graph.node("\x1b[2J", "identity", [graph.placeholder("a=b:0", "float32", [2, 2])])
     (tmp_path / "g.fb").write_bytes(graph.to_bytes())
     assert opnum("run", "g.fb", "-i", "a=b:0=x.npy").startswith(r"\x1b[2J: float32 [2, 2]")
+
+
+def endless_loop():
+    g = FlowWriter()
+    g.loop([0], lambda i: g.less(i, 1), lambda i: [g.op("multiply", i, 2)])
+    with open("loop.fb", "wb") as file:
+        file.write(g.to_bytes())
+
+
+def test_limits():
+    endless_loop()
+    assert "limit of 500 iterations" in opnum("run", "loop.fb", "--max-iterations", "500", status=1)
+    assert "memory limit of 100" in opnum(*DIGITS, "--max-memory", "100B", status=1)
+
+
+def test_ctrl_c_cancels_a_run():
+    endless_loop()
+    with subprocess.Popen([COMMAND, "run", "loop.fb"], stderr=subprocess.PIPE, text=True) as run:
+        # The handler is set just before the run starts.
+        while run.poll() is None and not catches_interrupts(run.pid):
+            time.sleep(0.01)
+        run.send_signal(signal.SIGINT)
+        assert (run.stderr.read(), run.wait()) == ("opnum: the run was cancelled\n", 130)
+
+
+def catches_interrupts(pid):
+    with open(f"/proc/{pid}/status") as status:
+        caught = next(line for line in status if line.startswith("SigCgt")).split()[1]
+    return int(caught, 16) >> (signal.SIGINT - 1) & 1
+
+
+def test_fused_groups_are_shown():
+    assert "matmul > (add tanh)" in opnum("inspect", EXAMPLES / "digits.fb")
+    endless_loop()
+    assert "depend on the inputs' values" in opnum("inspect", "loop.fb")
+    for option, group in [([], "matmul > (add tanh)"), (["--no-optimize"], " tanh ")]:
+        result = subprocess.run(
+            [COMMAND, *DIGITS, "--profile", *option], capture_output=True, text=True
+        )
+        assert "[3, 1, 4, 1, 5, 9, 2, 6]" in result.stdout
+        assert result.stderr.startswith("time (us)")
+        assert group in result.stderr
+
+
+def test_names_stay_text_in_a_drawing():
+    graph = GraphWriter()
+    graph.placeholder('a"] -> b; \\N &lt;\n', "float32", [2])
+    graph.node("<b>", "add", ['a"] -> b; \\N &lt;\n'] * 2)
+    graph.node("z", "multiply", ["<b>", "<b>"])
+    with open("odd.fb", "wb") as file:
+        file.write(graph.to_bytes())
+    drawing = opnum("inspect", "odd.fb", "--dot")
+    assert r'label="a\"] -> b; \\N &amp;lt;\\x0a\nfloat32 [2]"' in drawing
+    assert drawing.count("v0 -> n0;") == 2
+    assert 'label="(add multiply)"' in drawing

@@ -1,5 +1,7 @@
 """Branches, loops, and shapes that depend on values."""
 
+import signal
+
 import numpy as np
 import opnum as xp
 import pytest
@@ -306,3 +308,15 @@ def test_a_fed_limit_decides_a_range(g, optimize):
     for n in (3, -1, *range(80), 3):
         numbers = np.arange(n + 1, dtype=np.int32)
         assert_same(run(z, n=n), np.outer(numbers, numbers))
+
+
+def test_a_signal_cancels_a_run(optimize):
+    g = FlowWriter()
+    (never,) = g.loop([0], lambda i: g.less(i, 1), lambda i: [g.op("multiply", i, 2)])
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.1)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            g.runner(optimize)(never)
+    finally:
+        signal.signal(signal.SIGALRM, before)

@@ -1,0 +1,168 @@
+"""Seeded random expressions: fused, they must give what they give one op at a time."""
+
+import numpy as np
+import opnum as xp
+import pytest
+from support import random_shape, scattered, with_any_threads
+
+CHEAP = [
+    lambda m, a, b: a + b,
+    lambda m, a, b: a - b,
+    lambda m, a, b: a * b,
+    lambda m, a, b: a / b,
+    lambda m, a, b: a * a,
+    lambda m, a, b: 1.5 - a,
+    lambda m, a, b: 3 / a + 0.25,
+    lambda m, a, b: -a,
+    lambda m, a, b: m.sqrt(abs(a)),
+]
+OTHERS = [
+    lambda m, a, b: m.tanh(a),
+    lambda m, a, b: m.sin(a) * b,
+    lambda m, a, b: m.maximum(a, b),
+    lambda m, a, b: m.where(a > b, a, 2 * b),
+    lambda m, a, b: m.astype(m.astype(a, m.int16) * 3 + 1, b.dtype),
+    lambda m, a, b: m.astype(a, m.float16) + b,
+    lambda m, a, b: m.astype(a, m.float64) * b,
+    lambda m, a, b: m.native.call("relu", a, floats=[0.5])[0],
+    lambda m, a, b: m.native.exec("transform_same", 7, a),
+    lambda m, a, b: m.native.call("squaredsubtract", a, b)[0],
+]
+
+
+@pytest.fixture(params=["best", "interpreted", "baseline"])
+def _each_way_to_run(request, monkeypatch):
+    before = xp.native.get_instruction_set()
+    if request.param == "interpreted":
+        monkeypatch.setenv("OPNUM_JIT", "0")
+    if request.param == "baseline" and before != "neon":
+        xp.native.set_instruction_set("baseline")
+    yield
+    xp.native.set_instruction_set(before)
+
+
+def operands(rng, shape, dtype):
+    shapes = [shape] + [[1 if rng.random() < 0.3 else size for size in shape] for _ in range(3)]
+    return [scattered(rng, rng.uniform(-3, 3, each).astype(dtype)) for each in shapes]
+
+
+def expression(rng, ops, length):
+    """A function of four arrays, with three of its intermediate values as results."""
+    script = [(rng.choice(ops), *rng.integers(0, 4 + i, 2), rng.random()) for i in range(length)]
+    kept = [*rng.integers(0, 4 + length, 2), -1]
+
+    def function(m, *arrays):
+        values = list(arrays)
+        for op, first, second, chance in script:
+            pair = (values[-1 if chance < 0.6 else first], values[second])
+            values.append(op(m, *(pair[::-1] if chance < 0.2 else pair)))
+        return [values[index] for index in kept]
+
+    return function
+
+
+def assert_same_bits(got, want):
+    got, want = np.asarray(got), np.asarray(want)
+    np.testing.assert_array_equal(got, want, strict=True)
+    np.testing.assert_array_equal(
+        np.signbit(got) | np.isnan(got), np.signbit(want) | np.isnan(want)
+    )
+
+
+@pytest.mark.usefixtures("_each_way_to_run")
+@pytest.mark.parametrize("seed", range(40))
+def test_arithmetic_has_numpys_bits(seed):
+    rng = np.random.default_rng(seed)
+    arrays = operands(rng, random_shape(rng, 60_000), rng.choice(["float32", "float64"]))
+    function = expression(rng, CHEAP, rng.choice([3, 12, 40, 150]))
+    with np.errstate(all="ignore"):
+        wants = function(np, *arrays)
+    for got, want in zip(xp.fuse(lambda *a: function(xp, *a))(*arrays), wants, strict=True):
+        assert_same_bits(got, want)
+
+
+@pytest.mark.usefixtures("_each_way_to_run")
+@pytest.mark.parametrize("seed", range(40))
+def test_any_ops_have_the_unfused_bits(seed):
+    rng = np.random.default_rng(seed)
+    arrays = operands(rng, random_shape(rng, 40_000), rng.choice(["float16", "float32", "float64"]))
+    function = expression(rng, CHEAP + OTHERS, rng.choice([3, 12, 40]))
+    wants = function(xp, *map(xp.asarray, arrays))
+    for got, want in zip(xp.fuse(lambda *a: function(xp, *a))(*arrays), wants, strict=True):
+        assert_same_bits(got, want)
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_reductions_within_expressions(seed):
+    rng = np.random.default_rng(seed)
+    shape = random_shape(rng, 600_000)
+    x, y, *_ = operands(rng, shape, rng.choice(["float32", "float64"]))
+    first, second = rng.choice(["sum", "mean", "max", "min", "std"], 2)
+    axes = [tuple(i for i in range(len(shape)) if rng.random() < 0.5) or None for _ in "ab"]
+
+    def function(m, x, y):
+        centred = x - getattr(m, first)(x * y, axis=axes[0], keepdims=True) / x.size
+        return getattr(m, second)(centred * centred + 1, axis=axes[1])
+
+    fused = xp.fuse(lambda x, y: function(xp, x, y))
+    want = function(np, x.astype(float), y.astype(float))
+    tolerance = 300 * np.finfo(x.dtype).eps
+    got = with_any_threads(lambda: fused(x, y))
+    np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda m, x: m.any(x > 0.999999),
+        lambda m, x: m.all(x > 1e-3, axis=0),
+        lambda m, x: m.count_nonzero(x > 0.5),
+        lambda m, x: m.sum(m.astype(x * 255, m.uint8), axis=0),
+        lambda m, x: m.prod(1 + x / 1e6),
+        lambda m, x: m.mean(x * 2, axis=0),
+        lambda m, x: m.linalg.vector_norm(x - 1),
+        lambda m, x: m.linalg.vector_norm(x - 1, ord=1),
+        lambda m, x: m.linalg.vector_norm(x - 1, ord=np.inf),
+        lambda m, x: m.argmax(x * 2, axis=0),
+        lambda m, x: (x[:, 0] * 2) @ (x[:, 1] + 1),
+    ],
+)
+def test_reductions_across_blocks(function):
+    x = np.random.default_rng(0).random((30_011, 11))
+    got = with_any_threads(lambda: xp.fuse(lambda x: function(xp, x))(x))
+    np.testing.assert_allclose(got, function(np, x), rtol=1e-10, strict=True)
+
+
+def test_outputs_beyond_the_cache():
+    x = np.random.default_rng(0).random(9_000_011, np.float32)
+    for part in (x, x[3:-8].reshape(-1, 1000)[:, 1:]):
+        shifted, signs = xp.fuse(lambda x: (x * 2 - 1, x * 2 - 1 > 0))(part)
+        assert_same_bits(shifted, part * 2 - 1)
+        assert_same_bits(signs, part * 2 - 1 > 0)
+        assert_same_bits(xp.fuse(lambda x: x * 2 - 1)(part), part * 2 - 1)
+
+
+@pytest.mark.usefixtures("_each_way_to_run")
+@pytest.mark.parametrize("seed", range(40))
+def test_products_of_any_shape(seed):
+    rng = np.random.default_rng(seed)
+    rows, depth, columns = rng.choice([1, 2, 3, 7, 8, 9, 17, 33, 41, 65, 100, 257, 520], 3)
+    dtype = rng.choice(["float32", "float64"])
+    batch = (3,) if rng.random() < 0.3 and rows * depth * columns < 10**6 else ()
+    # Small whole numbers, so that every sum is exact.
+    x, y = (
+        scattered(rng, rng.integers(-4, 5, shape).astype(dtype))
+        for shape in [(*batch, rows, depth), (*batch[: seed % 2], depth, columns)]
+    )
+    want = np.maximum(x @ y + 1, 0)
+    constant = xp.fuse(lambda x: xp.maximum(x @ y + 1, 0))
+    given = xp.fuse(lambda x, y: xp.maximum(x @ y + 1, 0))
+    assert_same_bits(with_any_threads(lambda: constant(x)), want)
+    assert_same_bits(with_any_threads(lambda: given(x, y)), want)
+
+
+def test_a_rows_result_does_not_depend_on_its_batch():
+    rng = np.random.default_rng(0)
+    x, weights = rng.random((70, 600), np.float32), rng.random((600, 90), np.float32)
+    layer = xp.fuse(lambda x: xp.tanh(x @ weights / 300))
+    assert_same_bits(layer(x[5:6]), np.asarray(layer(x))[5:6])

@@ -1,0 +1,47 @@
+#include "cli/loaded_graph.h"
+
+#include <iomanip>
+#include <sstream>
+
+namespace opnum::cli {
+
+LoadedGraph::LoadedGraph(const std::string& path) {
+  opnumGraph* graph = nullptr;
+  check(opnumGraphLoadFile(path.c_str(), &graph));
+  handle.reset(graph);
+  variables.resize(opnumGraphVariableCount(graph));
+  for (int32_t i = 0; i < std::ssize(variables); ++i)
+    check(opnumGraphVariable(graph, i, &variables[i]));
+  nodes.resize(opnumGraphNodeCount(graph));
+  for (int32_t i = 0; i < std::ssize(nodes); ++i) check(opnumGraphNode(graph, i, &nodes[i]));
+}
+
+std::string LoadedGraph::nodeNames(const opnumStepInfo& step) const {
+  constexpr int32_t kMostShown = 4;
+  std::string text;
+  for (int32_t i = 0; i < std::min(step.nodeCount, kMostShown); ++i)
+    text.append(i > 0 ? ", " : "").append(nodes[step.nodes[i]].name);
+  return step.nodeCount > kMostShown
+             ? text + " and " + std::to_string(step.nodeCount - kMostShown) + " more"
+             : text;
+}
+
+std::vector<std::string> LoadedGraph::finalOutputs() const {
+  std::vector<std::string> names;
+  for (const opnumVariableInfo& variable : variables) {
+    if (variable.isOutput != 0) names.emplace_back(variable.name);
+  }
+  return names;
+}
+
+std::string describeBytes(int64_t bytes) {
+  constexpr std::array kUnits = {" B", " kB", " MB", " GB"};
+  auto amount = static_cast<double>(bytes);
+  size_t unit = 0;
+  for (; amount >= 1000 && unit + 1 < kUnits.size(); ++unit) amount /= 1000;
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(unit > 0 ? 1 : 0) << amount << kUnits[unit];
+  return text.str();
+}
+
+}  // namespace opnum::cli

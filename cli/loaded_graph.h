@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/array.h"
+
+namespace opnum::cli {
+
+struct LoadedGraph {
+  explicit LoadedGraph(const std::string& path);
+
+  // "a, b, c and 5 more"
+  [[nodiscard]] std::string nodeNames(const opnumStepInfo& step) const;
+
+  [[nodiscard]] std::vector<std::string> finalOutputs() const;
+
+  std::unique_ptr<opnumGraph, decltype(&opnumGraphDestroy)> handle{nullptr, opnumGraphDestroy};
+  std::vector<opnumVariableInfo> variables;
+  std::vector<opnumNodeInfo> nodes;
+};
+
+// "1.5 MB"
+std::string describeBytes(int64_t bytes);
+
+}  // namespace opnum::cli
