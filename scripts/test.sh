@@ -2,7 +2,7 @@
 # Installs what is missing, builds, and runs the tests.
 #
 #   scripts/test.sh            core and python
-#   scripts/test.sh PART...    any of: core python lint sanitize
+#   scripts/test.sh PART...    any of: core python lint sanitize peers
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -23,6 +23,14 @@ part_python() {
   build dev
   install_binding
   OPNUM_COMMAND=$root/build/dev/opnum "$venv/bin/pytest" -q
+}
+
+# PyTorch is several gigabytes, so without it these tests have only their NumPy references.
+part_peers() {
+  build dev
+  install_binding
+  install_python_packages scripts/requirements-peers.txt
+  "$venv/bin/pytest" -q bindings/python/tests/test_{exchange,models,named_*}.py
 }
 
 # The Python tests run too, with the sanitized library standing in for the package's own.
@@ -63,7 +71,7 @@ part_lint() {
 (($# > 0)) || set -- core python
 for part in "$@"; do
   if [[ $(type -t "part_$part") != function ]]; then
-    say "there is no part '$part'; the parts are core, python, lint and sanitize"
+    say "there is no part '$part'; the parts are core, python, lint, sanitize and peers"
     exit 2
   fi
 done

@@ -10,19 +10,10 @@
 namespace opnum::test {
 namespace {
 
-using ShapeInfo = std::array<int64_t, OPNUM_MAX_SHAPE_INFO_LENGTH>;
 using Graph = std::unique_ptr<opnumGraph, decltype(&opnumGraphDestroy)>;
 using Prepared = std::unique_ptr<opnumPreparedRun, decltype(&opnumPreparedDestroy)>;
 
 constexpr int64_t kWidth = 200;
-
-ShapeInfo shapeInfoOf(const std::vector<int64_t>& shape, int32_t dtype = OPNUM_FLOAT32) {
-  ShapeInfo info{};
-  EXPECT_EQ(opnumMakeShapeInfo(dtype, static_cast<int32_t>(shape.size()), shape.data(), nullptr,
-                               info.data()),
-            OPNUM_OK);
-  return info;
-}
 
 std::vector<float> waves(int64_t count, double step) {
   std::vector<float> values(count);
@@ -189,38 +180,6 @@ TEST_F(Serving, ARunCanBeCancelled) {
   stops = 0;
   ASSERT_OK(execute(prepared, x, y, info));
   EXPECT_LT(errorOf(x, y), 1e-5);
-}
-
-TEST(NamedOps, RunByHashAfterAQueryThatNeedsNoData) {
-  EXPECT_EQ(opnumNamedOpHash("add"), -5176033361941572836);
-  std::array<float, 6> x = {1, 2, 3, 4, 5, 6};
-  std::array<int32_t, 2> sizes = {1, -1};
-  const ShapeInfo xInfo = shapeInfoOf({2, 3});
-  const ShapeInfo sizesInfo = shapeInfoOf({2}, OPNUM_INT32);
-  std::array inputs = {opnumArray{nullptr, xInfo.data()}, opnumArray{nullptr, sizesInfo.data()}};
-  const int64_t axis = 1;
-  opnumNamedCall call{nullptr, opnumNamedOpHash("split_v"), inputs.data(), 2, {}};
-  call.arguments.integers = &axis;
-  call.arguments.integerCount = 1;
-
-  std::array<ShapeInfo, 2> results{};
-  int32_t count = 0;
-  EXPECT_EQ(opnumNamedOpResults(nullptr, &call, results[0].data(), 2, &count),
-            OPNUM_INVALID_ARGUMENT);
-  inputs[1].data = sizes.data();
-  ASSERT_OK(opnumNamedOpResults(nullptr, &call, results[0].data(), 2, &count));
-  ASSERT_EQ(count, 2);
-  EXPECT_EQ(results, (std::array{shapeInfoOf({2, 1}), shapeInfoOf({2, 2})}));
-
-  // The results go over the input itself.
-  const std::array outputs = {opnumArray{x.data(), results[0].data()},
-                              opnumArray{&x[2], results[1].data()}};
-  EXPECT_EQ(opnumExecNamedOp(nullptr, &call, outputs.data(), 2), OPNUM_INVALID_ARGUMENT);
-  inputs[0].data = x.data();
-  ASSERT_OK(opnumExecNamedOp(nullptr, &call, outputs.data(), 2));
-  EXPECT_EQ(x, (std::array<float, 6>{1, 4, 2, 3, 5, 6}));
-  call.hash = 7;
-  EXPECT_EQ(opnumExecNamedOp(nullptr, &call, outputs.data(), 2), OPNUM_UNKNOWN_OP);
 }
 
 }  // namespace

@@ -11,6 +11,16 @@
 
 namespace opnum::test {
 
+using ShapeInfo = std::array<int64_t, OPNUM_MAX_SHAPE_INFO_LENGTH>;
+
+inline ShapeInfo shapeInfoOf(const std::vector<int64_t>& shape, int32_t dtype = OPNUM_FLOAT32) {
+  ShapeInfo info{};
+  EXPECT_EQ(opnumMakeShapeInfo(dtype, static_cast<int32_t>(shape.size()), shape.data(), nullptr,
+                               info.data()),
+            OPNUM_OK);
+  return info;
+}
+
 // Changes the instruction set and the thread limit while it lives.
 class ScopedSettings {
  public:

@@ -20,7 +20,7 @@ class _Recording(NamedTuple):
     input_names: tuple[str, ...]
     output_names: tuple[str, ...]
     keys: tuple[str, ...]  # the outputs' names, as the function gave them
-    container: type | None  # of several results
+    container: Any  # the type that holds several results, or None
 
 
 def _as_input(value: object) -> Array | None:

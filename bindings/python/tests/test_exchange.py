@@ -84,3 +84,14 @@ def test_memory_lives_as_long_as_its_last_view():
     del view
     gc.collect()
     assert source() is None
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int16", "bfloat16", "float32", "complex64"])
+def test_pytorch_shares_memory_both_ways(dtype):
+    torch = pytest.importorskip("torch")
+    tensor = torch.zeros(3, 4, dtype=getattr(torch, dtype)).T
+    x = xp.asarray(tensor)
+    x[1, 2] = 1
+    back = torch.from_dlpack(x)
+    assert (x.dtype.name, tensor[1, 2].item()) == (dtype, 1)
+    assert (back.data_ptr(), back.stride()) == (tensor.data_ptr(), tensor.stride())
