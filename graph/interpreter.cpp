@@ -93,6 +93,12 @@ class Interpreter {
   }
 
   void runLoop(const Schedule::Frame& loop) {
+    // In a dead branch. A body's constants, which old files tie to nothing, must not revive it.
+    if (!std::ranges::all_of(
+            loop.enters, [&](int32_t enter) { return passed(graph_.nodes[enter]) != nullptr; })) {
+      for (const int32_t exit : loop.exits) set(graph_.nodes[exit], 0, nullptr);
+      return;
+    }
     for (const int32_t enter : loop.enters)
       set(graph_.nodes[enter], 0, passed(graph_.nodes[enter]));
     std::vector<TokenPointer> carried(loop.nextIterations.size());
@@ -135,7 +141,8 @@ class Interpreter {
       set(node, 0, live != node.inputs.end() ? tokens_[*live] : nullptr);
     } else if (!areLive(node.inputs) || !areLive(node.controlInputs)) {
       for (size_t i = 0; i < node.outputs.size(); ++i) set(node, i, nullptr);
-    } else if (node.kind == NodeKind::kLoopCondition) {
+    } else if (node.kind == NodeKind::kLoopCondition || node.isOrdinary()) {
+      // An ordinary node comes here only if it is the identity of a list.
       set(node, 0, tokens_[node.inputs[0]]);
     } else {
       const auto describe = [&] {

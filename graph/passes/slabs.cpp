@@ -8,7 +8,8 @@
 namespace opnum {
 namespace {
 
-// A reduction, the one that gives its partial results, and the one that combines those.
+// A reduction, the one that gives its partial results, and the one that combines those. A
+// product is absent: its parts could overflow where the whole does not.
 struct Stages {
   std::string_view whole;
   std::string_view part;
@@ -21,8 +22,7 @@ constexpr auto kStages = std::to_array<Stages>({
     {"mean", "reduce_sum", "reduce_sum"},
     {"reduce_max", "reduce_max", "reduce_max"},
     {"reduce_min", "reduce_min", "reduce_min"},
-    {"reduce_prod", "reduce_prod", "reduce_prod"},
-    {"prod", "prod", "prod"},
+
     {"any", "any", "any"},
     {"all", "all", "all"},
     {"count_nonzero", "count_nonzero", "reduce_sum"},

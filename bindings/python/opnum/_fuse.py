@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import numbers
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -41,7 +42,7 @@ def _setting_key(value: object) -> Hashable:
             "a fused function takes arrays, each as an argument of its own, and hashable settings;"
             f" {type(value).__name__} is neither"
         )
-    return type(value), repr(value) if isinstance(value, float | complex) else value
+    return type(value), repr(value) if isinstance(value, numbers.Number) else value
 
 
 def _positional_names(function: Callable[..., Any], count: int) -> list[str]:

@@ -320,3 +320,20 @@ def test_a_signal_cancels_a_run(optimize):
             g.runner(optimize)(never)
     finally:
         signal.signal(signal.SIGALRM, before)
+
+
+def test_a_constant_in_its_body_does_not_revive_a_dead_loop(optimize):
+    g = FlowWriter()
+    x, p = g.scalar("x"), g.scalar("p", "bool")
+
+    def jump(x):
+        return g.loop([x], lambda i: g.less(i, 5), lambda i: [7])[0]
+
+    def climb(x):
+        return g.loop([x, x], lambda i, _: g.less(i, 5), lambda i, by: [g.op("add", i, by), 1])[0]
+
+    branch = g.cond(p, [x], lambda x: x, jump)
+    (nested,) = g.repeat(2, [x], lambda _, a: [climb(a)])
+    run = g.runner(optimize)
+    assert [run(branch, p=p, x=1) for p in (True, False)] == [1, 7]
+    assert run(nested, max_iterations=10, x=1) == 5

@@ -166,3 +166,10 @@ def test_a_rows_result_does_not_depend_on_its_batch():
     x, weights = rng.random((70, 600), np.float32), rng.random((600, 90), np.float32)
     layer = xp.fuse(lambda x: xp.tanh(x @ weights / 300))
     assert_same_bits(layer(x[5:6]), np.asarray(layer(x))[5:6])
+
+
+def test_a_product_does_not_overflow_in_parts():
+    x = np.repeat(np.float32([[1.03], [1 / 1.03]]), 2048, axis=0) * np.ones(256, np.float32)
+    got = xp.fuse(lambda x: xp.prod(x * 1, axis=0))(x[:, :40])
+    np.testing.assert_allclose(np.asarray(got), x[:, :40].astype(float).prod(axis=0), rtol=1e-3)
+    assert np.isfinite(float(xp.fuse(lambda x: xp.prod(x * 1))(x)))

@@ -130,3 +130,12 @@ def test_a_dynamic_rnn(g, optimize):
             states.append(np.tanh(row.astype(float) @ wx + states[-1] @ wr))
         assert_close(run(every, x=x), states[1:])
         assert_close(run(last, x=x), states[-1])
+
+
+def test_a_list_can_be_a_loop_variable(g, optimize):
+    def step(i, items, flow):
+        return [items, g.on_list("write", g.op("identity", items), i, g.op("add", i, 10), flow)]
+
+    items, flow = g.repeat(3, list(g.create(0)), step)
+    z = g.on_list("gather", items, [2, 0], flow, dtype="int32")
+    assert_same(g.runner(optimize)(z), np.int32([12, 10]))

@@ -59,6 +59,9 @@ def test_it_is_traced_once_for_each_kind_of_call():
     whole = np.int8([1, 2])
     assert [scale(whole, one).dtype for one in (1, 1.0)] == [xp.int8, xp.float64]
     assert [bool(xp.signbit(scale(Y, zero))[0, 0]) for zero in (0.0, -0.0)] == [False, True]
+    first = xp.fuse(lambda x, factors: x * factors[0])
+    signs = [xp.signbit(first(Y, (np.float32(zero),)))[0, 0].item() for zero in (0.0, -0.0)]
+    assert signs == [False, True]
     assert scale.__name__ == "scale"
 
 
