@@ -1,6 +1,7 @@
 #include "loops/tile_program.h"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 
 namespace opnum {
@@ -49,8 +50,8 @@ TileProgram::TileProgram(const FusedCode& code, std::vector<Slot> inputs,
                          std::span<const ArrayView> outputs)
     : slots(std::move(inputs)) {
   const auto inputCount = static_cast<int32_t>(slots.size());
-  std::vector<int32_t> slotOfValue;
-  for (int32_t i = 0; i < inputCount; ++i) slotOfValue.push_back(i);
+  std::vector<int32_t> slotOfValue(inputCount);
+  std::iota(slotOfValue.begin(), slotOfValue.end(), 0);
   for (const FusedCode::Instruction& instruction : code.instructions) {
     slotOfValue.push_back(addInstruction(instruction, slotOfValue));
   }

@@ -15,8 +15,9 @@ part_core() {
 
 install_binding() {
   install_python_packages scripts/requirements-test.txt
-  "$venv/bin/pip" install --quiet --disable-pip-version-check --no-build-isolation --force-reinstall \
-    --config-settings=build-dir=build/python .
+  # With CMake's own names for the compilers, ccache has the library already.
+  CC=${CC:-cc} CXX=${CXX:-c++} "$venv/bin/pip" install --quiet --disable-pip-version-check \
+    --no-build-isolation --force-reinstall --config-settings=build-dir=build/python .
 }
 
 part_python() {

@@ -21,6 +21,7 @@ bool isWorthKeeping(const Program& program, const Step& step) {
 void foldConstants(const Backend& backend, Limits& limits, Program& program) {
   // A buffer is known only if all its writers can run now.
   std::vector<bool> isKnown;
+  isKnown.reserve(program.buffers.size());
   for (const Buffer& buffer : program.buffers) {
     isKnown.push_back(buffer.kind == Buffer::Kind::kConstant ||
                       buffer.kind == Buffer::Kind::kTemporary);

@@ -14,7 +14,7 @@ struct CutStep {
 };
 
 // Nothing for a step that must run whole.
-std::optional<CutStep> cutAlongFirstAxis(const Step& step);
+std::optional<CutStep> cutAlongFirstAxis(const Step& whole);
 
 // For a step that reduces its first axis: makes it write one partial result for each of `blocks`,
 // and returns the steps that combine those.

@@ -147,6 +147,7 @@ void StepRunner::runAction(const Backend& backend, std::byte* const* data, uint6
 
 void foldStep(const Backend& backend, Limits& limits, Program& program, const Step& step) {
   std::vector<std::byte*> data;
+  data.reserve(step.inputs.size() + step.outputs.size());
   for (const Ref& input : step.inputs) data.push_back(program.constantData(input));
   for (const Ref& output : step.outputs) {
     Buffer& buffer = program.buffers[output.buffer];

@@ -26,7 +26,8 @@ class Operand {
         isInexact = !number_->isHugeInteger && isInexactType(number_->dtype);
         return true;
       }
-      if ((traced = asTraced(object)) != nullptr) {
+      traced = asTraced(object);
+      if (traced != nullptr) {
         operand = {};
         isInexact = isInexactType(traced->dtype());
         return true;
