@@ -3,11 +3,11 @@
 #include "loops/fused_driver.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "loops/copy.h"
 #include "loops/cpu_backend.h"
 #include "loops/memory.h"
+#include "loops/repeat_element.h"
 #include "loops/threads.h"
 #include "loops/tile_program.h"
 #include "loops/tiling.h"
@@ -27,19 +27,6 @@ int32_t lookAheadFor(const Repetition& repetition) {
   return repetition.isCached && repetition.step < kLargeBytes
              ? static_cast<int32_t>(repetition.step)
              : kTileBytes;
-}
-
-// Fills `bytes`, a multiple of 32, with one element.
-void repeat(std::byte* to, const std::byte* element, int64_t size, int64_t bytes) {
-  const auto fill = [&]<class Word>(Word word) {
-    std::memcpy(&word, element, sizeof(Word));
-    for (int64_t done = 0; done < bytes; done += 32) {
-      for (size_t i = 0; i < 32; i += sizeof(Word)) std::memcpy(to + done + i, &word, sizeof(Word));
-    }
-  };
-  if (size == 4) return fill(uint32_t{});
-  if (size == 8) return fill(uint64_t{});
-  for (int64_t done = 0; done < bytes; done += size) std::memcpy(to + done, element, size);
 }
 
 std::vector<TileProgram::Slot> inputSlots(const FusedTask& task, const Tiling& tiling) {
@@ -236,8 +223,8 @@ class FusedRoutine final : public Routine {
       staged = {from.data, tile.columns, tile.rows};
       const int64_t size = tiling_.sizes[input.index];
       if (program_.slots[input.slot].positionMask == 0) {
-        repeat(slots_[input.slot], from.data, size,
-               routine_.hasInterpreter_ ? kMaxGranuleBytes : kMaxGranule * size);
+        repeatElement(slots_[input.slot], from.data, size,
+                      routine_.hasInterpreter_ ? kMaxGranuleBytes : kMaxGranule * size);
       } else {
         input.copy({slots_[input.slot], tile.columns * size, size}, from, tile.rows, tile.columns);
       }
@@ -295,7 +282,7 @@ class FusedRoutine final : public Routine {
         tiling_.isUniform(index)) {
       Repeated& repeated = constants_.emplace_back();
       repeated.slot = index;
-      repeat(repeated.bytes.data(), task.constants[index], size, kMaxGranuleBytes);
+      repeatElement(repeated.bytes.data(), task.constants[index], size, kMaxGranuleBytes);
     } else {
       inputs_.push_back(
           {index, index, tiling_.isContiguous(index) ? -1 : registerCount_++, gridCopyFor(size)});

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "loops/memory.h"
+#include "loops/repeat_element.h"
 
 namespace opnum {
 
@@ -43,21 +44,30 @@ void RunLoop::operator()(const Run& run) const {
   }
 }
 
-// A store that straddles two cache lines costs two, so a long run does its first few elements
-// apart.
+// A store that straddles two cache lines costs two, so a long run does its ends apart. They overlap
+// the middle, unless an input is the output.
 void RunLoop::runAligned(KernelArguments& arguments, int64_t count) const {
   const int64_t size = operands_[0].size;
   const auto gap =
       static_cast<int64_t>(-reinterpret_cast<uintptr_t>(arguments.output) % kCacheLine);
-  const int64_t head = count * size >= kTileBytes ? gap / size : 0;
-  if (head > 0) {
+  if (gap == 0 || count * size < kTileBytes) return kernel_.run(arguments, count);
+  const auto advance = [&](int64_t elements) {
+    arguments.output += elements * size;
+    for (int i = 0; i < kernel_.inputCount; ++i)
+      arguments.inputs[i] += (elements & arguments.positionMasks[i]) * operands_[i + 1].size;
+  };
+  const int64_t head = gap / size;
+  const int64_t granule = kernel_.granule;
+  if (std::ranges::count(arguments.inputs, arguments.output) > 0) {
     kernel_.run(arguments, head);
-    arguments.output += head * size;
-    for (int i = 0; i < kernel_.inputCount; ++i) {
-      arguments.inputs[i] += (head & arguments.positionMasks[i]) * operands_[i + 1].size;
-    }
+    advance(head);
+    return kernel_.run(arguments, count - head);
   }
-  kernel_.run(arguments, count - head);
+  kernel_.function(arguments, (head + granule - 1) & -granule);
+  advance(head);
+  kernel_.function(arguments, (count - head) & -granule);
+  advance(count - head - granule);
+  kernel_.function(arguments, granule);
 }
 
 void RunLoop::runTiles(const Run& run, KernelArguments& arguments, PerOperand<Tile>& tiles) const {
@@ -96,7 +106,10 @@ void RunLoop::runTiles(const Run& run, KernelArguments& arguments, PerOperand<Ti
 const std::byte* RunLoop::read(int operand, std::byte* from, int64_t step, int64_t count,
                                Tile& tile) const {
   const Operand& input = operands_[operand];
-  if (step != input.size) {
+  if (step == 0) {
+    repeatElement(tile.stored.data(), from, input.size, count * input.size);
+    from = tile.stored.data();
+  } else if (step != input.size) {
     input.copy({tile.stored.data(), 0, input.size}, {from, 0, step}, 1, count);
     from = tile.stored.data();
   }
