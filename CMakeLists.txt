@@ -39,6 +39,11 @@ target_link_options(opnum PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:-z,nodelete LINKER:-Bsymbolic)
 set_target_properties(opnum PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "${OPNUM_KERNEL_OPTIONS}")
+# Code that runs once for each plan is not worth twice the time to compile.
+set(planning ${sources})
+list(FILTER planning INCLUDE REGEX "/(graph|graph/passes|ops/named|ops/program)/[a-z_]+\\.cpp$|/blas/(graph|graph_builder|named_ops)\\.cpp$")
+list(FILTER planning EXCLUDE REGEX "/(delivery|engine|interpreter|plan|step_runner|source_file)\\.cpp$")
+set_source_files_properties(${planning} PROPERTIES COMPILE_OPTIONS -O1)
 if(NOT SKBUILD)
   set_target_properties(opnum PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
   include(cmake/Install.cmake)

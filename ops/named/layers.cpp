@@ -65,7 +65,8 @@ Ref batchNorm(const NamedCall& call) {
     fail(OPNUM_INVALID_ARGUMENT, "its arguments call for ", count, " inputs, not ",
          call.inputs.size());
   static constexpr std::array<int64_t, 1> kLastAxis = {-1};
-  const Sizes axes = arguments.integers.size() > 2 ? Sizes(arguments.integers).subspan(2) : kLastAxis;
+  const Sizes axes =
+      arguments.integers.size() > 2 ? Sizes(arguments.integers).subspan(2) : kLastAxis;
   const Statistics statistics{call.inputs[1], call.inputs[2], hasScale ? call.inputs[3] : Ref(),
                               hasOffset ? call.inputs[count - 1] : Ref()};
   const Ref x = asComputeFloat(call.program, call.inputs[0]);
