@@ -43,7 +43,7 @@ set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "${OPNUM_KERNE
 set(planning ${sources})
 list(FILTER planning INCLUDE REGEX "/(graph|graph/passes|ops/named|ops/program)/[a-z_]+\\.cpp$|/blas/(graph|graph_builder|named_ops)\\.cpp$")
 list(FILTER planning EXCLUDE REGEX "/(delivery|engine|interpreter|plan|step_runner|source_file)\\.cpp$")
-set_source_files_properties(${planning} PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(${planning} PROPERTIES COMPILE_OPTIONS "${OPNUM_PLANNING_OPTIONS}")
 if(NOT SKBUILD)
   set_target_properties(opnum PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
   include(cmake/Install.cmake)

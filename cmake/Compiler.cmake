@@ -30,6 +30,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   list(APPEND OPNUM_KERNEL_OPTIONS -ftree-loop-vectorize -fno-tree-slp-vectorize -fvect-cost-model=dynamic -Wno-psabi)
 endif()
 
+set(OPNUM_PLANNING_OPTIONS -O1)
+if(OPNUM_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # When one element of a braced list throws, GCC 12 marks the list as out of scope before it
+  # destroys the earlier elements, and then reports its own clean-up.
+  list(APPEND OPNUM_PLANNING_OPTIONS -fno-sanitize-address-use-after-scope)
+endif()
+
 if(OPNUM_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   list(APPEND options ${sanitizers} -O1 -g1 -D_GLIBCXX_ASSERTIONS)
