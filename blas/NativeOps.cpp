@@ -20,6 +20,15 @@ opnumStatus withOp(const opnumCall* request, const Work& work) noexcept {
   });
 }
 
+// Only an element-wise op takes its literals from the host.
+void checkPlaces(const Backend& backend, const Call& call, const ArrayView& z) {
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (!call.isLiteral(i) || !isElementwise(call.op.family))
+      checkPlace(backend, call.inputs[i], kInputNames[i]);
+  }
+  checkPlace(backend, z, "z");
+}
+
 struct Options {
   ParameterList parameters = {};
   const int32_t* dims = nullptr;
@@ -59,8 +68,11 @@ opnumStatus opnumExec(opnumContext* context, const opnumCall* call, void* z,
                       const int64_t* zShapeInfo) {
   return withOp(call, [&](const OpInfo& op) {
     const ArrayView output = readArray(z, zShapeInfo, "z");
-    if (tryShortcut(backendOf(context), op, *call, output, zShapeInfo)) return;
-    execute(backendOf(context), Request(op, *call, true).call, output);
+    const Backend& backend = backendOf(context);
+    if (backend.device() == nullptr && tryShortcut(backend, op, *call, output, zShapeInfo)) return;
+    const Request request(op, *call, true);
+    if (backend.device() != nullptr) checkPlaces(backend, request.call, output);
+    execute(backend, request.call, output);
   });
 }
 

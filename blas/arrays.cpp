@@ -10,15 +10,11 @@ using namespace opnum;
 
 namespace {
 
-template <class Work>
-opnumStatus guardedAs(const char* name, const Work& work) noexcept {
-  return guarded([&] { withSubject([&] { return name; }, work); });
-}
-
-std::vector<ArrayView> viewsOf(const opnumArray* arrays, int32_t count) {
+std::vector<ArrayView> viewsOf(const opnumContext* context, const opnumArray* arrays,
+                               int32_t count) {
   std::vector<ArrayView> views;
   for (const opnumArray& array : listOf(arrays, count, "the arrays"))
-    views.push_back(readArray(array.data, array.shapeInfo, "an array"));
+    views.push_back(readArrayOn(context, array.data, array.shapeInfo, "an array"));
   return views;
 }
 
@@ -27,7 +23,7 @@ std::vector<ArrayView> viewsOf(const opnumArray* arrays, int32_t count) {
 opnumStatus opnumConcatResult(const opnumArray* inputs, int32_t inputCount, int32_t axis,
                               int64_t* zShapeInfo) {
   return guardedAs("concat", [&] {
-    concatLayout(viewsOf(inputs, inputCount), axis)
+    concatLayout(viewsOf(nullptr, inputs, inputCount), axis)
         .writeShapeInfo(nonNull(zShapeInfo, "zShapeInfo"));
   });
 }
@@ -35,15 +31,15 @@ opnumStatus opnumConcatResult(const opnumArray* inputs, int32_t inputCount, int3
 opnumStatus opnumConcat(opnumContext* context, const opnumArray* inputs, int32_t inputCount,
                         int32_t axis, void* z, const int64_t* zShapeInfo) {
   return guardedAs("concat", [&] {
-    concatenate(backendOf(context), viewsOf(inputs, inputCount), axis,
-                readArray(z, zShapeInfo, "z"));
+    concatenate(backendOf(context), viewsOf(context, inputs, inputCount), axis,
+                readArrayOn(context, z, zShapeInfo, "z"));
   });
 }
 
 opnumStatus opnumSort(opnumContext* context, void* x, const int64_t* xShapeInfo,
                       const int32_t* dims, int32_t dimCount, int32_t descending) {
   return guardedAs("sort", [&] {
-    sortSubArrays(backendOf(context), readArray(x, xShapeInfo, "x"), nullptr,
+    sortSubArrays(backendOf(context), readArrayOn(context, x, xShapeInfo, "x"), nullptr,
                   listOf(dims, dimCount, "dims"), descending != 0);
   });
 }
@@ -52,8 +48,8 @@ opnumStatus opnumSortByKey(opnumContext* context, void* keys, const int64_t* key
                            void* values, const int64_t* valuesShapeInfo, const int32_t* dims,
                            int32_t dimCount, int32_t descending) {
   return guardedAs("sortByKey", [&] {
-    const ArrayView moved = readArray(values, valuesShapeInfo, "values");
-    sortSubArrays(backendOf(context), readArray(keys, keysShapeInfo, "keys"), &moved,
+    const ArrayView moved = readArrayOn(context, values, valuesShapeInfo, "values");
+    sortSubArrays(backendOf(context), readArrayOn(context, keys, keysShapeInfo, "keys"), &moved,
                   listOf(dims, dimCount, "dims"), descending != 0);
   });
 }
@@ -62,8 +58,9 @@ opnumStatus opnumPullRows(opnumContext* context, const void* x, const int64_t* x
                           const int64_t* zShapeInfo, const int64_t* indexes, int64_t indexCount,
                           const int32_t* dims, int32_t dimCount) {
   return guardedAs("pullRows", [&] {
-    pullRows(backendOf(context), readArray(x, xShapeInfo, "x"), readArray(z, zShapeInfo, "z"),
-             listOf(indexes, indexCount, "indexes"), listOf(dims, dimCount, "dims"));
+    pullRows(backendOf(context), readArrayOn(context, x, xShapeInfo, "x"),
+             readArrayOn(context, z, zShapeInfo, "z"), listOf(indexes, indexCount, "indexes"),
+             listOf(dims, dimCount, "dims"));
   });
 }
 
@@ -72,8 +69,8 @@ opnumStatus opnumScatterUpdate(opnumContext* context, int32_t scatterOp, void* x
                                const int64_t* indexes, int64_t indexCount, const int32_t* dims,
                                int32_t dimCount) {
   return guardedAs("scatterUpdate", [&] {
-    scatterUpdate(backendOf(context), scatterOp, readArray(x, xShapeInfo, "x"),
-                  readArray(y, yShapeInfo, "y"), listOf(indexes, indexCount, "indexes"),
+    scatterUpdate(backendOf(context), scatterOp, readArrayOn(context, x, xShapeInfo, "x"),
+                  readArrayOn(context, y, yShapeInfo, "y"), listOf(indexes, indexCount, "indexes"),
                   listOf(dims, dimCount, "dims"));
   });
 }
@@ -82,7 +79,7 @@ opnumStatus opnumShuffle(opnumContext* context, const opnumArray* arrays, int32_
                          const int64_t* map, int64_t mapLength, const int32_t* dims,
                          int32_t dimCount) {
   return guardedAs("shuffle", [&] {
-    shuffle(backendOf(context), viewsOf(arrays, arrayCount), listOf(map, mapLength, "map"),
+    shuffle(backendOf(context), viewsOf(context, arrays, arrayCount), listOf(map, mapLength, "map"),
             listOf(dims, dimCount, "dims"));
   });
 }
@@ -90,8 +87,9 @@ opnumStatus opnumShuffle(opnumContext* context, const opnumArray* arrays, int32_
 opnumStatus opnumAverage(opnumContext* context, const opnumArray* arrays, int32_t arrayCount,
                          void* z, const int64_t* zShapeInfo, int32_t propagate) {
   return guardedAs("average", [&] {
-    const ArrayView mean = zShapeInfo != nullptr ? readArray(z, zShapeInfo, "z") : ArrayView{};
-    average(backendOf(context), viewsOf(arrays, arrayCount),
+    const ArrayView mean =
+        zShapeInfo != nullptr ? readArrayOn(context, z, zShapeInfo, "z") : ArrayView{};
+    average(backendOf(context), viewsOf(context, arrays, arrayCount),
             zShapeInfo != nullptr ? &mean : nullptr, propagate != 0);
   });
 }
@@ -99,6 +97,7 @@ opnumStatus opnumAverage(opnumContext* context, const opnumArray* arrays, int32_
 opnumStatus opnumAccumulate(opnumContext* context, const opnumArray* inputs, int32_t inputCount,
                             void* z, const int64_t* zShapeInfo) {
   return guardedAs("accumulate", [&] {
-    accumulate(backendOf(context), viewsOf(inputs, inputCount), readArray(z, zShapeInfo, "z"));
+    accumulate(backendOf(context), viewsOf(context, inputs, inputCount),
+               readArrayOn(context, z, zShapeInfo, "z"));
   });
 }

@@ -8,9 +8,11 @@
 #include "loops/cpu_backend.h"
 #include "opnum/NativeOps.h"
 #include "ops/call.h"
+#include "ops/transfer.h"
 
 struct opnumContext {
   opnum::CpuBackend cpu;
+  std::unique_ptr<opnum::Device> device;  // null for the CPU
 };
 
 namespace opnum {
@@ -18,7 +20,15 @@ namespace opnum {
 inline constexpr CpuBackend kDefaultBackend{};
 
 inline const Backend& backendOf(const opnumContext* context) {
-  return context != nullptr ? context->cpu : kDefaultBackend;
+  if (context == nullptr) return kDefaultBackend;
+  return context->device ? static_cast<const Backend&>(*context->device) : context->cpu;
+}
+
+inline ArrayView readArrayOn(const opnumContext* context, const void* data,
+                             const int64_t* shapeInfo, std::string_view argument) {
+  const ArrayView array = readArray(data, shapeInfo, argument);
+  checkPlace(backendOf(context), array, argument);
+  return array;
 }
 
 // Call it while handling an exception. It keeps the message for this thread.
@@ -33,6 +43,11 @@ opnumStatus guarded(const Work& work) noexcept {
   } catch (...) {
     return recordCurrentException();
   }
+}
+
+template <class Work>
+opnumStatus guardedAs(const char* name, const Work& work) noexcept {
+  return guarded([&] { withSubject([&] { return name; }, work); });
 }
 
 template <class T>

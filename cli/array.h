@@ -14,14 +14,17 @@ void check(opnumStatus status);
 
 using ShapeInfo = std::array<int64_t, OPNUM_MAX_SHAPE_INFO_LENGTH>;
 
+using Context = std::shared_ptr<opnumContext>;
+
 // A dense array that owns its elements.
 class Array {
  public:
   // Uninitialised.
-  explicit Array(const int64_t* shapeInfo);
+  explicit Array(const int64_t* shapeInfo, const Context& context = {});
 
-  // Row-major.
-  static Array copyOf(const void* data, const int64_t* shapeInfo, int32_t dtype);
+  // Row-major, and on the host.
+  static Array copyOf(const void* data, const int64_t* shapeInfo, int32_t dtype,
+                      opnumContext* from = nullptr);
   [[nodiscard]] Array as(int32_t dtype) const { return copyOf(data(), shapeInfo(), dtype); }
 
   [[nodiscard]] char* data() const { return memory_.get(); }

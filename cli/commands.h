@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/device.h"
+
 namespace opnum::cli {
 
 struct RunOptions {
@@ -42,9 +44,9 @@ struct ExecOptions {
   std::string output;
 };
 
-void runGraph(const RunOptions& options);
-void inspectGraph(const InspectOptions& options);
-void execOp(const ExecOptions& options);
+void runGraph(const RunOptions& options, const Device& device);
+void inspectGraph(const InspectOptions& options, const Device& device);
+void execOp(const ExecOptions& options, const Device& device);
 void listOps(const std::string& family);
 void printInfo();
 

@@ -27,7 +27,7 @@ void printSection(std::string_view title, const Table& rows) {
 // The steps for inputs of the declared shapes, or else the reason why there are none to show.
 class PlannedSteps {
  public:
-  PlannedSteps(const LoadedGraph& graph, const InspectOptions& options) {
+  PlannedSteps(const LoadedGraph& graph, const InspectOptions& options, const Device& device) {
     std::vector<ShapeInfo> shapeInfos(graph.variables.size());
     std::vector<opnumGraphInput> inputs;
     for (const opnumVariableInfo& variable : graph.variables) {
@@ -47,7 +47,7 @@ class PlannedSteps {
 
     opnumPreparedRun* raw = nullptr;
     const int64_t* firstOutput = nullptr;
-    if (opnumGraphPrepare(nullptr, graph.handle.get(), inputs.data(),
+    if (opnumGraphPrepare(device.context().get(), graph.handle.get(), inputs.data(),
                           static_cast<int32_t>(inputs.size()), names.data(),
                           static_cast<int32_t>(names.size()), nullptr, &raw) != OPNUM_OK) {
       reason = std::string("with the declared shapes, ") + opnumLastErrorMessage();
@@ -158,14 +158,14 @@ void printDot(const LoadedGraph& graph, const PlannedSteps& plan) {
 
 }  // namespace
 
-void inspectGraph(const InspectOptions& options) {
+void inspectGraph(const InspectOptions& options, const Device& device) {
   const LoadedGraph graph(options.graph);
   for (const std::string& output : options.outputs) {
     const auto hasName = [&](const opnumVariableInfo& variable) { return output == variable.name; };
     if (std::ranges::none_of(graph.variables, hasName))
       throw std::runtime_error("the graph has no variable '" + output + "'");
   }
-  (options.drawsDot ? printDot : printTables)(graph, {graph, options});
+  (options.drawsDot ? printDot : printTables)(graph, {graph, options, device});
 }
 
 }  // namespace opnum::cli

@@ -15,6 +15,8 @@ int dispatch(int argc, char** argv) {
   app.set_version_flag("--version", opnumVersion());
   int32_t threads = 0;
   app.add_option("--threads", threads, "Use at most this many threads");
+  std::string device = "cpu";
+  app.add_option("--device", device, "Compute there: cpu, cuda or cuda:1");
 
   RunOptions run;
   CLI::App* runCommand = app.add_subcommand("run", "Run a saved graph");
@@ -82,13 +84,13 @@ int dispatch(int argc, char** argv) {
   opsCommand->add_option("family", family, "Only this family");
 
   const CLI::App* infoCommand =
-      app.add_subcommand("info", "Show the version, instruction set and threads");
+      app.add_subcommand("info", "Show the version, instruction set, threads and devices");
 
   CLI11_PARSE(app, argc, argv);
   check(opnumSetNumThreads(threads));
-  if (*runCommand) runGraph(run);
-  if (*inspectCommand) inspectGraph(inspect);
-  if (*execCommand) execOp(exec);
+  if (*runCommand) runGraph(run, Device(device));
+  if (*inspectCommand) inspectGraph(inspect, Device(device));
+  if (*execCommand) execOp(exec, Device(device));
   if (*opsCommand) listOps(family);
   if (*infoCommand) printInfo();
   if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <charconv>
 #include <cstring>
 #include <filesystem>
@@ -67,7 +68,7 @@ std::string kindsOf(uint64_t codes) {
 
 }  // namespace
 
-void execOp(const ExecOptions& options) {
+void execOp(const ExecOptions& options, const Device& device) {
   opnumOpInfo op{};
   check(opnumFindOpByName(options.op.c_str(), &op));
   std::vector<Array> arrays;
@@ -76,7 +77,7 @@ void execOp(const ExecOptions& options) {
   for (const std::string& text : options.operands) {
     const std::optional<Array> literal =
         std::filesystem::exists(text) ? std::nullopt : parseNumbers({&text, 1}, 0);
-    const Array& array = arrays.emplace_back(literal ? *literal : readNpy(text));
+    const Array& array = arrays.emplace_back(literal ? *literal : device.send(readNpy(text)));
     operands.push_back({array.data(), array.shapeInfo(), literal ? 1 : 0});
   }
   const std::optional<Array> params = parseNumbers(options.params, 1);
@@ -113,8 +114,11 @@ void execOp(const ExecOptions& options) {
     check(opnumMakeShapeInfo(dtypeNamed(options.dtype), static_cast<int32_t>(natural[0]),
                              &natural[1], nullptr, info.data()));
   }
-  const Array result(info.data());
-  check(opnumExec(nullptr, &call, result.data(), result.shapeInfo()));
+  Array result(info.data(), device.context());
+  check(opnumExec(device.context().get(), &call, result.data(), result.shapeInfo()));
+  if (device.context())
+    result = Array::copyOf(result.data(), result.shapeInfo(), result.layout().dtype,
+                           device.context().get());
   if (options.output.empty()) {
     std::cout << describeType(result.layout().dtype, result.shape()) << '\n';
     printValues(std::cout, result);
@@ -142,11 +146,13 @@ void listOps(const std::string& family) {
 void printInfo() {
   const char* instructionSet = nullptr;
   check(opnumGetInstructionSet(&instructionSet));
-  printTable(std::cout, {{"version", opnumVersion()},
-                         {"instruction set", instructionSet},
-                         {"threads", std::to_string(opnumGetNumThreads())},
-                         {"ops", std::to_string(opnumOpCount())},
-                         {"dtypes", dtypeNames(~uint64_t{0}).substr(1)}});
+  std::vector<std::vector<std::string>> rows = {{"version", opnumVersion()},
+                                                {"instruction set", instructionSet},
+                                                {"threads", std::to_string(opnumGetNumThreads())},
+                                                {"ops", std::to_string(opnumOpCount())},
+                                                {"dtypes", dtypeNames(~uint64_t{0}).substr(1)}};
+  std::ranges::move(describeCudaDevices(), std::back_inserter(rows));
+  printTable(std::cout, rows);
 }
 
 }  // namespace opnum::cli

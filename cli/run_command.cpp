@@ -114,7 +114,7 @@ void stopOnInterrupt(opnumRunOptions& options) {
 
 using Result = std::unique_ptr<opnumGraphResult, decltype(&opnumGraphResultDestroy)>;
 
-Result compute(const LoadedGraph& graph, const RunOptions& given,
+Result compute(const Device& device, const LoadedGraph& graph, const RunOptions& given,
                const std::vector<opnumGraphInput>& inputs, const std::vector<Binding>& outputs) {
   std::vector<opnumGraphOutput> targets;
   targets.reserve(outputs.size());
@@ -128,9 +128,10 @@ Result compute(const LoadedGraph& graph, const RunOptions& given,
   stopOnInterrupt(options);
   const auto run = [&] {
     opnumGraphResult* raw = nullptr;
-    const opnumStatus status = opnumGraphRunWith(
-        nullptr, graph.handle.get(), inputs.data(), static_cast<int32_t>(inputs.size()),
-        targets.data(), static_cast<int32_t>(targets.size()), &options, &raw);
+    const opnumStatus status =
+        opnumGraphRunWith(device.context().get(), graph.handle.get(), inputs.data(),
+                          static_cast<int32_t>(inputs.size()), targets.data(),
+                          static_cast<int32_t>(targets.size()), &options, &raw);
     if (status == OPNUM_CANCELLED) throw Interrupted();
     check(status);
     return Result(raw, opnumGraphResultDestroy);
@@ -149,14 +150,14 @@ Result compute(const LoadedGraph& graph, const RunOptions& given,
 
 }  // namespace
 
-void runGraph(const RunOptions& options) {
+void runGraph(const RunOptions& options, const Device& device) {
   const LoadedGraph graph(options.graph);
   std::vector<std::pair<std::string, Array>> arrays;
   for (const std::string& text : options.inputs) {
     const Binding binding = splitBinding(text, graph.variables);
     if (binding.path.empty())
       throw std::runtime_error("input '" + text + "' names no file: write NAME=FILE.npy");
-    arrays.emplace_back(binding.name, readNpy(binding.path));
+    arrays.emplace_back(binding.name, device.send(readNpy(binding.path)));
   }
   std::vector<opnumGraphInput> inputs;
   inputs.reserve(arrays.size());
@@ -166,7 +167,7 @@ void runGraph(const RunOptions& options) {
   std::vector<Binding> outputs;
   for (const std::string& text : options.outputs.empty() ? graph.finalOutputs() : options.outputs)
     outputs.push_back(splitBinding(text, graph.variables));
-  const Result result = compute(graph, options, inputs, outputs);
+  const Result result = compute(device, graph, options, inputs, outputs);
 
   std::vector<NpyFile> files;
   for (int32_t i = 0; i < std::ssize(outputs); ++i) {
@@ -175,7 +176,7 @@ void runGraph(const RunOptions& options) {
     opnumLayout layout{};
     check(opnumGraphResultGet(result.get(), i, &data, &shapeInfo));
     check(opnumDescribeShapeInfo(shapeInfo, &layout));
-    const Array array = Array::copyOf(data, shapeInfo, layout.dtype);
+    const Array array = Array::copyOf(data, shapeInfo, layout.dtype, device.context().get());
     if (!outputs[i].path.empty()) {
       files.push_back({outputs[i].path, array});
       continue;

@@ -44,6 +44,18 @@ if(OPNUM_SANITIZE)
   # Kernels inline thousands of lane temporaries, and checking those is very slow to compile. Every
   # access to an array, and all arithmetic, is still checked.
   set(OPNUM_KERNEL_OPTIONS -g0 -fno-sanitize-address-use-after-scope -fno-sanitize=null,object-size,vptr)
+  # AVX-512 takes a third of that time, and is the same source.
+  list(APPEND options -DHWY_BROKEN_TARGETS=HWY_AVX3)
 endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
+
+# Each folder's share of those sources becomes one unit, so that the headers are parsed once.
+function(opnum_join_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${OPNUM_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endfunction()

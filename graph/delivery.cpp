@@ -5,11 +5,12 @@
 
 #include "helpers/error.h"
 #include "ops/elementwise.h"
+#include "ops/transfer.h"
 
 namespace opnum {
 namespace {
 
-void check(const Target& target, DType dtype, Sizes shape) {
+void check(const Backend& backend, const Target& target, DType dtype, Sizes shape) {
   if (!target.given) return;
   const ArrayView& z = *target.given;
   const bool isAnyEmpty = z.isShapeless && std::ranges::count(shape, 0) > 0;
@@ -21,6 +22,7 @@ void check(const Target& target, DType dtype, Sizes shape) {
     fail(OPNUM_WRONG_DTYPE, "the array for '", target.name, "' has dtype ", z.dtype,
          ", but the result is ", dtype);
   if (!z.isRowMajor()) checkOutputLayout(z);
+  checkPlace(backend, z, target.name);
 }
 
 void copyOut(const Backend& backend, std::span<Target> targets) {
@@ -54,7 +56,7 @@ void runInto(const Plan& plan, RunContext& context, std::span<const ArrayView> i
   for (size_t i = 0; i < targets.size(); ++i) {
     Target& target = targets[i];
     const Layout& layout = plan.outputs()[i];
-    check(target, layout.dtype(), layout.shape());
+    check(context.backend, target, layout.dtype(), layout.shape());
     if (!canWriteDirectly(plan, inputs, targets, i))
       target.made = context.limits.allocate(context.backend, layout);
     addresses.outputs.push_back(target.given && !target.made.exists() ? target.given->data
@@ -71,7 +73,7 @@ void runInto(const Plan& plan, RunContext& context, std::span<const ArrayView> i
 void deliver(RunContext& context, std::vector<Tensor> results, std::span<Target> targets) {
   for (size_t i = 0; i < targets.size(); ++i) {
     const ArrayView result = results[i].view();
-    check(targets[i], result.dtype, result.shape);
+    check(context.backend, targets[i], result.dtype, result.shape);
     if (results[i].isSoleOwner() && result.isRowMajor()) {
       targets[i].made = std::move(results[i]);
     } else {

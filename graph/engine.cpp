@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/interpreter.h"
+#include "ops/transfer.h"
 
 namespace opnum {
 namespace {
@@ -60,11 +61,14 @@ void Engine::run(const Backend& backend, const opnumRunOptions& options,
   const std::shared_ptr<const Schedule> chosen = schedule(feeds, targets);
   std::vector<ArrayView> inputs;
   inputs.reserve(feeds.size());
-  for (const Feed& feed : feeds) inputs.push_back(feed.array);
-  RunContext context(backend, options);
-  Workspace workspace = workspaces_.take();
+  for (const Feed& feed : feeds) {
+    checkPlace(backend, feed.array, feed.name);
+    inputs.push_back(feed.array);
+  }
+  RunContext context(backend, options, &weights_);
+  Workspace workspace = workspaces_.take(backend);
   runSchedule(graph(), *chosen, context, inputs, targets, workspace, seedOrFresh(options.seed));
-  workspaces_.giveBack(std::move(workspace));
+  workspaces_.giveBack(backend, std::move(workspace));
 }
 
 PreparedRun::PreparedRun(std::shared_ptr<const Engine> engine, const Backend& backend,
@@ -82,7 +86,7 @@ PreparedRun::PreparedRun(std::shared_ptr<const Engine> engine, const Backend& ba
       std::ranges::any_of(schedule_->regions[0].inputs, &Region::Input::isKeyed))
     return;
 
-  RunContext context(backend_, options_);
+  RunContext context(backend_, options_, &engine_->weights());
   plan_ = schedule_->regions[0].plan(engine_->graph(), context, inputs_);
   for (const Layout& layout : plan_->outputs()) outputs_.emplace_back(layout.view(nullptr));
   workspace_.reserve(context, plan_->workspaceBytes(backend_.workerLimit()));
@@ -98,13 +102,16 @@ void PreparedRun::run(std::span<const void* const> inputs, std::span<const opnum
   const auto finish = [](std::atomic_flag* flag) { flag->clear(std::memory_order_release); };
   const std::unique_ptr<std::atomic_flag, decltype(finish)> running(&isRunning_, finish);
 
-  for (size_t i = 0; i < inputs_.size(); ++i)
-    inputs_[i].attach(inputs[i], engine_->graph().variables[schedule_->fed[i]].name);
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const std::string& name = engine_->graph().variables[schedule_->fed[i]].name;
+    inputs_[i].attach(inputs[i], name);
+    checkPlace(backend_, inputs_[i], name);
+  }
   for (size_t i = 0; i < targets_.size(); ++i) {
     targets_[i].given = readArray(outputs[i].data, outputs[i].shapeInfo, targets_[i].name);
     targets_[i].made = {};
   }
-  RunContext context(backend_, options_);
+  RunContext context(backend_, options_, &engine_->weights());
   seed = seedOrFresh(seed != 0 ? seed : options_.seed);
   if (plan_) {
     runInto(*plan_, context, inputs_, targets_, workspace_, addresses_, seed);

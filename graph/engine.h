@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "graph/delivery.h"
+#include "graph/device_weights.h"
 #include "graph/reader.h"
 #include "graph/schedule.h"
 
@@ -22,6 +23,8 @@ class Engine {
   [[nodiscard]] const Graph& graph() const { return file_.graph; }
   [[nodiscard]] const SourceFile& source() const { return file_.source; }
 
+  [[nodiscard]] const DeviceWeights& weights() const { return weights_; }
+
   // Any variable may be fed, which cuts off whatever would have computed it.
   [[nodiscard]] std::shared_ptr<const Schedule> schedule(std::span<const Feed> feeds,
                                                          std::span<const Target> targets) const;
@@ -33,6 +36,7 @@ class Engine {
   [[nodiscard]] int32_t find(std::string_view name, bool isInput) const;
 
   GraphFile file_;
+  DeviceWeights weights_{file_.graph};
   BoundedCache<Schedule, 16> schedules_;
   mutable WorkspacePool workspaces_;
 };

@@ -6,6 +6,7 @@
 
 #include "graph/tensor_list.h"
 #include "ops/elementwise.h"
+#include "ops/transfer.h"
 
 namespace opnum {
 namespace {
@@ -59,7 +60,7 @@ class Interpreter {
     if (tokens_[index]) return tokens_[index];
     const Variable& variable = graph_.variables[index];
     if (variable.value.exists() && variable.controlInputs.empty())
-      tokens_[index] = tokenOf(variable.value);
+      tokens_[index] = tokenOf(context_.place(variable.value));
     return tokens_[index];
   }
 
@@ -157,7 +158,7 @@ class Interpreter {
   void runSwitch(const Node& node) {
     const ArrayView predicate = tokens_[node.inputs[1]]->asArray().view();
     if (predicate.length != 1) fail(OPNUM_WRONG_SHAPE, "the predicate must have one element");
-    const size_t taken = Value(predicate.data, predicate.dtype).as<Bool>().byte != 0 ? 1 : 0;
+    const size_t taken = isTrue(context_.backend, predicate) ? 1 : 0;
     set(node, taken, tokens_[node.inputs[0]]);
     set(node, 1 - taken, nullptr);
   }

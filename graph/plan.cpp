@@ -5,6 +5,7 @@
 
 #include "graph/memory_plan.h"
 #include "helpers/error.h"
+#include "ops/device.h"
 
 namespace opnum {
 namespace {
@@ -215,13 +216,18 @@ Plan::Plan(const Backend& backend, Program program, std::vector<Layout> outputs)
 void Plan::run(const RunContext& context, const Memory& memory, uint64_t seed) const {
   using Clock = std::chrono::steady_clock;
   const opnumRunOptions& options = context.options;
+  const auto timeWhenIdle = [&] {
+    if (const Device* device = context.backend.device()) device->synchronize();
+    return Clock::now();
+  };
   for (size_t index = 0; index < stages_.size(); ++index) {
     context.limits.checkCancelled();
-    const Clock::time_point start = options.onStep != nullptr ? Clock::now() : Clock::time_point();
+    const Clock::time_point start =
+        options.onStep != nullptr ? timeWhenIdle() : Clock::time_point();
     runStage(context.backend, stages_[index], memory, seed);
     if (options.onStep == nullptr) continue;
     opnumStepInfo info = describe(index);
-    info.nanoseconds = (Clock::now() - start) / std::chrono::nanoseconds(1);
+    info.nanoseconds = (timeWhenIdle() - start) / std::chrono::nanoseconds(1);
     options.onStep(options.user, &info);
   }
 }

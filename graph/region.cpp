@@ -4,7 +4,7 @@
 
 #include "graph/lowering.h"
 #include "graph/passes/passes.h"
-#include "ops/elementwise.h"
+#include "ops/transfer.h"
 
 namespace opnum {
 namespace {
@@ -14,7 +14,7 @@ constexpr int64_t kLongestKeyedInput = 128;
 class RegionLowering {
  public:
   RegionLowering(const Graph& graph, RunContext& context)
-      : graph_(graph), context_(context), program_(context.backend, context.limits) {}
+      : graph_(graph), context_(context), program_(context.backend.host(), context.limits) {}
 
   std::shared_ptr<const Plan> run(const Region& region, std::span<const ArrayView> values) {
     refs_.reserve(region.members.size() + region.inputs.size());
@@ -32,7 +32,7 @@ class RegionLowering {
     }
     Program program = program_.take();
     refs_ = {};
-    optimize(context_.backend, context_.limits, program, context_.options.skippedPasses);
+    optimize(context_, program);
     return std::make_shared<Plan>(context_.backend, std::move(program), std::move(layouts));
   }
 
@@ -48,9 +48,7 @@ class RegionLowering {
                             ? graph_.variables[input.variable].dtype.value_or(value.dtype)
                             : value.dtype;
     if (input.isKeyed) {
-      const Tensor copy = context_.limits.allocate(context_.backend, Layout(dtype, value.shape));
-      assign(context_.backend, value, copy.view());
-      refs_[input.variable] = program_.constant(copy);
+      refs_[input.variable] = program_.constant(context_.fetch(value, dtype));
     } else {
       refs_[input.variable] = program_.cast(program_.input(slot, value), dtype);
     }
@@ -105,7 +103,7 @@ bool Region::describe(const RunContext& context, std::span<const ArrayView> valu
     const size_t start = key.size();
     key.resize(start + (((value.length * sizeOf(value.dtype)) + 7) / 8));
     const Layout dense(value.dtype, value.shape);
-    assign(context.backend, value, dense.view(&key[start]));
+    transfer(context.backend, value, context.backend.host(), dense.view(&key[start]));
   }
   return true;
 }

@@ -5,13 +5,22 @@
 
 namespace opnum {
 
-// What one run of a graph carries along.
+class DeviceWeights;
+
+// What one run of a graph carries along. Plans are made on the host, whatever the backend.
 struct RunContext {
-  RunContext(const Backend& device, const opnumRunOptions& given)
-      : backend(device), options(given), limits(given.maxBytes, given.shouldStop, given.user) {}
+  RunContext(const Backend& where, const opnumRunOptions& given,
+             const DeviceWeights* stored = nullptr);
+
+  // A host's array that never changes, in the backend's memory.
+  [[nodiscard]] Tensor place(const Tensor& constant);
+
+  // A row-major copy of the backend's array, in the host's memory.
+  [[nodiscard]] Tensor fetch(const ArrayView& array, DType dtype);
 
   const Backend& backend;
   const opnumRunOptions& options;
+  const DeviceWeights* weights;
   Limits limits;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "graph/passes/passes.h"
-#include "ops/elementwise.h"
+#include "ops/transfer.h"
 
 namespace opnum {
 
@@ -12,7 +12,7 @@ SingleOp::SingleOp(const Backend& backend, const NamedOp& op, std::vector<ArrayV
     : op_(op),
       inputs_(std::move(inputs)),
       context_(backend, kOptions),
-      program_(backend, context_.limits) {
+      program_(backend.host(), context_.limits) {
   program_.setOrigin({.describe = [this] { return describe(); }});
   const auto scalar = std::ranges::find(inputs_, 0, &ArrayView::rank);
   const NodeOutline outline{
@@ -25,9 +25,9 @@ SingleOp::SingleOp(const Backend& backend, const NamedOp& op, std::vector<ArrayV
         for (int32_t slot = 0; slot < std::ssize(inputs_); ++slot) {
           ArrayView& input = inputs_[slot];
           const bool isSetting = op.needsValueOf(slot, outline);
-          if (isSetting) input.attach(input.data, concat("input ", slot));
+          if (isSetting) checkInput(slot);
           // A copy, since an output may overwrite it.
-          refs.push_back(isSetting ? program_.constant(snapshot(backend, input, input.dtype))
+          refs.push_back(isSetting ? program_.constant(context_.fetch(input, input.dtype))
                                    : program_.input(slot, input));
         }
         return lowerNamedOp(op, {program_, refs, arguments});
@@ -38,8 +38,7 @@ void SingleOp::run(std::span<const ArrayView> outputs) {
   if (outputs.size() > results_.size())
     fail(OPNUM_INVALID_ARGUMENT, describe(), " has ", results_.size(), " result(s), not ",
          outputs.size());
-  for (size_t slot = 0; slot < inputs_.size(); ++slot)
-    inputs_[slot].attach(inputs_[slot].data, concat("input ", slot));
+  for (size_t slot = 0; slot < inputs_.size(); ++slot) checkInput(slot);
   std::vector<Layout> layouts;
   std::vector<Target> targets;
   for (int32_t slot = 0; slot < std::ssize(outputs); ++slot) {
@@ -48,11 +47,17 @@ void SingleOp::run(std::span<const ArrayView> outputs) {
     targets.push_back({op_.name(), outputs[slot]});
   }
   Program program = program_.take();
-  optimize(context_.backend, context_.limits, program, 0);
+  optimize(context_, program);
   Workspace workspace;
   Addresses addresses;
   runInto({context_.backend, std::move(program), std::move(layouts)}, context_, inputs_, targets,
           workspace, addresses, seedOrFresh(0));
+}
+
+void SingleOp::checkInput(size_t slot) {
+  const std::string name = concat("input ", slot);
+  inputs_[slot].attach(inputs_[slot].data, name);
+  checkPlace(context_.backend, inputs_[slot], name);
 }
 
 std::string SingleOp::describe() const {

@@ -18,6 +18,7 @@ class SingleOp {
   void run(std::span<const ArrayView> outputs);
 
  private:
+  void checkInput(size_t slot);
   [[nodiscard]] std::string describe() const;
 
   static constexpr opnumRunOptions kOptions{};

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ops/elementwise.h"
+#include "ops/transfer.h"
 
 namespace opnum {
 namespace {
@@ -38,20 +39,16 @@ class ListCall {
   }
 
  private:
-  [[nodiscard]] Tensor copied(const ArrayView& from, DType dtype) const {
-    Tensor copy = context_.limits.allocate(context_.backend, Layout(dtype, from.shape));
-    assign(context_.backend, from, copy.view());
-    return copy;
-  }
-
   [[nodiscard]] Tensor scalar(const Value& value, DType dtype) const {
-    return copied(scalarView(value.data(), value.type()), dtype);
+    Tensor result = context_.limits.allocate(context_.backend, Layout(dtype));
+    fill(context_.backend, result.view(), value);
+    return result;
   }
 
   [[nodiscard]] Token flow() const { return {scalar(Value(0.0F), DType::FLOAT32)}; }
 
   [[nodiscard]] Shape integers(size_t input) const {
-    const Tensor values = copied(inputs_[input]->asArray().view(), DType::INT64);
+    const Tensor values = context_.fetch(inputs_[input]->asArray().view(), DType::INT64);
     const auto* first = reinterpret_cast<const int64_t*>(values.data());
     return {first, first + values.view().length};
   }
@@ -61,7 +58,7 @@ class ListCall {
     if (view.length != 1)
       fail(OPNUM_WRONG_SHAPE, "input ", input, " must have one element, but has shape ",
            view.shape);
-    return Value(view.data, view.dtype).as<int64_t>();
+    return readElement(context_.backend, view).as<int64_t>();
   }
 
   [[nodiscard]] int64_t index(bool isInput) const {

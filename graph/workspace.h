@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <mutex>
 #include <vector>
 
@@ -28,30 +29,45 @@ class Workspace {
   int64_t capacity_ = 0;
 };
 
-// Keeps workspaces between runs, since fresh pages would cost more than many a run does.
+// Keeps workspaces between runs, since fresh pages would cost more than many a run does. A device's
+// goes back only to the same context, whose stream orders its uses.
 class WorkspacePool {
  public:
-  Workspace take() {
+  Workspace take(const Backend& backend) {
     const std::scoped_lock lock(mutex_);
-    if (idle_.empty()) return {};
-    Workspace workspace = std::move(idle_.back());
-    idle_.pop_back();
+    const auto found =
+        std::ranges::find(idle_.rbegin(), idle_.rend(), ownerOf(backend), &Idle::owner);
+    if (found == idle_.rend()) return {};
+    Workspace workspace = std::move(found->workspace);
+    idle_.erase(std::next(found).base());
     idleBytes_ -= workspace.capacity();
     return workspace;
   }
 
-  void giveBack(Workspace workspace) {
+  void giveBack(const Backend& backend, Workspace workspace) {
+    if (workspace.capacity() > kMostIdleBytes) return;
     const std::scoped_lock lock(mutex_);
-    if (idleBytes_ + workspace.capacity() > kMostIdleBytes) return;
-    idle_.push_back(std::move(workspace));
-    idleBytes_ += idle_.back().capacity();
+    idle_.push_back({ownerOf(backend), std::move(workspace)});
+    idleBytes_ += idle_.back().workspace.capacity();
+    for (; idleBytes_ > kMostIdleBytes || idle_.size() > kMostIdle; idle_.erase(idle_.begin()))
+      idleBytes_ -= idle_.front().workspace.capacity();
   }
 
  private:
   static constexpr int64_t kMostIdleBytes = int64_t{1} << 30;
+  static constexpr size_t kMostIdle = 1024;
+
+  struct Idle {
+    int32_t owner;
+    Workspace workspace;
+  };
+
+  static int32_t ownerOf(const Backend& backend) {
+    return backend.device() != nullptr ? backend.routineCode() : 0;
+  }
 
   std::mutex mutex_;
-  std::vector<Workspace> idle_;
+  std::vector<Idle> idle_;
   int64_t idleBytes_ = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include "loops/contraction_driver.h"
 #include "loops/fused_driver.h"
+#include "loops/indexed_driver.h"
 #include "loops/instruction_set.h"
 #include "loops/line_driver.h"
 #include "loops/matmul_driver.h"
@@ -37,6 +38,8 @@ void CpuBackend::transformEach(const ElementwiseTask& task,
                                std::span<const PerOperand<int64_t>> items, bool independent) const {
   runTransformEach(kernelFor(task), task, items, independent, threadLimit_);
 }
+
+void CpuBackend::moveSlices(const IndexedTask& task) const { runIndexed(task, threadLimit_); }
 
 void CpuBackend::sort(const SortTask& task) const { runSort(task, threadLimit_); }
 

@@ -19,6 +19,7 @@ class CpuBackend final : public Backend {
   void transform(const ElementwiseTask& task) const override;
   void transformEach(const ElementwiseTask& task, std::span<const PerOperand<int64_t>> items,
                      bool independent) const override;
+  void moveSlices(const IndexedTask& task) const override;
   void sort(const SortTask& task) const override;
   void random(const RandomTask& task) const override;
   void reduce(const ReductionTask& task) const override;

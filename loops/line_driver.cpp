@@ -1,7 +1,6 @@
 #include "loops/line_driver.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 
 #include "loops/line_kernel.h"
@@ -12,7 +11,6 @@
 namespace opnum {
 namespace {
 
-constexpr int64_t kShortLine = 64;
 constexpr int64_t kPanelBytes = 16 << 10;
 
 // Long contiguous lines go through the kernel one at a time. Others go side by side in a panel,
@@ -26,11 +24,9 @@ class LineLoop {
         input_(Staging::forInput(task.plan.dtypes[1], task.computeType)),
         output_(Staging::forOutput(task.plan.dtypes[0], task.computeType)),
         size_(sizeOf(task.computeType)) {
-    const bool linesAreApart = std::abs(across_.strides[1]) > std::abs(task.steps[1]);
-    const bool isSideBySide = across_.size >= 8 && (task.length < kShortLine || !linesAreApart);
     const int64_t leastRows =
         kernel_.needsWholeLines ? task.length : std::min(task.length, kScanBlock);
-    if (isSideBySide) {
+    if (task.runsSideBySide()) {
       const int64_t fitting =
           std::max<int64_t>(kPanelBytes / (size_ * leastRows) / kMaxGranule, 1) * kMaxGranule;
       width_ = std::min(fitting, roundUp(across_.size, kMaxGranule));

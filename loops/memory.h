@@ -3,12 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "helpers/rounding.h"
+
 namespace opnum {
 
 inline constexpr int64_t kCacheLine = 64;
-
-constexpr int64_t divideUp(int64_t count, int64_t unit) { return (count + unit - 1) / unit; }
-constexpr int64_t roundUp(int64_t count, int64_t unit) { return divideUp(count, unit) * unit; }
 
 // A hint, which may point anywhere.
 inline void prefetch(const void* start, int64_t ahead, int64_t bytes) {

@@ -8,6 +8,7 @@
 #include "loops/random_kernel.h"
 #include "loops/run_loop.h"
 #include "loops/threads.h"
+#include "ops/rescaling.h"
 
 namespace opnum {
 namespace {
@@ -16,27 +17,18 @@ struct alignas(64) Tile {
   std::array<std::byte, kRandomTile * sizeof(double)> bytes;
 };
 
-// value * scale + shift, with each step rounded to z's dtype, as TensorFlow does it.
-class Rescaling {
+class Rescaler {
  public:
-  explicit Rescaling(const RandomTask& task)
-      : dtype_(task.z.dtype),
+  explicit Rescaler(const RandomTask& task)
+      : size_(sizeOf(task.z.dtype)),
         multiply_(loopOf(opnumPairwiseMultiply, task)),
         add_(loopOf(opnumPairwiseAdd, task)),
-        scale_(task.parameters.values[1].castTo(dtype_)),
-        shift_(task.parameters.values[0].castTo(dtype_)) {
-    if (task.op.number == opnumStatelessUniform)
-      scale_ = Value(scale_.as<double>() - shift_.as<double>()).castTo(dtype_);
-  }
-
-  [[nodiscard]] bool changesValues() const {
-    return scale_.as<double>() != 1 || shift_.as<double>() != 0;
-  }
+        by_(task) {}
 
   void apply(std::byte* data, int64_t count) const {
-    const PerOperand<int64_t> steps = {sizeOf(dtype_), sizeOf(dtype_), 0};
-    multiply_({{data, data, const_cast<std::byte*>(scale_.data())}, steps, count});
-    add_({{data, data, const_cast<std::byte*>(shift_.data())}, steps, count});
+    const PerOperand<int64_t> steps = {size_, size_, 0};
+    multiply_({{data, data, const_cast<std::byte*>(by_.scale.data())}, steps, count});
+    add_({{data, data, const_cast<std::byte*>(by_.shift.data())}, steps, count});
   }
 
  private:
@@ -48,11 +40,10 @@ class Rescaling {
             false};
   }
 
-  DType dtype_;
+  int64_t size_;
   RunLoop multiply_;
   RunLoop add_;
-  Value scale_;
-  Value shift_;
+  Rescaling by_;
 };
 
 class RandomRun {
@@ -65,10 +56,7 @@ class RandomRun {
         parameters_(task.parameters.castTo(kernel_.type)),
         shared_{nullptr, {}, 0, 0, task.z.length, task.state, &parameters_, {}, 0} {
     if (task.hasTable) prepareTables();
-    if (task.op.family == Family::STATELESS && kindOf(task.z.dtype) == Kind::kFloat) {
-      rescaling_.emplace(task);
-      if (!rescaling_->changesValues()) rescaling_.reset();
-    }
+    if (Rescaling::isNeededBy(task)) rescaler_.emplace(task);
   }
 
   // Tiles start at multiples of their length in the stream, whatever the offset.
@@ -132,7 +120,7 @@ class RandomRun {
     kernel_.function(arguments);
     if (!isDirect)
       write_.run(target, arguments.output + (skipped * wideSize), arguments.count - skipped);
-    if (rescaling_) rescaling_->apply(target, arguments.count - skipped);
+    if (rescaler_) rescaler_->apply(target, arguments.count - skipped);
   }
 
   const RandomTask& task_;
@@ -141,7 +129,7 @@ class RandomRun {
   Kernel write_;
   ParameterValues parameters_;
   RandomArguments shared_;
-  std::optional<Rescaling> rescaling_;
+  std::optional<Rescaler> rescaler_;
   std::optional<Scratch> tables_;
 };
 

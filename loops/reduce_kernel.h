@@ -3,12 +3,11 @@
 #pragma once
 
 #include "loops/kernel.h"
+#include "ops/reduce_geometry.h"
 
 namespace opnum {
 
-// A fold needs at least this many columns, and sums at most this many rows in the compute type.
-inline constexpr int64_t kFoldColumns = kMaxGranule;
-inline constexpr int kFoldRows = 32;
+static_assert(kFoldColumns == kMaxGranule, "a fold takes whole granules of columns");
 
 // Merging and finishing round their counts up to this.
 inline constexpr int64_t kTallyGranule = 8;

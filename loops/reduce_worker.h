@@ -1,6 +1,5 @@
 #pragma once
 
-#include "loops/reduce_geometry.h"
 #include "loops/reduce_kernel.h"
 #include "loops/staging.h"
 

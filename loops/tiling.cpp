@@ -12,31 +12,6 @@ namespace {
 // Shorter rows do not repay the calls of the kernels, and are gathered several at a time.
 constexpr int64_t kLongRow = 192;
 
-// In the first output's order, innermost first, and merged where all operands allow.
-std::vector<Tiling::Axis> axesOf(std::span<const ArrayView> operands, size_t leader) {
-  std::vector<Tiling::Axis> axes;
-  for (int axis = operands[leader].rank() - 1; axis >= 0; --axis) {
-    if (operands[leader].shape[axis] == 1) continue;
-    axes.push_back({operands[leader].shape[axis]});
-    for (size_t i = 0; i < operands.size(); ++i)
-      axes.back().steps[i] = operands[i].strides[axis] * sizeOf(operands[i].dtype);
-  }
-  std::ranges::stable_sort(axes, {},
-                           [&](const Tiling::Axis& axis) { return std::abs(axis.steps[leader]); });
-  std::vector<Tiling::Axis> merged;
-  for (const Tiling::Axis& axis : axes) {
-    const auto continues = [&](int64_t outer, int64_t inner) {
-      return outer == inner * merged.back().size;
-    };
-    if (!merged.empty() && std::ranges::equal(axis.steps, merged.back().steps, continues)) {
-      merged.back().size *= axis.size;
-    } else {
-      merged.push_back(axis);
-    }
-  }
-  return merged;
-}
-
 }  // namespace
 
 Tiling::Tiling(const FusedTask& task) : sumsRuns(task.code.runScale != 0) {
@@ -50,7 +25,7 @@ Tiling::Tiling(const FusedTask& task) : sumsRuns(task.code.runScale != 0) {
     operands[task.inputs.size()].shape = task.inputs[0].shape;
     operands[task.inputs.size()].strides = still.strides();
   }
-  outer = axesOf(operands, task.inputs.size());
+  outer = fusedAxesOf(operands, task.inputs.size());
   const auto take = [&](std::vector<Axis>::iterator axis) {
     const Axis taken = *axis;
     outer.erase(axis);

@@ -2,17 +2,13 @@
 
 #include <vector>
 
-#include "ops/routine.h"
+#include "ops/fused_axes.h"
 
 namespace opnum {
 
-// Cuts the elements of fused operands into tiles of a few rows and columns. Operands are numbered
-// as in Routine::run, and steps are in bytes.
+// Cuts the elements of fused operands into tiles of a few rows and columns.
 struct Tiling {
-  struct Axis {
-    int64_t size = 1;
-    std::array<int64_t, kMaxFusedOperands> steps{};
-  };
+  using Axis = FusedAxis;
 
   explicit Tiling(const FusedTask& task);
 

@@ -4,12 +4,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 
 #include "helpers/function_ref.h"
 #include "helpers/iteration_plan.h"
 #include "opnum/random.h"
 #include "ops/catalogue.h"
+#include "ops/indexed_task.h"
 #include "ops/parameters.h"
 #include "ops/routine.h"
 
@@ -22,6 +24,7 @@ struct ElementwiseTask {
   DType computeType;
   const ParameterValues& parameters;
   const IterationPlan& plan;
+  uint8_t literals = 0;  // bit i: input i is one element in the host's memory
 };
 
 // The operands of the plan are x, y (x again if there is none), z and a position. z has stride 0
@@ -46,6 +49,14 @@ struct LineTask {
   int64_t length;
   PerOperand<int64_t> steps;  // along a line, in bytes
   bool isExclusive;           // a running total leaves out the element at hand
+
+  // Whether each line gets one lane, and not all of them. That sets the order of a softmax's sum.
+  [[nodiscard]] bool runsSideBySide() const {
+    constexpr int64_t kShortLine = 64;
+    const IterationPlan::Axis& across = plan.axes[0];
+    return across.size >= 8 &&
+           (length < kShortLine || std::abs(across.strides[1]) <= std::abs(steps[1]));
+  }
 };
 
 // The plan visits the first element of each line. Equal keys keep their order, and NaN goes last.
@@ -93,8 +104,14 @@ struct MatmulTask {
   int64_t zRowStep;
 };
 
+class Device;
+
 class Backend {
  public:
+  // Null for the CPU.
+  [[nodiscard]] const Device* device() const { return device_; }
+  [[nodiscard]] const Backend& host() const { return host_ != nullptr ? *host_ : *this; }
+
   // Throws Error if there is not enough. The memory is aligned to 64 bytes.
   [[nodiscard]] virtual std::byte* allocate(int64_t bytes) const = 0;
 
@@ -110,6 +127,7 @@ class Backend {
                              std::span<const PerOperand<int64_t>> items,
                              bool independent) const = 0;
 
+  virtual void moveSlices(const IndexedTask& task) const = 0;
   virtual void sort(const SortTask& task) const = 0;
   virtual void random(const RandomTask& task) const = 0;
   virtual void reduce(const ReductionTask& task) const = 0;
@@ -119,7 +137,8 @@ class Backend {
   [[nodiscard]] virtual std::unique_ptr<Routine> compile(const FusedTask& task) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Routine> compile(const ContractionTask& task) const = 0;
 
-  // Backends with the same code can run each other's routines, and would compile the same ones.
+  // Backends with the same code can run each other's routines, and would compile the same ones. No
+  // two contexts on a device have the same.
   [[nodiscard]] virtual int32_t routineCode() const = 0;
 
   // Calls work(backend, block, worker) for blocks [0, count), in any order and on up to `workers`
@@ -129,7 +148,13 @@ class Backend {
   [[nodiscard]] virtual int workerLimit() const = 0;
 
  protected:
+  constexpr Backend() = default;
+  Backend(const Backend& host, const Device* device) : host_(&host), device_(device) {}
   ~Backend() = default;
+
+ private:
+  const Backend* host_ = nullptr;
+  const Device* device_ = nullptr;
 };
 
 }  // namespace opnum

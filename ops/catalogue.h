@@ -22,6 +22,12 @@ constexpr bool isReduction(Family family) {
          family == Family::REDUCE3 || family == Family::SUMMARY_STATS;
 }
 
+constexpr bool isElementwise(Family family) {
+  using enum Family;
+  return !isReduction(family) && family != ALONG_AXIS && family != MATRIX && family != RANDOM &&
+         family != STATELESS;
+}
+
 // Whether the family is element-wise, and its results have the dtype of its operands.
 constexpr bool mapsWithinDType(Family family) {
   using enum Family;

@@ -98,7 +98,8 @@ void checkShapes(std::span<const ArrayView> inputs, const ArrayView& z) {
     copies[i] = snapshot(backend, inputs.views()[i], inputs.views()[i].dtype);
     inputs.replace(i, copies[i].view());
   }
-  backend.transform({task.op, task.computeType, task.parameters, {z, inputs.views()}});
+  backend.transform(
+      {task.op, task.computeType, task.parameters, {z, inputs.views()}, task.literals});
 }
 
 void checkOutputLayout(const IterationPlan& plan, const ArrayView& z) {
@@ -138,7 +139,7 @@ void executeElementwise(const Backend& backend, const Call& call, const ArrayVie
 
   const IterationPlan plan(z, inputs.views());
   checkOutputLayout(plan, z);
-  const ElementwiseTask task{call.op, types.compute, parameters, plan};
+  const ElementwiseTask task{call.op, types.compute, parameters, plan, call.literals};
   for (int i = 1; i < plan.operandCount; ++i) {
     if (plan.leaderClobbers(i, z, inputs.views()[i - 1])) {
       transformSnapshots(backend, task, inputs, z);
@@ -153,8 +154,13 @@ void assign(const Backend& backend, const ArrayView& from, const ArrayView& to) 
                      to);
 }
 
-void fill(const Backend& backend, const ArrayView& z, double value) {
-  assign(backend, scalarView(&value, DType::FLOAT64), z);
+void fill(const Backend& backend, const ArrayView& z, const Value& value) {
+  const ArrayView literal = scalarView(value.data(), value.type());
+  executeElementwise(backend,
+                     {.op = findOp(Family::TRANSFORM_ANY, opnumTransformAnyAssign),
+                      .inputs = {&literal, 1},
+                      .literals = 1},
+                     z);
 }
 
 Tensor snapshot(const Backend& backend, const ArrayView& x, DType dtype) {

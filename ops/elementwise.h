@@ -11,7 +11,7 @@ void executeElementwise(const Backend& backend, const Call& call, const ArrayVie
 // Casts and broadcasts.
 void assign(const Backend& backend, const ArrayView& from, const ArrayView& to);
 
-void fill(const Backend& backend, const ArrayView& z, double value);
+void fill(const Backend& backend, const ArrayView& z, const Value& value);
 
 // Keeps x's order of axes, and copies each element once however often broadcasting repeats it.
 Tensor snapshot(const Backend& backend, const ArrayView& x, DType dtype);

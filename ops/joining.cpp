@@ -21,8 +21,13 @@ void checkAlike(std::span<const ArrayView> arrays) {
 }
 
 void apply(const Backend& backend, int number, std::initializer_list<ArrayView> inputs,
-           const ArrayView& z) {
-  execute(backend, {.op = findOp(Family::PAIRWISE, number), .inputs = inputs, .promotes = true}, z);
+           const ArrayView& z, uint8_t literals = 0) {
+  execute(backend,
+          {.op = findOp(Family::PAIRWISE, number),
+           .inputs = inputs,
+           .promotes = true,
+           .literals = literals},
+          z);
 }
 
 // Halves of a long list are summed apart, which keeps the rounding error small.
@@ -104,7 +109,7 @@ void average(const Backend& backend, std::span<const ArrayView> arrays, const Ar
   const Tensor mean = sumOf(backend, arrays, rules::AllAsFloat.computeType(arrays[0].dtype));
   const Value count = Value(static_cast<double>(arrays.size())).castTo(mean.view().dtype);
   apply(backend, opnumPairwiseDivide, {mean.view(), scalarView(count.data(), count.type())},
-        mean.view());
+        mean.view(), 0b10);
   for (const ArrayView& target : targets) assign(backend, mean.view(), target);
 }
 

@@ -115,7 +115,7 @@ void executeMatmul(const Backend& backend, const Call& call, const ArrayView& z)
   checkOutputLayout(z);
   if (z.length == 0) return;
   if (x.length == 0) {
-    fill(backend, z, 0);
+    fill(backend, z, Value(0.0));
     return;
   }
   const bool isPlain = x.dtype == compute && y.dtype == compute;

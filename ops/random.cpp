@@ -8,6 +8,7 @@
 
 #include "ops/call_types.h"
 #include "ops/elementwise.h"
+#include "ops/transfer.h"
 
 namespace opnum {
 namespace {
@@ -95,7 +96,7 @@ void checkElements(const Backend& backend, const ArrayView& array, const Range& 
     if (array.length == 0) return;
     const Tensor extreme =
         evaluate(backend, {findOp(Family::REDUCE_SAME, number), {&array, 1}, {&kAll, 1}});
-    range.check(concat("an element of ", name), Value(extreme.data(), array.dtype).as<double>());
+    range.check(concat("an element of ", name), readElement(backend, extreme.view()).as<double>());
   }
 }
 

@@ -157,7 +157,7 @@ void executeReduction(const Backend& backend, const Call& call, const ArrayView&
   const Layout reducedSizes = operands.sizesWhere(true);
   const int64_t reducedLength = reducedSizes.view(nullptr).length;
   if (reducedLength == 0) {
-    fill(backend, z, resultOfNothing(call.op));
+    fill(backend, z, Value(resultOfNothing(call.op)));
     return;
   }
   const bool isIndexed = call.op.family == Family::INDEX_REDUCE;

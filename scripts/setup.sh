@@ -1,6 +1,7 @@
 # shellcheck shell=bash
-# Shared by run.sh and test.sh: installs what is missing, and builds. Progress goes to stderr.
+# Shared by the other scripts: installs what is missing, and builds. Progress goes to stderr.
 
+shopt -s inherit_errexit
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
 
@@ -28,6 +29,10 @@ install_build_packages() {
     flatbuffers-compiler libopenblas-openmp-dev libcli11-dev "$@"
 }
 
+install_test_packages() {
+  install_build_packages libgtest-dev libbenchmark-dev nlohmann-json3-dev
+}
+
 # Brings the virtual environment up to date with a requirements file.
 install_python_packages() {
   local stamp
@@ -53,4 +58,31 @@ build() {
     cat "$log" >&2
     return 1
   }
+}
+
+install_binding() {
+  install_python_packages "$root"/scripts/requirements-test.txt
+  # With CMake's own names for the compilers, ccache has the library already.
+  CC=${CC:-cc} CXX=${CXX:-c++} "$venv/bin/pip" install --quiet --disable-pip-version-check \
+    --no-build-isolation --force-reinstall --config-settings=build-dir=build/python "$root"
+}
+
+# The system's nvcc if it is CUDA 12 or later and has cuobjdump beside it, and else NVIDIA's wheels.
+find_nvcc() {
+  local nvcc
+  for nvcc in "${CUDACXX:-}" "$(command -v nvcc)" "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc"; do
+    if [[ -x ${nvcc%/*}/cuobjdump && $("$nvcc" --version) =~ release\ 1[2-9] ]]; then
+      echo "$nvcc"
+      return
+    fi
+  done
+  install_python_packages "$root/scripts/requirements-cuda.txt"
+  echo "$venv"/lib/python*/site-packages/nvidia/cu13/bin/nvcc
+}
+
+build_cuda() {
+  install_packages libboost-context-dev
+  local nvcc
+  nvcc=$(find_nvcc)
+  build cuda -DOPNUM_NVCC="$nvcc" -DOPNUM_CUDA_ARCHITECTURES="${OPNUM_CUDA_ARCHITECTURES:-90}"
 }

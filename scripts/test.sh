@@ -2,7 +2,7 @@
 # Installs what is missing, builds, and runs the tests.
 #
 #   scripts/test.sh            core and python
-#   scripts/test.sh PART...    any of: core python lint sanitize peers
+#   scripts/test.sh PART...    any of: core python cuda lint sanitize peers
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -13,17 +13,25 @@ part_core() {
   ctest --preset dev --verbose
 }
 
-install_binding() {
-  install_python_packages scripts/requirements-test.txt
-  # With CMake's own names for the compilers, ccache has the library already.
-  CC=${CC:-cc} CXX=${CXX:-c++} "$venv/bin/pip" install --quiet --disable-pip-version-check \
-    --no-build-isolation --force-reinstall --config-settings=build-dir=build/python .
-}
-
 part_python() {
   build dev
   install_binding
-  OPNUM_COMMAND=$root/build/dev/opnum "$venv/bin/pytest" -q
+  OPNUM_COMMAND=$root/build/dev/opnum "$venv/bin/pytest" -q -n auto
+}
+
+# On the GPU where there is one, and else on the emulator.
+part_cuda() {
+  build_cuda
+  install_binding
+  local built=$root/build/cuda library tests=bindings/python/tests
+  library=$built/libopnum_cuda.so
+  [[ $(OPNUM_CUDA_LIBRARY=$library "$built/opnum" info) == *cuda:0* ]] ||
+    library=$built/tests_cuda/libopnum_cuda_emulated.so
+  local -x OPNUM_CUDA_LIBRARY=$library OPNUM_CUDA_BUILD=$built
+  "$built/tests_cuda/opnum_cuda_tests" --gtest_brief=1
+  "$venv/bin/pytest" -q -n auto tests_cuda "$tests/test_cuda.py"
+  "$venv/bin/pytest" -q -n auto --graphs-on cuda \
+    "$tests"/test_{control_flow,graph,legacy_nodes,models,named_*,passes,tensor_lists,tracing}.py
 }
 
 # PyTorch is several gigabytes, so without it these tests have only their NumPy references.
@@ -43,7 +51,7 @@ part_sanitize() {
   runtime="$(c++ -print-file-name=libasan.so) $(c++ -print-file-name=libstdc++.so)"
   LD_PRELOAD="$runtime $root/build/sanitize/libopnum.so" \
     ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-    OPNUM_COMMAND=$root/build/sanitize/opnum "$venv/bin/pytest" -q
+    OPNUM_COMMAND=$root/build/sanitize/opnum "$venv/bin/pytest" -q -n auto
 }
 
 sources() {
@@ -54,7 +62,7 @@ sources() {
 }
 
 part_lint() {
-  install_packages shellcheck libomp-dev
+  install_packages shellcheck libomp-dev libboost-context-dev
   install_python_packages scripts/requirements-test.txt
   install_python_packages scripts/requirements-lint.txt
   export PATH=$venv/bin:$PATH
@@ -64,7 +72,9 @@ part_lint() {
   mypy
   sources '*.sh' | xargs shellcheck --external-sources .ci/run
 
-  cmake --preset dev -B build/lint -DOPNUM_BUILD_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" >/dev/null
+  # Each file is checked by itself, and the CUDA sources as the emulator builds them.
+  cmake --preset dev -B build/lint -DOPNUM_UNITY_BUILD=OFF -DOPNUM_BUILD_CUDA_TESTS=ON \
+    -DOPNUM_BUILD_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" >/dev/null
   cmake --build build/lint --target opnum_schema >/dev/null
   python scripts/tidy.py build/lint
 }
@@ -72,11 +82,11 @@ part_lint() {
 (($# > 0)) || set -- core python
 for part in "$@"; do
   if [[ $(type -t "part_$part") != function ]]; then
-    say "there is no part '$part'; the parts are core, python, lint, sanitize and peers"
+    say "there is no part '$part'; the parts are core, python, cuda, lint, sanitize and peers"
     exit 2
   fi
 done
-install_build_packages libgtest-dev libbenchmark-dev nlohmann-json3-dev
+install_test_packages
 for part in "$@"; do
   say "$part"
   "part_$part"

@@ -1,11 +1,11 @@
 file(GLOB supportSources CONFIGURE_DEPENDS reference/*.cpp support/*.cpp)
-add_library(opnum_test_support STATIC ${supportSources})
+add_library(opnum_test_support STATIC ${supportSources} ../cli/array.cpp ../cli/npy.cpp)
 target_include_directories(opnum_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(opnum_test_support PUBLIC opnum)
 
 file(GLOB testSources CONFIGURE_DEPENDS *_test.cpp *_test.c)
-add_executable(opnum_tests ${testSources} call_counts.cpp ../cli/array.cpp ../cli/npy.cpp)
-target_compile_definitions(opnum_tests PRIVATE OPNUM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_executable(opnum_tests ${testSources} call_counts.cpp)
+target_compile_definitions(opnum_test_support PUBLIC OPNUM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(opnum_tests PRIVATE
   opnum_test_support GTest::gtest_main nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 

@@ -1,12 +1,26 @@
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-  set(CMAKE_CUDA_ARCHITECTURES 90)
+find_path(OPNUM_BOOST_INCLUDE boost/context/fiber.hpp)
+find_library(OPNUM_BOOST_CONTEXT boost_context)
+if(NOT OPNUM_BOOST_INCLUDE OR NOT OPNUM_BOOST_CONTEXT)
+  message(FATAL_ERROR "The emulator needs Boost.Context: sudo apt-get install libboost-context-dev")
 endif()
-enable_language(CUDA)
 
-add_executable(opnum_cuda_check functor_check.cu)
-target_link_libraries(opnum_cuda_check PRIVATE opnum_test_support)
-# CMake 3.25 does not know C++20 for CUDA.
-set_target_properties(opnum_cuda_check PROPERTIES CUDA_STANDARD_REQUIRED OFF)
-set_property(TARGET opnum_cuda_check PROPERTY CUDA_STANDARD)
-target_compile_options(opnum_cuda_check PRIVATE
-  $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20 --fmad=false --expt-relaxed-constexpr>)
+# The backend's own sources over the emulator's headers. It is never installed.
+file(GLOB emulator CONFIGURE_DEPENDS emulator/*.cpp)
+add_library(opnum_cuda_emulated MODULE ${emulator} ${OPNUM_CUDA_KERNELS} ${OPNUM_CUDA_DRIVERS})
+target_include_directories(opnum_cuda_emulated PRIVATE emulator/include)
+target_include_directories(opnum_cuda_emulated SYSTEM PRIVATE ${OPNUM_BOOST_INCLUDE})
+target_link_libraries(opnum_cuda_emulated PRIVATE opnum_cuda_support ${OPNUM_BOOST_CONTEXT})
+target_link_options(opnum_cuda_emulated PRIVATE
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:--no-undefined)
+set_source_files_properties(../cuda/plugin.cpp PROPERTIES COMPILE_DEFINITIONS ${OPNUM_BUILD_ID_DEFINITION})
+set_source_files_properties(${OPNUM_CUDA_DRIVERS} PROPERTIES COMPILE_OPTIONS -O1)
+# An index beyond a shared array ends the test.
+set_source_files_properties(${OPNUM_CUDA_KERNELS} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS
+  "-Og;-fno-strict-aliasing;-fsanitize=bounds;-fsanitize-undefined-trap-on-error;-Wno-unknown-pragmas;-Wno-psabi")
+
+# They run on whichever library OPNUM_CUDA_LIBRARY names, so scripts/test.sh runs them, and not CTest.
+file(GLOB testSources CONFIGURE_DEPENDS *.cpp)
+add_executable(opnum_cuda_tests ${testSources})
+target_link_libraries(opnum_cuda_tests PRIVATE
+  opnum_test_support opnum_cuda_support GTest::gtest nlohmann_json::nlohmann_json)
+target_compile_options(opnum_cuda_tests PRIVATE -O1)

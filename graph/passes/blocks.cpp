@@ -7,6 +7,7 @@
 
 #include "graph/passes/passes.h"
 #include "graph/passes/slabs.h"
+#include "helpers/rounding.h"
 
 namespace opnum {
 namespace {
@@ -15,8 +16,6 @@ namespace {
 constexpr int64_t kBlockBytes = 256 << 10;
 constexpr int64_t kLargestSlabBytes = 1 << 20;
 constexpr size_t kMostSteps = 32;
-
-int64_t ceilDivide(int64_t count, int64_t unit) { return (count + unit - 1) / unit; }
 
 // What the ref reaches, if it moves along the first axis.
 int64_t movingBytes(const Ref& ref) {
@@ -40,11 +39,11 @@ bool staysInSlabs(const Program& program, const Ref& ref, int64_t slabs) {
 int64_t leastSlabs(const Program& program, const CutStep& cut, int64_t slabs) {
   const Step& step = cut.step;
   if (cut.reducesIt)
-    return ceilDivide(
+    return divideUp(
         32, std::max<int64_t>(step.inputs[0].length() / step.outputs[0].length() / slabs, 1));
   if (step.as<ContractionStep>() == nullptr || step.inputs[1].strides[0] != 0) return 1;
   const int64_t rows = program.is(step.inputs[1], Buffer::Kind::kConstant) ? 32 : 256;
-  return ceilDivide(rows, step.outputs[0].length() / step.outputs[0].shape.back() / slabs);
+  return divideUp(rows, step.outputs[0].length() / step.outputs[0].shape.back() / slabs);
 }
 
 class Group {
@@ -138,7 +137,7 @@ class Group {
     if (blocks == 0) return slabs_;
     const auto granule = static_cast<int64_t>(std::bit_floor(
         static_cast<uint64_t>(std::max(count / 8, std::min<int64_t>(count / 2, 8))) | 1));
-    return ceilDivide(ceilDivide(slabs_, blocks), granule) * granule;
+    return divideUp(divideUp(slabs_, blocks), granule) * granule;
   }
 
   void closeBlocked(std::vector<Step>& steps) {
@@ -147,7 +146,7 @@ class Group {
     std::vector<Step> after;
     if (blocked.endsInPartials)
       after =
-          reduceInTwoStages(program_, members_.back().step, ceilDivide(slabs_, blocked.blockSlabs));
+          reduceInTwoStages(program_, members_.back().step, divideUp(slabs_, blocked.blockSlabs));
     std::vector<int32_t> nodes;
     for (CutStep& member : members_) {
       nodes.insert(nodes.end(), member.step.nodes.begin(), member.step.nodes.end());

@@ -2,6 +2,7 @@
 
 #include "graph/passes/passes.h"
 #include "ops/program/step_runner.h"
+#include "ops/transfer.h"
 
 namespace opnum {
 namespace {
@@ -44,9 +45,10 @@ void foldConstants(const Backend& backend, Limits& limits, Program& program) {
     limits.checkCancelled();
     // A check that fails stays, to fail when the program runs.
     const bool isCheck = step.outputs.empty();
-    isDone.push_back(isCheck
-                         ? readsKnown(step) && *program.constantData(step.inputs[0]) != std::byte{0}
-                         : isKnown[step.outputs[0].buffer]);
+    const auto holds = [&] {
+      return isTrue(backend, scalarView(program.constantData(step.inputs[0]), DType::BOOL));
+    };
+    isDone.push_back(isCheck ? readsKnown(step) && holds() : isKnown[step.outputs[0].buffer]);
     if (isCheck || !isDone.back()) continue;
     foldStep(backend, limits, program, step);
     for (const Ref& input : step.inputs) {

@@ -9,7 +9,7 @@
 namespace opnum {
 namespace {
 
-struct Group {
+struct FusedGroup {
   std::vector<int32_t> members;  // last first
   std::vector<Ref> inputs;
   std::vector<Ref> outputs;
@@ -53,7 +53,7 @@ class Fusion {
     if (readers.empty() || !uses_.ownsOutput(program_, step)) return false;
     const auto root = [&](int32_t reader) { return rootOf_[reader]; };
     const int32_t first = root(std::ranges::min(readers, {}, root));
-    Group& group = groups_[first];
+    FusedGroup& group = groups_[first];
     const bool isReadElsewhere = root(std::ranges::max(readers, {}, root)) != first;
     const size_t operands = group.inputs.size() + group.outputs.size() + step.inputs.size();
     if (group.members.empty() || group.members.size() == kMaxFusedInstructions ||
@@ -79,7 +79,7 @@ class Fusion {
     return true;
   }
 
-  [[nodiscard]] Step merged(Group group) const {
+  [[nodiscard]] Step merged(FusedGroup group) const {
     Step whole{ElementwiseStep{}, group.inputs, std::move(group.outputs)};
     FusedCode& code = std::get<ElementwiseStep>(whole.action).code;
     std::vector<Ref>& values = group.inputs;
@@ -102,7 +102,7 @@ class Fusion {
   Program& program_;
   BufferUses uses_;
   std::vector<int32_t> rootOf_;
-  std::vector<Group> groups_;  // by the index of their last step
+  std::vector<FusedGroup> groups_;  // by the index of their last step
 };
 
 }  // namespace

@@ -3,24 +3,39 @@
 #include <algorithm>
 #include <numeric>
 
-#include "opnum/graph.h"
-
 namespace opnum {
 
-void optimize(const Backend& backend, Limits& limits, Program& program, int32_t skipped) {
+namespace {
+
+void moveConstantsToDevice(RunContext& context, Program& program) {
+  std::vector<bool> isUsed(program.buffers.size());
+  for (Step& step : program.steps)
+    step.forEachRef([&](const Ref& ref) { isUsed[ref.buffer] = true; });
+  for (size_t i = 0; i < isUsed.size(); ++i) {
+    Tensor& constant = program.buffers[i].constant;
+    if (constant.exists()) constant = isUsed[i] ? context.place(constant) : Tensor();
+  }
+}
+
+}  // namespace
+
+void optimize(RunContext& context, Program& program) {
+  // Run sums and blocks are shaped for a CPU's lanes and caches.
+  const bool isOnCpu = context.backend.device() == nullptr;
   const auto runs = [&](opnumPass pass) {
-    limits.checkCancelled();
-    return (skipped & pass) == 0;
+    context.limits.checkCancelled();
+    return (context.options.skippedPasses & pass) == 0;
   };
   if (runs(OPNUM_PASS_MERGE_COMMON)) mergeCommonSteps(program);
   if (runs(OPNUM_PASS_REMOVE_DEAD)) removeDeadSteps(program);
-  if (runs(OPNUM_PASS_FOLD_CONSTANTS)) foldConstants(backend, limits, program);
+  if (!isOnCpu) moveConstantsToDevice(context, program);
+  if (runs(OPNUM_PASS_FOLD_CONSTANTS)) foldConstants(context.backend, context.limits, program);
   if (runs(OPNUM_PASS_FUSE)) {
     fuseElementwise(program);
-    sumWhileComputing(program);
+    if (isOnCpu) sumWhileComputing(program);
   }
   if (runs(OPNUM_PASS_VIEWS)) replaceCopiesWithViews(program);
-  if (runs(OPNUM_PASS_BLOCK)) groupIntoBlocks(program);
+  if (isOnCpu && runs(OPNUM_PASS_BLOCK)) groupIntoBlocks(program);
 }
 
 BufferUses::BufferUses(const Program& program)

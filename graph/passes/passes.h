@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "ops/program/limits.h"
+#include "graph/run_context.h"
 #include "ops/program/program.h"
 
 namespace opnum {
@@ -29,8 +29,9 @@ void replaceCopiesWithViews(Program& program);
 // Groups connected steps that can run a few rows at a time.
 void groupIntoBlocks(Program& program);
 
-// All of them in this order, but for the opnumPass bits in `skipped`.
-void optimize(const Backend& backend, Limits& limits, Program& program, int32_t skipped);
+// All of them in this order, but for those that the options skip. The program comes with its
+// constants on the host, and leaves with them on the backend.
+void optimize(RunContext& context, Program& program);
 
 // For each buffer, the steps that use it, in order and once for each ref.
 struct BufferUses {

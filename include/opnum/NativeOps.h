@@ -12,6 +12,7 @@
 #define OPNUM_NATIVE_OPS_H
 
 #include "opnum/arrays.h"
+#include "opnum/devices.h"
 #include "opnum/graph.h"
 #include "opnum/graph_builder.h"
 #include "opnum/named_ops.h"

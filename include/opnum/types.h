@@ -65,7 +65,8 @@ enum opnumStatusCode {
   OPNUM_INTERNAL_ERROR = 11,
   OPNUM_ASSERTION_FAILED = 12, /* a graph's Assert node */
   OPNUM_LIMIT_EXCEEDED = 13,   /* a graph's loops ran too long */
-  OPNUM_CANCELLED = 14
+  OPNUM_CANCELLED = 14,
+  OPNUM_DEVICE_ERROR = 15 /* CUDA is missing, or has failed */
 };
 
 /* Where work runs, and on how many threads. A null context is the CPU with the default limit. */

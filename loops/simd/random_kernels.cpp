@@ -2,6 +2,7 @@
 
 #include "loops/random_kernel.h"
 #include "loops/simd/prelude.h"
+#include "ops/wide_types.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "loops/simd/random_kernels.cpp"

@@ -6,12 +6,6 @@
 
 using simdOps::reduce::Place;
 
-template <class T>
-using Widened = std::conditional_t<
-    kIsComplexElement<T>, Complex128,
-    std::conditional_t<std::is_floating_point_v<T>, double,
-                       std::conditional_t<std::is_same_v<T, uint64_t>, uint64_t, int64_t>>>;
-
 template <class T, bool kIsLight>
 struct FoldLanes : std::type_identity<LaneOf<T>> {};
 template <std::floating_point T, bool kIsLight>

@@ -107,9 +107,7 @@ struct StatelessLoops {
       if constexpr (std::is_same_v<Op, simdOps::stateless::TruncatedNormal>) {
         return RandomKernel{runTruncated<Op, T>, kDTypeOf<T>, Op::kCost};
       } else {
-        // A narrow integer uses up a whole word, and signs do not matter to wrapping arithmetic.
-        using Wide = std::conditional_t<std::is_integral_v<T>,
-                                        std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>, T>;
+        using Wide = StatelessWord<T>;
         return RandomKernel{run<Op, Wide>, kDTypeOf<Wide>, Op::kCost};
       }
     });

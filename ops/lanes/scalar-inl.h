@@ -50,12 +50,12 @@ struct Scalar {
     }
   }
 
-  OPNUM_INLINE friend Mask operator==(Scalar a, Scalar b) { return {a.value == b.value}; }
-  OPNUM_INLINE friend Mask operator!=(Scalar a, Scalar b) { return {a.value != b.value}; }
-  OPNUM_INLINE friend Mask operator<(Scalar a, Scalar b) { return {a.value < b.value}; }
-  OPNUM_INLINE friend Mask operator<=(Scalar a, Scalar b) { return {a.value <= b.value}; }
-  OPNUM_INLINE friend Mask operator>(Scalar a, Scalar b) { return {a.value > b.value}; }
-  OPNUM_INLINE friend Mask operator>=(Scalar a, Scalar b) { return {a.value >= b.value}; }
+  OPNUM_INLINE friend Mask operator==(Scalar a, Scalar b) { return Mask{a.value == b.value}; }
+  OPNUM_INLINE friend Mask operator!=(Scalar a, Scalar b) { return Mask{a.value != b.value}; }
+  OPNUM_INLINE friend Mask operator<(Scalar a, Scalar b) { return Mask{a.value < b.value}; }
+  OPNUM_INLINE friend Mask operator<=(Scalar a, Scalar b) { return Mask{a.value <= b.value}; }
+  OPNUM_INLINE friend Mask operator>(Scalar a, Scalar b) { return Mask{a.value > b.value}; }
+  OPNUM_INLINE friend Mask operator>=(Scalar a, Scalar b) { return Mask{a.value >= b.value}; }
 
   OPNUM_INLINE friend Scalar select(Mask m, Scalar yes, Scalar no) {
     const T ifSet = yes.value;
@@ -103,7 +103,7 @@ struct Scalar {
   OPNUM_INLINE friend Bits toBits(Scalar a) { return bitCast<BitsOf<T>>(a.value); }
   OPNUM_INLINE static Scalar fromBits(Bits bits) { return bitCast<T>(bits.value); }
   OPNUM_INLINE static Mask hasTopBit(Bits bits) {
-    return {static_cast<std::make_signed_t<BitsOf<T>>>(bits.value) < 0};
+    return Mask{static_cast<std::make_signed_t<BitsOf<T>>>(bits.value) < 0};
   }
 
   // `result`, but Function::apply(a, b) in the lanes of `m`: the way out to scalar code.

@@ -3,7 +3,8 @@
 struct ScalarFmod {
   template <class T>
   OPNUM_OUTLINE static T apply(T x, T y) {
-    return std::fmod(x, y);
+    // Exact either way, but CUDA builds that of floats on an approximate division.
+    return static_cast<T>(std::fmod(double{x}, double{y}));
   }
 };
 

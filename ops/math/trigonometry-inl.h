@@ -30,8 +30,14 @@ OPNUM_INLINE SinCos<V> sinCos(V x) {
           negateIfOdd(select(isOdd, sine, cosine), (quarters + 1) >> 1)};
 }
 
+// It makes calls itself, so a GPU would need a stack to call it.
 template <Floating V>
-OPNUM_OUTLINE SinCos<V> outlinedSinCos(V x) {
+#ifdef __CUDACC__
+OPNUM_INLINE
+#else
+OPNUM_OUTLINE
+#endif
+SinCos<V> outlinedSinCos(V x) {
   return sinCos(x);
 }
 

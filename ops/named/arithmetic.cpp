@@ -149,7 +149,7 @@ constexpr NamedOp rectifier(std::string_view names, std::string_view op) {
       .names = names, .leastInputs = 1, .mostInputs = 1, .lower = single<activation>, .detail = op};
 }
 
-constexpr auto kOps = std::to_array<NamedOp>({
+constexpr auto kArithmeticOps = std::to_array<NamedOp>({
     mapped("add", "add"),
     mapped("subtract sub", "subtract"),
     mapped("multiply", "multiply"),
@@ -199,6 +199,6 @@ constexpr auto kOps = std::to_array<NamedOp>({
 
 }  // namespace
 
-std::span<const NamedOp> arithmeticOps() { return kOps; }
+std::span<const NamedOp> arithmeticOps() { return kArithmeticOps; }
 
 }  // namespace opnum

@@ -290,7 +290,7 @@ Ref averagePool(const NamedCall& call) {
   return sliding.inLayout(program.cast(means, sliding.x.dtype));
 }
 
-constexpr auto kOps = std::to_array<NamedOp>({
+constexpr auto kConvolutionOps = std::to_array<NamedOp>({
     {"conv1d", 2, 3, single<convolution<1, Form::kPlain>>},
     {"conv2d", 2, 3, single<convolution<2, Form::kPlain>>},
     {"conv3dnew", 2, 3, single<convolution<3, Form::kPlain>>},
@@ -304,6 +304,6 @@ constexpr auto kOps = std::to_array<NamedOp>({
 
 }  // namespace
 
-std::span<const NamedOp> convolutionOps() { return kOps; }
+std::span<const NamedOp> convolutionOps() { return kConvolutionOps; }
 
 }  // namespace opnum

@@ -153,7 +153,7 @@ Ref linSpace(const NamedCall& call) {
 
 constexpr int kMeasures = NamedOp::kReadsOnlyShapes | NamedOp::kHasOpenType;
 
-constexpr auto kOps = std::to_array<NamedOp>({
+constexpr auto kCreationOps = std::to_array<NamedOp>({
     {"shape_of shape", 1, 1, single<shapeOf>, nullptr, kMeasures},
     {"size", 1, 1, single<lengthOf>, nullptr, kMeasures},
     {"rank", 1, 1, single<rankOf>, nullptr, kMeasures},
@@ -170,6 +170,6 @@ constexpr auto kOps = std::to_array<NamedOp>({
 
 }  // namespace
 
-std::span<const NamedOp> creationOps() { return kOps; }
+std::span<const NamedOp> creationOps() { return kCreationOps; }
 
 }  // namespace opnum

@@ -165,7 +165,7 @@ Ref batchToSpace(const NamedCall& call) {
   return z;
 }
 
-constexpr auto kOps = std::to_array<NamedOp>({
+constexpr auto kImageOps = std::to_array<NamedOp>({
     {"upsampling2d", 1, 1, single<upsample>},
     {"resize_bilinear", 1, 2, single<resize<true>>, settingsFrom<1>},
     {"resize_nearest_neighbor", 1, 2, single<resize<false>>, settingsFrom<1>},
@@ -175,6 +175,6 @@ constexpr auto kOps = std::to_array<NamedOp>({
 
 }  // namespace
 
-std::span<const NamedOp> imageOps() { return kOps; }
+std::span<const NamedOp> imageOps() { return kImageOps; }
 
 }  // namespace opnum

@@ -163,7 +163,7 @@ Refs where(const NamedCall& call) {
   return {call.program.apply("where", {condition, x, call.inputs[2]})};
 }
 
-constexpr auto kOps = std::to_array<NamedOp>({
+constexpr auto kIndexingOps = std::to_array<NamedOp>({
     {"slice", 1, 3, single<slice>, settingsFrom<1>},
     {"strided_slice stridedslice", 1, 4, single<stridedSlice>, settingsFrom<1>},
     {"gather", 1, 3, single<gather>, settingsFrom<2>},
@@ -178,6 +178,6 @@ constexpr auto kOps = std::to_array<NamedOp>({
 
 }  // namespace
 
-std::span<const NamedOp> indexingOps() { return kOps; }
+std::span<const NamedOp> indexingOps() { return kIndexingOps; }
 
 }  // namespace opnum

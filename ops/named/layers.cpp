@@ -197,7 +197,7 @@ Ref crossEntropy(const NamedCall& call) {
                      program.apply("negative", {program.reduce("reduce_sum", terms, {{-1}})}));
 }
 
-constexpr auto kOps = std::to_array<NamedOp>({
+constexpr auto kLayerOps = std::to_array<NamedOp>({
     {"standardize", 1, 2, single<standardize>, settingsFrom<1>},
     {"layer_norm", 2, 3, single<layerNorm>},
     {"batchnorm", 3, 5, single<batchNorm>},
@@ -210,6 +210,6 @@ constexpr auto kOps = std::to_array<NamedOp>({
 
 }  // namespace
 
-std::span<const NamedOp> layerOps() { return kOps; }
+std::span<const NamedOp> layerOps() { return kLayerOps; }
 
 }  // namespace opnum

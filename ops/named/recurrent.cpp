@@ -208,10 +208,10 @@ Refs lstmLayer(const NamedCall& call) {
   return wanted;
 }
 
-constexpr auto kOps = std::to_array<NamedOp>({{"lstmLayer", 3, 8, lstmLayer}});
+constexpr auto kRecurrentOps = std::to_array<NamedOp>({{"lstmLayer", 3, 8, lstmLayer}});
 
 }  // namespace
 
-std::span<const NamedOp> recurrentOps() { return kOps; }
+std::span<const NamedOp> recurrentOps() { return kRecurrentOps; }
 
 }  // namespace opnum

@@ -91,7 +91,7 @@ constexpr NamedOp folded(std::string_view name, std::string_view op,
   return {name, 1, 2, lower, settingsFrom<1>, traits, op};
 }
 
-constexpr auto kOps = std::to_array<NamedOp>({
+constexpr auto kReductionOps = std::to_array<NamedOp>({
     folded("reduce_sum", "reduce_sum"),
     folded("reduce_mean", "mean"),
     folded("reduce_max", "reduce_max"),
@@ -114,6 +114,6 @@ constexpr auto kOps = std::to_array<NamedOp>({
 
 }  // namespace
 
-std::span<const NamedOp> reductionOps() { return kOps; }
+std::span<const NamedOp> reductionOps() { return kReductionOps; }
 
 }  // namespace opnum

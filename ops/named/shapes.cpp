@@ -228,7 +228,7 @@ Ref diagonalMatrix(const NamedCall& call) {
   return z;
 }
 
-constexpr auto kOps = std::to_array<NamedOp>({
+constexpr auto kShapeOps = std::to_array<NamedOp>({
     {"reshape", 1, 2, single<reshape>, settingsFrom<1>},
     {"permute", 1, 2, single<permute>, settingsFrom<1>},
     {"transpose", 1, 2, single<permute>, settingsFrom<1>},
@@ -268,6 +268,6 @@ Ref padded(ProgramBuilder& program, const Ref& x, Sizes widths, const Ref& value
   return z;
 }
 
-std::span<const NamedOp> shapeOps() { return kOps; }
+std::span<const NamedOp> shapeOps() { return kShapeOps; }
 
 }  // namespace opnum

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "ops/call.h"
+#include "ops/transfer.h"
 
 namespace opnum {
 namespace {
@@ -30,50 +31,6 @@ void runCatalogue(const Backend& backend, const CatalogueStep& action,
            .promotes = true,
            .state = &state},
           z);
-}
-
-// The array without its first `count` axes.
-ArrayView slice(const ArrayView& array, size_t count) {
-  return checkedView(array.data, array.dtype, array.shape.subspan(count),
-                     array.strides.subspan(count));
-}
-
-void runIndexed(const Backend& backend, bool scatters, const ArrayView& x, const ArrayView& indexes,
-                const ArrayView& z) {
-  const ArrayView& indexed = scatters ? z : x;
-  const ArrayView& listed = scatters ? x : z;
-  const int64_t count = indexes.shape[0];
-  const int64_t depth = indexes.shape[1];
-  const int64_t size = sizeOf(x.dtype);
-  const auto offsetOf = [&](int64_t item) {
-    int64_t offset = 0;
-    for (int64_t axis = 0; axis < depth; ++axis) {
-      const int64_t index = reinterpret_cast<const int64_t*>(
-          indexes.data)[(item * indexes.strides[0]) + (axis * indexes.strides[1])];
-      const int64_t length = indexed.shape[axis];
-      if (index < -length || index >= length) {
-        fail(OPNUM_OUT_OF_RANGE, "index ", index, " is out of range for an axis of size ", length);
-      }
-      offset += (index < 0 ? index + length : index) * indexed.strides[axis] * size;
-    }
-    return offset;
-  };
-  // Nothing is written unless every index is good.
-  for (int64_t item = 0; item < count; ++item) offsetOf(item);
-  if (listed.length == 0) return;
-
-  const ArrayView from = slice(x, scatters ? 1 : depth);
-  const IterationPlan plan(slice(z, scatters ? depth : 1), {&from, 1});
-  const OpInfo& assign = findOp(Family::TRANSFORM_ANY, opnumTransformAnyAssign);
-  std::array<PerOperand<int64_t>, 512> items;
-  for (int64_t first = 0; first < count; first += std::ssize(items)) {
-    const int64_t length = std::min<int64_t>(std::ssize(items), count - first);
-    for (int64_t i = 0; i < length; ++i) {
-      items[i] = {(first + i) * listed.strides[0] * size, offsetOf(first + i)};
-      if (scatters) std::swap(items[i][0], items[i][1]);
-    }
-    backend.transformEach({assign, x.dtype, {}, plan}, std::span(items).first(length), !scatters);
-  }
 }
 
 }  // namespace
@@ -124,7 +81,7 @@ void StepRunner::runAction(const Backend& backend, std::byte* const* data, uint6
     return view;
   };
   if (const auto* check = step_.as<CheckStep>()) {
-    if (*data[0] == std::byte{0}) fail(check->status, check->message);
+    if (!isTrue(backend, operand(0))) fail(check->status, check->message);
     return;
   }
   const ArrayView z = operand(step_.inputs.size());
@@ -139,7 +96,7 @@ void StepRunner::runAction(const Backend& backend, std::byte* const* data, uint6
   const std::span used = std::span(inputs).first(step_.inputs.size());
   for (size_t i = 0; i < used.size(); ++i) used[i] = operand(i);
   if (const auto* indexed = step_.as<IndexedStep>()) {
-    runIndexed(backend, indexed->scatters, used[0], used[1], z);
+    backend.moveSlices({used[0], used[1], z, indexed->scatters});
   } else {
     runCatalogue(backend, std::get<CatalogueStep>(step_.action), used, z, seed);
   }

@@ -4,15 +4,14 @@ import math
 
 from . import _core
 from ._core import Array, DType
-from ._typing import ArrayLike, DTypeLike, Out, Shape
+from ._typing import ArrayLike, Device, DTypeLike, Out, Shape
 
 _ASSIGN = _core.op_named("assign")
 _CUMULATIVE_SUM = _core.op_named("cumulative_sum")
 
 
-def _check_device(device: str | None) -> None:
-    if device not in (None, "cpu"):
-        raise ValueError(f"there is no device {device!r}; the only one is 'cpu'")
+def _is_elsewhere(x: Array, device: Device) -> bool:
+    return device is not None and _core.device_name(device) != x.device
 
 
 def astype(
@@ -21,14 +20,15 @@ def astype(
     /,
     *,
     copy: bool = True,
-    device: str | None = None,
+    device: Device = None,
     out: Out = None,
 ) -> Array:
     """Cast. Floats saturate into integers, with NaN as 0. Integers wrap. Floats round once."""
-    _check_device(device)
     if dtype is None:
         raise TypeError("astype needs a dtype")
     x = _core.as_array(x)
+    if _is_elsewhere(x, device):
+        x, copy = x.to_device(device), False
     if not copy and out is None and x.dtype is _core.as_dtype(dtype):
         return _core.as_array(x)
     return _core.call(_ASSIGN, (x,), out, 0, None, None, dtype)
@@ -39,11 +39,18 @@ def asarray(
     /,
     *,
     dtype: DTypeLike | None = None,
-    device: str | None = None,
+    device: Device = None,
     copy: bool | None = None,
 ) -> Array:
     """An array from a number, nested lists or another library's array, whose memory it shares."""
-    _check_device(device)
+    if device is not None:
+        array = asarray(obj, dtype=dtype, copy=copy and None)
+        if _is_elsewhere(array, device):
+            if copy is False:
+                raise ValueError("copy is False, but another device needs a copy")
+            return array.to_device(device)
+        if not copy:
+            return array
     if copy is None:
         return _core.as_array(obj, dtype)
     shared = _core.share(obj, copy)
@@ -56,41 +63,42 @@ def asarray(
     return shared
 
 
-def from_dlpack(x: object, /, *, device: str | None = None, copy: bool | None = None) -> Array:
+def from_dlpack(x: object, /, *, device: Device = None, copy: bool | None = None) -> Array:
     """An array that shares the memory of any object with a `__dlpack__` method."""
     return asarray(_core.import_dlpack(x), device=device, copy=copy)
 
 
-def empty(shape: Shape, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+def empty(shape: Shape, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
     """An array whose elements are not set."""
-    _check_device(device)
-    return _core.allocate(shape, _core.float64 if dtype is None else dtype)
+    return _core.allocate(shape, _core.float64 if dtype is None else dtype, device)
 
 
 def full(
-    shape: Shape, fill_value: complex, *, dtype: DTypeLike | None = None, device: str | None = None
+    shape: Shape, fill_value: complex, *, dtype: DTypeLike | None = None, device: Device = None
 ) -> Array:
     """An array of one value."""
     value = _core.as_array(fill_value, dtype)
-    return astype(value, value.dtype, out=empty(shape, dtype=value.dtype, device=device))
+    result = empty(shape, dtype=value.dtype, device=device)
+    result[...] = value
+    return result
 
 
-def zeros(shape: Shape, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+def zeros(shape: Shape, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
     """An array of zeros."""
     return full(shape, 0.0, dtype=dtype, device=device)
 
 
-def ones(shape: Shape, *, dtype: DTypeLike | None = None, device: str | None = None) -> Array:
+def ones(shape: Shape, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
     """An array of ones."""
     return full(shape, 1.0, dtype=dtype, device=device)
 
 
-def empty_like(
-    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: str | None = None
-) -> Array:
+def empty_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
     """An array of x's shape and dtype whose elements are not set."""
     model = _core.as_array(x)
-    return empty(model.shape, dtype=model.dtype if dtype is None else dtype, device=device)
+    return empty(
+        model.shape, dtype=model.dtype if dtype is None else dtype, device=device or model.device
+    )
 
 
 def full_like(
@@ -99,7 +107,7 @@ def full_like(
     fill_value: complex,
     *,
     dtype: DTypeLike | None = None,
-    device: str | None = None,
+    device: Device = None,
 ) -> Array:
     """An array of x's shape and dtype, and of one value."""
     result = empty_like(x, dtype=dtype, device=device)
@@ -107,16 +115,12 @@ def full_like(
     return result
 
 
-def zeros_like(
-    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: str | None = None
-) -> Array:
+def zeros_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
     """Zeros, in x's shape and dtype."""
     return full_like(x, 0, dtype=dtype, device=device)
 
 
-def ones_like(
-    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: str | None = None
-) -> Array:
+def ones_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
     """Ones, in x's shape and dtype."""
     return full_like(x, 1, dtype=dtype, device=device)
 
@@ -128,10 +132,9 @@ def arange(
     step: float = 1,
     *,
     dtype: DTypeLike | None = None,
-    device: str | None = None,
+    device: Device = None,
 ) -> Array:
     """start, start + step, ... up to but without stop. Given one number, from 0 up to that."""
-    _check_device(device)
     if stop is None:
         start, stop = 0, start
     if step == 0:
@@ -140,7 +143,7 @@ def arange(
         count, wide = len(range(int(start), int(stop), int(step))), _core.int64
     else:
         count, wide = max(math.ceil((stop - start) / step), 0), _core.float64
-    units = _core.broadcast(_core.as_array(1, wide), count)
+    units = _core.broadcast(full((), 1, dtype=wide, device=device), count)
     values = _core.call(_CUMULATIVE_SUM, (units,), None, 0, 0, (True,), None)
     values *= step
     values += start

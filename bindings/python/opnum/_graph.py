@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from . import _core
 from ._core import Array, DType
-from ._typing import ArrayLike, Out
+from ._typing import ArrayLike, Device, Out
 
 _INPUT = 0
 # The library takes 0 to mean a new seed for each run.
@@ -121,12 +121,14 @@ class Graph:
         optimize: bool | Iterable[str] = True,
         max_memory: int | None = None,
         max_iterations: int | None = None,
+        device: Device = None,
     ) -> dict[str, Array]:
         """Compute the named variables. Only the nodes they need run.
 
         Without names, it computes those in `out`, or else `self.outputs`. `out` holds arrays to
         fill. A `seed` makes random nodes repeat. `optimize` may name the passes to use.
         `max_memory` is in bytes, and `max_iterations` counts those of all loops together.
+        It runs where its inputs are, unless `device` names where to copy them.
         """
         inputs = inputs or {}
         names = self._names(out if outputs is None and out else outputs)
@@ -141,6 +143,7 @@ class Graph:
             0 if seed is None else operator.index(seed) % 2**64 or _SEED_FOR_0,
             0 if max_memory is None else _limit("max_memory", max_memory),
             0 if max_iterations is None else _limit("max_iterations", max_iterations),
+            device,
         )
         return dict(zip(names, results, strict=True))
 
@@ -150,11 +153,16 @@ class Graph:
         outputs: str | Iterable[str] | None = None,
         *,
         optimize: bool | Iterable[str] = True,
+        device: Device = None,
     ) -> tuple[Step, ...]:
         """The steps that `run` would take. A later run of the same shapes finds them ready."""
         inputs = inputs or {}
         rows = self._loaded.steps(
-            tuple(inputs), tuple(inputs.values()), self._names(outputs), _skipped_passes(optimize)
+            tuple(inputs),
+            tuple(inputs.values()),
+            self._names(outputs),
+            _skipped_passes(optimize),
+            device,
         )
         if rows is None:
             raise ValueError("the steps depend on the inputs' values, and not only on their shapes")

@@ -37,6 +37,9 @@ def _nested(x: Array, indent: int, is_large: bool) -> str:
 
 def describe(x: Array) -> str:
     is_large = x.size > _MOST_IN_FULL
-    values = _nested(x, len("Array("), is_large) if x.size else "[]"
+    device = "" if x.device == "cpu" else f", device={x.device!r}"
+    values = (
+        _nested(x if is_large else x.to_device("cpu"), len("Array("), is_large) if x.size else "[]"
+    )
     shape = f", shape={x.shape}" if is_large or not x.size else ""
-    return f"Array({values}{shape}, dtype={x.dtype})"
+    return f"Array({values}{shape}, dtype={x.dtype}{device})"

@@ -172,7 +172,12 @@ def _running(
     if initial is None:
         return _accumulate(op, array, axis, dtype, PROMOTE, out)
     axis = resolve_axis(axis or 0, array.ndim)
-    last = full((*array.shape[:axis], 1, *array.shape[axis + 1 :]), initial, dtype=array.dtype)
+    last = full(
+        (*array.shape[:axis], 1, *array.shape[axis + 1 :]),
+        initial,
+        dtype=array.dtype,
+        device=array.device,
+    )
     return _accumulate(op, concat((array, last), axis=axis), axis, dtype, PROMOTE, out, (True,))
 
 

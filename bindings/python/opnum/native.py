@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from . import _core
 from ._core import Array, Op, RandomState, get_instruction_set, named_ops, ops, set_instruction_set
 from ._manipulation import resolve_axis
-from ._typing import ArrayLike, Axes, DTypeLike, Out, Shape
+from ._typing import ArrayLike, Axes, Device, DTypeLike, Out, Shape
 
 __all__ = [
     "Op",
@@ -54,22 +54,28 @@ def exec(
     all_pairs: bool = False,
     state: RandomState | None = None,
     shape: Shape | None = None,
+    device: Device = None,
 ) -> Array:
     """Run one op. A Python number among the inputs takes the dtype of the array before it.
 
     `dims` are the axes that a broadcast's y spans, or that a reduction folds (None is all).
     `dtype` chooses the result's, in the families that leave it open. `all_pairs` runs a reduce3 op
     on every pair of sub-arrays. A random op advances `state`, and takes the result's shape from
-    `out`, `shape` or its inputs.
+    `out`, `shape` or its inputs. With `shape`, `device` says where.
     """
     op = _core.find_op(family, number)
     arrays: list[Array] = []
     for value in inputs:
         follows = arrays and type(value) in (bool, int, float, complex)
-        arrays.append(_core.as_array(value, arrays[-1].dtype if follows else None))
+        array = _core.as_array(value, arrays[-1].dtype if follows else None)
+        arrays.append(array.to_device(arrays[-1].device) if follows else array)
     flags = (_core.KEEP_DIMS if keepdims else 0) | (_core.ALL_PAIRS if all_pairs else 0)
     if shape is not None and out is None:
-        out = _core.allocate(shape, dtype or (arrays[0].dtype if arrays else _core.float32))
+        out = _core.allocate(
+            shape,
+            dtype or (arrays[0].dtype if arrays else _core.float32),
+            device or (arrays[0].device if arrays else None),
+        )
     is_traced = any(isinstance(array, _core.Traced) for array in arrays)
     if state is None and family in ("random", "stateless") and not is_traced:
         raise ValueError(f"the {family} family needs state=opnum.native.RandomState(seed)")
@@ -116,7 +122,7 @@ def pull_rows(x: ArrayLike, indexes: ArrayLike, *, dims: Axes = None, out: Out =
         if not counted:
             raise ValueError("dims span the whole array, so it has no rows to pull")
         shape[counted[0]] = _core.as_array(indexes).size
-        out = _core.allocate(shape, array.dtype)
+        out = _core.allocate(shape, array.dtype, array.device)
     return _core.pull_rows(array, indexes, spanned, out)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from . import _core
 from ._core import Array, Op
-from ._typing import DTypeLike, Out, Shape
+from ._typing import Device, DTypeLike, Out, Shape
 
 __all__ = ["stateless_normal", "stateless_truncated_normal", "stateless_uniform"]
 
@@ -20,14 +20,16 @@ _NORMAL = _core.op_named("stateless_normal")
 _TRUNCATED_NORMAL = _core.op_named("stateless_truncated_normal")
 
 
-def _output(shape: Shape, dtype: DTypeLike | None, out: Out) -> Array:
+def _output(shape: Shape, dtype: DTypeLike | None, out: Out, device: Device) -> Array:
     if out is None:
-        return _core.allocate(shape, _core.float32 if dtype is None else dtype)
+        return _core.allocate(shape, _core.float32 if dtype is None else dtype, device)
     array = out if isinstance(out, Array) else _core.share(out, False)
     if array is None:
         raise TypeError(f"out must be an array, not {type(out).__name__}")
     if array.shape != (tuple(shape) if isinstance(shape, Sequence) else (shape,)):
         raise ValueError(f"out has shape {array.shape}, but shape is {shape}")
+    if device is not None and _core.device_name(device) != array.device:
+        raise ValueError(f"out is on {array.device!r}, but device is {device!r}")
     return array
 
 
@@ -55,13 +57,14 @@ def stateless_uniform(
     offset: int = 0,
     *,
     out: Out = None,
+    device: Device = None,
 ) -> Array:
     """Uniform in [minval, maxval). The dtype is out's, or else float32.
 
     For floats, maxval defaults to 1, and rounding can reach it. Integers with no maxval are random
     in all their bits.
     """
-    z = _output(shape, dtype, out)
+    z = _output(shape, dtype, out, device)
     if z.dtype.kind not in "iu":
         return _draw(
             _UNIFORM, z, dtype, seed, offset, (minval or 0, 1 if maxval is None else maxval)
@@ -82,9 +85,10 @@ def stateless_normal(
     offset: int = 0,
     *,
     out: Out = None,
+    device: Device = None,
 ) -> Array:
     """Normal deviates. The dtype is out's, or else float32."""
-    return _draw(_NORMAL, _output(shape, dtype, out), dtype, seed, offset, (mean, stddev))
+    return _draw(_NORMAL, _output(shape, dtype, out, device), dtype, seed, offset, (mean, stddev))
 
 
 def stateless_truncated_normal(
@@ -96,6 +100,9 @@ def stateless_truncated_normal(
     offset: int = 0,
     *,
     out: Out = None,
+    device: Device = None,
 ) -> Array:
     """Normal deviates, drawn again until they lie within two standard deviations of the mean."""
-    return _draw(_TRUNCATED_NORMAL, _output(shape, dtype, out), dtype, seed, offset, (mean, stddev))
+    return _draw(
+        _TRUNCATED_NORMAL, _output(shape, dtype, out, device), dtype, seed, offset, (mean, stddev)
+    )

@@ -9,6 +9,7 @@ namespace {
 // Both an IndexError and a ValueError, as NumPy's AxisError is. It lives as long as the process.
 PyObject* outOfRangeError = nullptr;
 PyObject* limitError = nullptr;
+PyObject* deviceError = nullptr;
 
 PyObject* exceptionFor(opnumStatus status) {
   switch (status) {
@@ -26,6 +27,8 @@ PyObject* exceptionFor(opnumStatus status) {
       return PyExc_NotImplementedError;
     case OPNUM_LIMIT_EXCEEDED:
       return limitError;
+    case OPNUM_DEVICE_ERROR:
+      return deviceError;
     case OPNUM_INTERNAL_ERROR:
       return PyExc_RuntimeError;
     default:
@@ -58,21 +61,28 @@ void defineErrors(nb::module_& module) {
                                          "A graph's loops ran for more iterations than allowed.",
                                          PyExc_RuntimeError, nullptr);
   module.attr("LimitError") = nb::handle(limitError);
+  deviceError = PyErr_NewExceptionWithDoc("opnum.DeviceError", "CUDA is missing, or has failed.",
+                                          PyExc_RuntimeError, nullptr);
+  module.attr("DeviceError") = nb::handle(deviceError);
 }
 
-Array::Array(const int64_t* shapeInfo) {
+Array::Array(const int64_t* shapeInfo, opnumContext* context) : context_(context) {
   setLayout(shapeInfo);
   void* memory = nullptr;
-  check(opnumAllocate(nullptr, layout_.endByte, &memory));
-  owner_ = {memory, [](void* owned) { opnumFree(nullptr, owned); }};
+  check(opnumAllocate(context, layout_.endByte, &memory));
+  owner_ = {memory, [context](void* owned) { opnumFree(context, owned); }};
   data_ = static_cast<char*>(memory);
 }
 
-Array::Array(int32_t dtype, std::span<const int64_t> shape)
-    : Array(denseShapeInfo(dtype, shape).data()) {}
+Array::Array(int32_t dtype, std::span<const int64_t> shape, opnumContext* context)
+    : Array(denseShapeInfo(dtype, shape).data(), context) {}
 
-Array::Array(void* data, const int64_t* shapeInfo, std::shared_ptr<void> owner, bool isReadOnly)
-    : data_(static_cast<char*>(data)), owner_(std::move(owner)), isReadOnly_(isReadOnly) {
+Array::Array(void* data, const int64_t* shapeInfo, std::shared_ptr<void> owner, bool isReadOnly,
+             opnumContext* context)
+    : data_(static_cast<char*>(data)),
+      owner_(std::move(owner)),
+      context_(context),
+      isReadOnly_(isReadOnly) {
   setLayout(shapeInfo);
 }
 
@@ -94,14 +104,15 @@ char* Array::writableData() const {
 
 void Array::assign(const Array& source) const {
   char* target = writableData();
-  runNative(layout_.length, [&] {
-    return opnumExecTransformAny(nullptr, opnumTransformAnyAssign, source.data(),
-                                 source.shapeInfo(), target, shapeInfo(), nullptr, 0, 0);
+  // A copy between devices waits for their earlier work.
+  runNative(source.context_ == context_ ? layout_.length : INT64_MAX, [&] {
+    return opnumCopy(source.context_, source.data(), source.shapeInfo(), context_, target,
+                     shapeInfo());
   });
 }
 
-Array Array::copyAs(int32_t dtype) const {
-  Array copy(dtype, shape());
+Array Array::copyAs(int32_t dtype, opnumContext* context) const {
+  Array copy(dtype, shape(), context);
   copy.assign(*this);
   return copy;
 }

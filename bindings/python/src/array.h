@@ -47,14 +47,15 @@ using ShapeInfo = std::array<int64_t, OPNUM_MAX_SHAPE_INFO_LENGTH>;
 class Array {
  public:
   // Uninitialised. The shapeInfo is dense.
-  explicit Array(const int64_t* shapeInfo);
-  Array(int32_t dtype, std::span<const int64_t> shape);
+  explicit Array(const int64_t* shapeInfo, opnumContext* context = nullptr);
+  Array(int32_t dtype, std::span<const int64_t> shape, opnumContext* context = nullptr);
 
   // `owner` keeps the memory alive. It is released while the GIL is held.
-  Array(void* data, const int64_t* shapeInfo, std::shared_ptr<void> owner, bool isReadOnly);
+  Array(void* data, const int64_t* shapeInfo, std::shared_ptr<void> owner, bool isReadOnly,
+        opnumContext* context = nullptr);
 
   [[nodiscard]] Array view(const int64_t* shapeInfo, int64_t byteOffset = 0) const {
-    return {data_ + byteOffset, shapeInfo, owner_, isReadOnly_};
+    return {data_ + byteOffset, shapeInfo, owner_, isReadOnly_, context_};
   }
 
   [[nodiscard]] char* data() const { return data_; }
@@ -68,22 +69,30 @@ class Array {
   [[nodiscard]] std::span<const int64_t> strides() const {
     return std::span(shapeInfo_).subspan(1 + rank(), rank());
   }
+  [[nodiscard]] opnumContext* context() const { return context_; }  // null for the CPU
   [[nodiscard]] bool isReadOnly() const { return isReadOnly_; }
 
   // The data pointer, or an error if the array is read-only.
   [[nodiscard]] char* writableData() const;
 
-  // Casts and broadcasts.
+  // Casts and broadcasts, from any device.
   void assign(const Array& source) const;
 
   // Dense and row-major.
-  [[nodiscard]] Array copyAs(int32_t dtype) const;
+  [[nodiscard]] Array copyAs(int32_t dtype) const { return copyAs(dtype, context_); }
+  [[nodiscard]] Array copyAs(int32_t dtype, opnumContext* context) const;
+
+  // Itself if it is there already.
+  [[nodiscard]] Array on(opnumContext* context) const {
+    return context == context_ ? *this : copyAs(dtype(), context);
+  }
 
  private:
   void setLayout(const int64_t* shapeInfo);
 
   char* data_;
   std::shared_ptr<void> owner_;
+  opnumContext* context_;
   opnumLayout layout_;
   bool isReadOnly_ = false;
   ShapeInfo shapeInfo_;

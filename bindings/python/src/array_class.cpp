@@ -14,8 +14,6 @@ namespace {
 using namespace nb::literals;
 using Pair = std::pair<int, int>;
 
-constexpr Pair kCpuDevice{1, 0};
-
 nb::object item(const Array& array) {
   if (array.layout().length != 1) {
     raiseError(PyExc_ValueError, "an array of shape %R is not a single value",
@@ -46,16 +44,28 @@ void defineScalarConversions(nb::class_<Array>& array) {
 
 nb::object toDLPack(const Array& self, nb::handle stream, std::optional<Pair> maxVersion,
                     std::optional<Pair> device, std::optional<bool> copy) {
-  if (!stream.is_none()) throw nb::value_error("an array on the CPU takes no stream");
-  if (device.value_or(kCpuDevice) != kCpuDevice)
-    throw nb::buffer_error("the array can be exported only to the CPU");
-  const bool copies = copy.value_or(false);
-  return exportDLPack(copies ? self.copyAs(self.dtype()) : self,
-                      maxVersion.value_or(Pair{}).first >= 1, copies);
+  const bool moves = device && *device != deviceCodes(self.context());
+  if (moves && *device != deviceCodes(nullptr))
+    throw nb::buffer_error("the array can be exported only to its own device, or to the CPU");
+  if (moves && copy == false) throw nb::buffer_error("copy is False, but the CPU needs a copy");
+  const bool copies = moves || copy == true;
+  return exportDLPack(copies ? self.copyAs(self.dtype(), moves ? nullptr : self.context()) : self,
+                      stream, maxVersion.value_or(Pair{}).first >= 1, copies);
 }
 
-// NumPy comes here only for bfloat16, which the buffer protocol cannot describe.
+nb::object toDevice(nb::handle self, nb::handle device, nb::handle stream) {
+  if (!stream.is_none())
+    throw nb::value_error("opnum works on the default stream, and takes no other");
+  const auto& array = nb::cast<const Array&>(self);
+  opnumContext* context = contextNamed(device);
+  return context == array.context() ? nb::borrow(self) : nb::cast(array.on(context));
+}
+
+// NumPy comes here only for what the buffer protocol cannot describe, such as bfloat16.
 nb::object toNumPy(const Array& self, nb::handle dtype, nb::handle copy) {
+  if (self.context() != nullptr)
+    raiseError(PyExc_TypeError, "the array is on %R; NumPy needs x.to_device('cpu')",
+               deviceName(self.context()).ptr());
   const nb::object asarray = nb::module_::import_("numpy").attr("asarray");
   const bool isBFloat16 = self.dtype() == OPNUM_BFLOAT16;
   ShapeInfo info;
@@ -100,7 +110,9 @@ void defineArray(nb::module_& module) {
       .def("__array__", toNumPy, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack__", toDLPack, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())
-      .def("__dlpack_device__", [](const Array& /*self*/) { return kCpuDevice; });
+      .def("__dlpack_device__", [](const Array& self) { return deviceCodes(self.context()); })
+      .def("to_device", toDevice, nb::arg(), nb::kw_only(), "stream"_a = nb::none(),
+           "The array on that device: itself if it is there, and else a copy.");
   defineAttributes(array);
   defineOperators(array);
   defineScalarConversions(array);

@@ -2,6 +2,7 @@
 
 #include "bindings/python/src/call.h"
 #include "bindings/python/src/conversion.h"
+#include "bindings/python/src/device.h"
 #include "bindings/python/src/tracing.h"
 
 namespace opnum::python {
@@ -16,8 +17,11 @@ Array writable(nb::handle object) {
 class ArrayList {
  public:
   ArrayList(const nb::list& objects, bool areWritten) {
+    Operands operands;
     for (const nb::handle object : nb::tuple(objects))
-      arrays_.push_back(areWritten ? writable(object) : toArray(object));
+      areWritten ? operands.add(writable(object)) : operands.read(object);
+    arrays_ = operands.gather();
+    context = operands.context();
     for (const Array& array : arrays_) {
       raw_.push_back({array.data(), array.shapeInfo()});
       length += array.layout().length;
@@ -29,10 +33,18 @@ class ArrayList {
 
   [[nodiscard]] Array emptyLikeFirst() const {
     if (arrays_.empty()) throw nb::value_error("there must be at least one array");
-    return {arrays_[0].dtype(), arrays_[0].shape()};
+    return {arrays_[0].dtype(), arrays_[0].shape(), context};
+  }
+
+  // One that the caller gave, and that must be where these are.
+  [[nodiscard]] Array output(nb::handle object) const {
+    Array z = writable(object);
+    requireOn(context, z);
+    return z;
   }
 
   int64_t length = 0;
+  opnumContext* context;
 
  private:
   std::vector<Array> arrays_;
@@ -47,7 +59,7 @@ class Indexes {
       raiseError(PyExc_TypeError, "indexes must be integers, not %s",
                  opnumDtypeName(array_.dtype()));
     }
-    array_ = array_.copyAs(OPNUM_INT64);
+    array_ = array_.copyAs(OPNUM_INT64, nullptr);
   }
 
   [[nodiscard]] const int64_t* data() const {
@@ -84,9 +96,9 @@ nb::object join(const nb::list& objects, int32_t axis, nb::handle out) {
   const ArrayList inputs(objects, false);
   ShapeInfo info;
   check(opnumConcatResult(inputs.data(), inputs.count(), axis, info.data()));
-  Array z = out.is_none() ? Array(info.data()) : writable(out);
+  Array z = out.is_none() ? Array(info.data(), inputs.context) : inputs.output(out);
   runNative(inputs.length, [&] {
-    return opnumConcat(nullptr, inputs.data(), inputs.count(), axis, z.data(), z.shapeInfo());
+    return opnumConcat(z.context(), inputs.data(), inputs.count(), axis, z.data(), z.shapeInfo());
   });
   return nb::cast(std::move(z));
 }
@@ -95,12 +107,13 @@ void sortInPlace(nb::handle keyObject, nb::handle valueObject, nb::handle axes, 
   const Array keys = writable(keyObject);
   const bool hasValues = !valueObject.is_none();
   const Array values = hasValues ? writable(valueObject) : keys;
+  requireOn(keys.context(), values);
   const Dims dims(axes);
   const int32_t descending = isDescending ? 1 : 0;
   runNative(keys.layout().length, [&] {
-    return hasValues ? opnumSortByKey(nullptr, keys.data(), keys.shapeInfo(), values.data(),
+    return hasValues ? opnumSortByKey(keys.context(), keys.data(), keys.shapeInfo(), values.data(),
                                       values.shapeInfo(), dims.axes.data(), dims.count, descending)
-                     : opnumSort(nullptr, keys.data(), keys.shapeInfo(), dims.axes.data(),
+                     : opnumSort(keys.context(), keys.data(), keys.shapeInfo(), dims.axes.data(),
                                  dims.count, descending);
   });
 }
@@ -110,9 +123,10 @@ Array pullRows(nb::handle source, nb::handle positions, nb::handle axes, nb::han
   const Indexes indexes(positions);
   const Dims dims(axes);
   Array z = writable(out);
+  requireOn(x.context(), z);
   runNative(z.layout().length, [&] {
-    return opnumPullRows(nullptr, x.data(), x.shapeInfo(), z.data(), z.shapeInfo(), indexes.data(),
-                         indexes.count(), dims.axes.data(), dims.count);
+    return opnumPullRows(z.context(), x.data(), x.shapeInfo(), z.data(), z.shapeInfo(),
+                         indexes.data(), indexes.count(), dims.axes.data(), dims.count);
   });
   return z;
 }
@@ -120,11 +134,12 @@ Array pullRows(nb::handle source, nb::handle positions, nb::handle axes, nb::han
 void scatterUpdate(int32_t code, nb::handle target, nb::handle updates, nb::handle positions,
                    nb::handle axes) {
   const Array x = writable(target);
-  const Array y = toArray(updates);
+  const Array y = isPlainData(updates) ? toArray(updates).on(x.context()) : toArray(updates);
+  requireOn(x.context(), y);
   const Indexes indexes(positions);
   const Dims dims(axes);
   runNative(y.layout().length, [&] {
-    return opnumScatterUpdate(nullptr, code, x.data(), x.shapeInfo(), y.data(), y.shapeInfo(),
+    return opnumScatterUpdate(x.context(), code, x.data(), x.shapeInfo(), y.data(), y.shapeInfo(),
                               indexes.data(), indexes.count(), dims.axes.data(), dims.count);
   });
 }
@@ -134,16 +149,16 @@ void shuffle(const nb::list& objects, nb::handle swaps, nb::handle axes) {
   const Indexes map(swaps);
   const Dims dims(axes);
   runNative(arrays.length, [&] {
-    return opnumShuffle(nullptr, arrays.data(), arrays.count(), map.data(), map.count(),
+    return opnumShuffle(arrays.context, arrays.data(), arrays.count(), map.data(), map.count(),
                         dims.axes.data(), dims.count);
   });
 }
 
 Array average(const nb::list& objects, nb::handle out, bool propagates) {
   const ArrayList arrays(objects, propagates);
-  Array z = out.is_none() ? arrays.emptyLikeFirst() : writable(out);
+  Array z = out.is_none() ? arrays.emptyLikeFirst() : arrays.output(out);
   runNative(arrays.length, [&] {
-    return opnumAverage(nullptr, arrays.data(), arrays.count(), z.data(), z.shapeInfo(),
+    return opnumAverage(z.context(), arrays.data(), arrays.count(), z.data(), z.shapeInfo(),
                         propagates ? 1 : 0);
   });
   return z;
@@ -151,9 +166,9 @@ Array average(const nb::list& objects, nb::handle out, bool propagates) {
 
 Array accumulate(const nb::list& objects, nb::handle out) {
   const ArrayList inputs(objects, false);
-  Array z = writable(out);
+  Array z = inputs.output(out);
   runNative(inputs.length, [&] {
-    return opnumAccumulate(nullptr, inputs.data(), inputs.count(), z.data(), z.shapeInfo());
+    return opnumAccumulate(z.context(), inputs.data(), inputs.count(), z.data(), z.shapeInfo());
   });
   return z;
 }

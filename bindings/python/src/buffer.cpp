@@ -114,6 +114,7 @@ int exportBuffer(PyObject* self, Py_buffer* view, int flags) {
   const auto asks = [&](int flag) { return (flags & flag) == flag; };
   const Array* array = asOwnArray(self);
   if (array == nullptr) return refuse("the array is not initialised");
+  if (array->context() != nullptr) return refuse("the array is not on the CPU");
   const auto* format = std::ranges::find(kFormats, array->dtype(), &BufferFormat::dtype);
   const bool isRowMajor = array->layout().isRowMajor != 0;
   const bool isColumnMajor = array->layout().isColumnMajor != 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bindings/python/src/conversion.h"
+#include "bindings/python/src/device.h"
 #include "bindings/python/src/tracing.h"
 
 namespace opnum::python {
@@ -17,7 +18,7 @@ class Operand {
  public:
   // False if the object can be no operand.
   bool read(nb::handle object, opnumOperand& operand) {
-    const Array* array = asOwnArray(object);
+    array = asOwnArray(object);
     if (array == nullptr) {
       number_ = toNumber(object);
       if (number_) {
@@ -43,10 +44,18 @@ class Operand {
     return true;
   }
 
+  // For an operand that has an array.
+  void moveTo(opnumContext* context, opnumOperand& operand) {
+    converted_ = std::make_unique<Array>(array->on(context));
+    array = converted_.get();
+    operand = {array->data(), array->shapeInfo(), 0};
+  }
+
   [[nodiscard]] bool isHugeInteger() const { return number_ && number_->isHugeInteger; }
 
   int64_t length = 1;
   bool isInexact = false;
+  const Array* array = nullptr;
   const Traced* traced = nullptr;
 
  private:
@@ -55,7 +64,7 @@ class Operand {
   std::unique_ptr<Array> converted_;
 };
 
-nb::object newResult(const opnumCall& call, int32_t dtype) {
+nb::object newResult(const opnumCall& call, int32_t dtype, opnumContext* context) {
   ShapeInfo info;
   check(opnumCallResult(&call, info.data()));
   if (dtype != 0) {
@@ -64,7 +73,7 @@ nb::object newResult(const opnumCall& call, int32_t dtype) {
     check(opnumMakeShapeInfo(dtype, rank, &natural[1], &natural[1 + rank], info.data()));
   }
   nb::object result = nb::inst_alloc(nb::type<Array>());
-  new (nb::inst_ptr<Array>(result)) Array(info.data());
+  new (nb::inst_ptr<Array>(result)) Array(info.data(), context);
   nb::inst_mark_ready(result);
   return result;
 }
@@ -102,6 +111,7 @@ nb::object callOp(const opnumOpInfo& op, std::span<const nb::handle> operands,
   std::array<Operand, kMostOperands> held;
   std::array<opnumOperand, kMostOperands> raw;
   int64_t work = 0;
+  opnumContext* context = nullptr;
   for (size_t i = 0; i < operands.size(); ++i) {
     if (!held[i].read(operands[i], raw[i])) {
       if (options.mayDefer) return nb::borrow(Py_NotImplemented);
@@ -109,6 +119,7 @@ nb::object callOp(const opnumOpInfo& op, std::span<const nb::handle> operands,
                  Py_TYPE(operands[i].ptr())->tp_name);
     }
     work = std::max(work, held[i].length);
+    if (held[i].array != nullptr && context == nullptr) context = held[i].array->context();
   }
   if (std::ranges::any_of(held, &Operand::isHugeInteger) &&
       std::ranges::none_of(held, &Operand::isInexact)) {
@@ -130,18 +141,28 @@ nb::object callOp(const opnumOpInfo& op, std::span<const nb::handle> operands,
                        options.offset};
 
   for (const Operand& operand : held) {
-    if (operand.traced != nullptr) return record(*operand.traced, operands, call, options);
+    if (operand.traced == nullptr) continue;
+    // A graph's constants are kept on the host.
+    for (size_t i = 0; context != nullptr && i < operands.size(); ++i) {
+      if (held[i].array != nullptr) held[i].moveTo(nullptr, raw[i]);
+    }
+    return record(*operand.traced, operands, call, options);
   }
   const bool hasOut = options.out.is_valid() && !options.out.is_none();
-  nb::object result = hasOut ? outputArray(options.out) : newResult(call, options.dtype);
+  nb::object result = hasOut ? outputArray(options.out) : newResult(call, options.dtype, context);
   const Array& z = *nb::inst_ptr<Array>(result);
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (held[i].array == nullptr || held[i].array->context() == z.context()) continue;
+    if (!isPlainData(operands[i])) requireOn(z.context(), *held[i].array);
+    held[i].moveTo(z.context(), raw[i]);
+  }
   if (options.dtype != 0 && options.dtype != z.dtype()) {
     raiseError(PyExc_TypeError, "out has dtype %s, but dtype is %s", opnumDtypeName(z.dtype()),
                opnumDtypeName(options.dtype));
   }
   char* target = z.writableData();
   runNative(std::max(work, z.layout().length),
-            [&] { return opnumExec(nullptr, &call, target, z.shapeInfo()); });
+            [&] { return opnumExec(z.context(), &call, target, z.shapeInfo()); });
   return result;
 }
 

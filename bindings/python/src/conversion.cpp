@@ -105,7 +105,7 @@ Array stacked(std::span<const Array> parts) {
   }
   std::vector<int64_t> shape = {std::ssize(parts)};
   shape.insert(shape.end(), parts[0].shape().begin(), parts[0].shape().end());
-  Array whole(dtype, shape);
+  Array whole(dtype, shape, parts[0].context());
   for (int64_t i = 0; i < shape[0]; ++i) {
     const opnumIndex index{OPNUM_INDEX_AT, i, 0, 0};
     ShapeInfo info;
@@ -183,6 +183,8 @@ std::optional<Number> toNumber(nb::handle object) {
   return std::nullopt;
 }
 
+bool isPlainData(nb::handle object) { return isSequence(object) || toNumber(object); }
+
 std::optional<Array> shareMemory(nb::handle object, bool mayCopy) {
   if (const Array* own = asOwnArray(object)) return *own;
   if (std::optional<Array> array = importBuffer(object, mayCopy)) return array;
@@ -233,7 +235,7 @@ nb::object toList(const Array& array) {
   if (kindOf(array.dtype()) == 'b') wide = OPNUM_BOOL;
   if (kindOf(array.dtype()) == 'f') wide = OPNUM_FLOAT64;
   if (kindOf(array.dtype()) == 'c') wide = OPNUM_COMPLEX128;
-  const Array dense = array.copyAs(wide);
+  const Array dense = array.copyAs(wide, nullptr);
   const char* next = dense.data();
   return listOf(wide, dense.shape(), next);
 }

@@ -18,6 +18,9 @@ struct Number {
 // NumPy's scalars are not numbers here: they have a dtype of their own.
 std::optional<Number> toNumber(nb::handle object);
 
+// A number or a sequence, which is on no device in particular.
+bool isPlainData(nb::handle object);
+
 // A view of the object's own memory. Nothing if it has none to share.
 std::optional<Array> shareMemory(nb::handle object, bool mayCopy);
 

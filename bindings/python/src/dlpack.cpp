@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bindings/python/src/device.h"
 #include "bindings/python/src/exchange.h"
 
 namespace opnum::python {
@@ -14,6 +15,12 @@ using Code = nb::dlpack::dtype_code;
 
 constexpr uint64_t kReadOnlyFlag = 1;
 constexpr uint64_t kCopiedFlag = 2;
+constexpr int64_t kNoWait = -1;
+constexpr int64_t kLegacyStream = 1;
+
+bool isCuda(int32_t type) {
+  return type == nb::device::cuda::value || type == nb::device::cuda_managed::value;
+}
 
 struct Managed {
   static constexpr const char* kName = "dltensor";
@@ -65,19 +72,22 @@ Array consume(nb::handle capsule) {
     isReadOnly = (holder->flags & kReadOnlyFlag) != 0;
   }
   const Tensor& tensor = holder->tensor;
-  if (tensor.device.device_type != nb::device::cpu::value &&
-      tensor.device.device_type != nb::device::cuda_host::value) {
-    raiseError(PyExc_BufferError, "the array is on DLPack device type %d, not on the CPU",
-               tensor.device.device_type);
-  }
+  const int32_t type = tensor.device.device_type;
+  if (type != nb::device::cpu::value && type != nb::device::cuda_host::value && !isCuda(type))
+    raiseError(PyExc_BufferError, "the array is on DLPack device type %d, not on the CPU or CUDA",
+               type);
+  opnumContext* context = isCuda(type) ? cudaContext(tensor.device.device_id) : nullptr;
   ShapeInfo info;
   check(opnumMakeShapeInfo(dtypeOf(tensor.dtype), tensor.ndim, tensor.shape, tensor.strides,
                            info.data()));
   PyCapsule_SetName(capsule.ptr(), Holder::kUsedName);
-  const std::shared_ptr<Holder> owner(holder, [](Holder* owned) {
+  const std::shared_ptr<Holder> owner(holder, [context](Holder* owned) {
+    // Its owner may use the memory again at once, on any stream. A failure meets the next call too.
+    if (context != nullptr) opnumSynchronize(context);
     if (owned->deleter != nullptr) owned->deleter(owned);
   });
-  return {static_cast<char*>(tensor.data) + tensor.byte_offset, info.data(), owner, isReadOnly};
+  return {static_cast<char*>(tensor.data) + tensor.byte_offset, info.data(), owner, isReadOnly,
+          context};
 }
 
 template <class Holder>
@@ -100,8 +110,9 @@ nb::object produce(const Array& source, [[maybe_unused]] uint64_t flags) {
   Holder& holder = exported->holder;
   holder.context = exported.get();
   holder.deleter = Export<Holder>::destroy;
+  const auto [type, index] = deviceCodes(array.context());
   holder.tensor = {array.data(),
-                   {nb::device::cpu::value, 0},
+                   {type, index},
                    array.rank(),
                    describe(array.dtype()),
                    const_cast<int64_t*>(array.shape().data()),
@@ -117,21 +128,38 @@ nb::object produce(const Array& source, [[maybe_unused]] uint64_t flags) {
   return nb::steal(capsule);
 }
 
+void makeWait(nb::handle stream, opnumContext* context) {
+  int64_t handle = kLegacyStream;
+  if (!stream.is_none() && (!nb::try_cast(stream, handle) || handle == 0 || handle < kNoWait))
+    raiseError(PyExc_ValueError,
+               "stream is %R, but must be None, -1, 1, 2 or a CUDA stream's address", stream.ptr());
+  if (handle != kNoWait) check(opnumStreamWaitForContext(reinterpret_cast<void*>(handle), context));
+}
+
 }  // namespace
 
 Array importDLPack(nb::handle object) {
+  nb::dict options;
+  if (nb::hasattr(object, "__dlpack_device__") &&
+      isCuda(nb::cast<int32_t>(nb::int_(object.attr("__dlpack_device__")()[0]))))
+    options["stream"] = kLegacyStream;
   nb::object capsule;
   try {
-    capsule = object.attr("__dlpack__")(nb::arg("max_version") = nb::make_tuple(1, 0));
+    capsule = object.attr("__dlpack__")(nb::arg("max_version") = nb::make_tuple(1, 0), **options);
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_TypeError)) throw;
-    capsule = object.attr("__dlpack__")();
+    capsule = object.attr("__dlpack__")(**options);
   }
   return PyCapsule_IsValid(capsule.ptr(), Versioned::kName) != 0 ? consume<Versioned>(capsule)
                                                                  : consume<Managed>(capsule);
 }
 
-nb::object exportDLPack(const Array& array, bool isVersioned, bool isCopy) {
+nb::object exportDLPack(const Array& array, nb::handle stream, bool isVersioned, bool isCopy) {
+  if (array.context() != nullptr) {
+    makeWait(stream, array.context());
+  } else if (!stream.is_none()) {
+    throw nb::value_error("an array on the CPU takes no stream");
+  }
   if (isVersioned)
     return produce<Versioned>(
         array, (array.isReadOnly() ? kReadOnlyFlag : 0) | (isCopy ? kCopiedFlag : 0));

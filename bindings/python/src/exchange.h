@@ -14,6 +14,7 @@ int exportBuffer(PyObject* self, Py_buffer* view, int flags);
 void releaseBuffer(PyObject* self, Py_buffer* view);
 
 Array importDLPack(nb::handle object);
-nb::object exportDLPack(const Array& array, bool isVersioned, bool isCopy);
+// `stream` is the consumer's, which is made to wait for the array.
+nb::object exportDLPack(const Array& array, nb::handle stream, bool isVersioned, bool isCopy);
 
 }  // namespace opnum::python

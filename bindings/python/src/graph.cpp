@@ -7,6 +7,7 @@
 
 #include "bindings/python/src/call.h"
 #include "bindings/python/src/conversion.h"
+#include "bindings/python/src/device.h"
 
 namespace opnum::python {
 namespace {
@@ -64,15 +65,29 @@ nb::list nodes(const LoadedGraph& self) {
 // Tuples keep their items alive while other threads run.
 class Feeds {
  public:
-  Feeds(const nb::tuple& names, const nb::tuple& values) {
-    converted_.reserve(values.size());
+  // The inputs are copied to `device`. If that is None, the run is where they are.
+  Feeds(const nb::tuple& names, const nb::tuple& values, nb::handle device)
+      : context(contextNamed(device)) {
+    // Room for each to be converted, and then moved.
+    converted_.reserve(2 * values.size());
+    std::vector<const Array*> arrays;
+    arrays.reserve(values.size());
+    for (const nb::handle value : values) {
+      const Array* own = asOwnArray(value);
+      arrays.push_back(own != nullptr ? own : &converted_.emplace_back(toArray(value)));
+      if (context == nullptr && device.is_none()) context = arrays.back()->context();
+    }
     for (size_t i = 0; i < names.size(); ++i) {
-      const Array* own = asOwnArray(values[i]);
-      const Array& array = own != nullptr ? *own : converted_.emplace_back(toArray(values[i]));
-      inputs.push_back({toName(names[i]), array.data(), array.shapeInfo()});
+      const Array* array = arrays.at(i);
+      if (array->context() != context) {
+        if (device.is_none() && !isPlainData(values[i])) requireOn(context, *array);
+        array = &converted_.emplace_back(array->on(context));
+      }
+      inputs.push_back({toName(names[i]), array->data(), array->shapeInfo()});
     }
   }
 
+  opnumContext* context;
   std::vector<opnumGraphInput> inputs;
 
  private:
@@ -109,13 +124,14 @@ opnumRunOptions optionsFor(SignalWatch& watch, int32_t skippedPasses) {
 // `targets` has an array or None for each output.
 nb::list run(const LoadedGraph& self, const nb::tuple& inputNames, const nb::tuple& values,
              const nb::tuple& outputNames, const nb::tuple& targets, int32_t skippedPasses,
-             uint64_t seed, int64_t maxBytes, int64_t maxIterations) {
-  const Feeds feeds(inputNames, values);
+             uint64_t seed, int64_t maxBytes, int64_t maxIterations, nb::handle device) {
+  const Feeds feeds(inputNames, values, device);
   nb::list results;
   std::vector<opnumGraphOutput> outputs;
   for (size_t i = 0; i < outputNames.size(); ++i) {
     const nb::object target = targets[i].is_none() ? nb::none() : outputArray(targets[i]);
     const Array* array = asOwnArray(target);
+    if (array != nullptr) requireOn(feeds.context, *array);
     outputs.push_back({toName(outputNames[i]), array != nullptr ? array->writableData() : nullptr,
                        array != nullptr ? array->shapeInfo() : nullptr});
     results.append(target);
@@ -127,7 +143,7 @@ nb::list run(const LoadedGraph& self, const nb::tuple& inputNames, const nb::tup
   options.maxIterations = maxIterations;
   opnumGraphResult* raw = nullptr;
   runNative(INT64_MAX, [&] {
-    return opnumGraphRunWith(nullptr, self.graph.get(), feeds.inputs.data(),
+    return opnumGraphRunWith(feeds.context, self.graph.get(), feeds.inputs.data(),
                              static_cast<int32_t>(feeds.inputs.size()), outputs.data(),
                              static_cast<int32_t>(outputs.size()), &options, &raw);
   });
@@ -137,22 +153,22 @@ nb::list run(const LoadedGraph& self, const nb::tuple& inputNames, const nb::tup
     void* data = nullptr;
     const int64_t* shapeInfo = nullptr;
     check(opnumGraphResultGet(raw, i, &data, &shapeInfo));
-    results[i] = Array(data, shapeInfo, result, false);
+    results[i] = Array(data, shapeInfo, result, false, feeds.context);
   }
   return results;
 }
 
 // None if the plan depends on the inputs' values.
 nb::object steps(const LoadedGraph& self, const nb::tuple& inputNames, const nb::tuple& values,
-                 const nb::tuple& outputNames, int32_t skippedPasses) {
-  const Feeds feeds(inputNames, values);
+                 const nb::tuple& outputNames, int32_t skippedPasses, nb::handle device) {
+  const Feeds feeds(inputNames, values, device);
   std::vector<const char*> names;
   for (const nb::handle name : outputNames) names.push_back(toName(name));
   SignalWatch watch;
   const opnumRunOptions options = optionsFor(watch, skippedPasses);
   opnumPreparedRun* raw = nullptr;
   runNative(INT64_MAX, [&] {
-    return opnumGraphPrepare(nullptr, self.graph.get(), feeds.inputs.data(),
+    return opnumGraphPrepare(feeds.context, self.graph.get(), feeds.inputs.data(),
                              static_cast<int32_t>(feeds.inputs.size()), names.data(),
                              static_cast<int32_t>(names.size()), &options, &raw);
   });
@@ -185,6 +201,8 @@ const char* toName(nb::handle text) {
 }
 
 void defineGraph(nb::module_& module) {
+  const auto plain = nb::arg();
+  const auto device = nb::arg("device") = nb::none();
   nb::class_<LoadedGraph>(module, "LoadedGraph")
       .def_static("load", load)
       .def_prop_ro(
@@ -194,8 +212,8 @@ void defineGraph(nb::module_& module) {
       .def("save", save)
       .def("variables", variables)
       .def("nodes", nodes)
-      .def("run", run)
-      .def("steps", steps);
+      .def("run", run, plain, plain, plain, plain, plain, plain, plain, plain, device)
+      .def("steps", steps, plain, plain, plain, plain, device);
   nb::dict passes;
   for (const auto& [name, bit] : {std::pair{"fold_constants", OPNUM_PASS_FOLD_CONSTANTS},
                                   {"merge_common", OPNUM_PASS_MERGE_COMMON},

@@ -5,6 +5,7 @@
 
 #include "bindings/python/src/call.h"
 #include "bindings/python/src/conversion.h"
+#include "bindings/python/src/device.h"
 #include "bindings/python/src/exchange.h"
 #include "bindings/python/src/graph.h"
 #include "bindings/python/src/tracing.h"
@@ -30,7 +31,7 @@ nb::object call(const opnumOpInfo& op, const std::vector<nb::handle>& operands, 
     axes = {OPNUM_ALL_AXES};
   }
   std::optional<Array> values;
-  if (!params.is_none()) values = toArray(params);
+  if (!params.is_none()) values = toArray(params).on(nullptr);
   if (values && values->layout().isRowMajor == 0) values = values->copyAs(values->dtype());
   return callOp(
       op, operands,
@@ -126,9 +127,12 @@ void defineCreation(nb::module_& module) {
       },
       nb::arg().none(), nb::arg());
   module.def("import_dlpack", importDLPack);
-  module.def("allocate", [](nb::handle shape, nb::handle dtype) {
-    return Array(dtypeCode(dtype), toIntegers(shape));
-  });
+  module.def(
+      "allocate",
+      [](nb::handle shape, nb::handle dtype, nb::handle device) {
+        return Array(dtypeCode(dtype), toIntegers(shape), contextNamed(device));
+      },
+      nb::arg(), nb::arg(), nb::arg("device") = nb::none());
 }
 
 void defineSettings(nb::module_& module) {
@@ -159,6 +163,7 @@ NB_MODULE(_core, module) {
   defineErrors(module);
   defineDTypes(module);
   defineArray(module);
+  defineDevices(module);
   defineTracing(module);
   defineViewFunctions(module);
   defineNamedOps(module);

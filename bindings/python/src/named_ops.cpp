@@ -4,6 +4,7 @@
 
 #include "bindings/python/src/call.h"
 #include "bindings/python/src/conversion.h"
+#include "bindings/python/src/device.h"
 #include "bindings/python/src/graph.h"
 #include "bindings/python/src/tracing.h"
 
@@ -29,8 +30,10 @@ nb::list record(const Traced& traced, const char* name, const nb::tuple& inputs,
 }
 
 nb::list compute(const char* name, const nb::tuple& inputs, const opnumArguments& arguments) {
-  std::vector<Array> arrays;
-  for (const nb::handle input : inputs) arrays.push_back(toArray(input));
+  Operands operands;
+  for (const nb::handle input : inputs) operands.read(input);
+  std::vector<Array> arrays = operands.gather();
+  opnumContext* context = operands.context();
   const size_t inputCount = arrays.size();
   std::vector<opnumArray> raw;
   const auto describe = [&] {
@@ -43,14 +46,14 @@ nb::list compute(const char* name, const nb::tuple& inputs, const opnumArguments
   std::vector<ShapeInfo> shapes(4);
   for (bool isWhole = false; !isWhole;) {
     int32_t count = 0;
-    check(opnumNamedOpResults(nullptr, &call, shapes[0].data(), countOf(shapes), &count));
+    check(opnumNamedOpResults(context, &call, shapes[0].data(), countOf(shapes), &count));
     isWhole = count <= countOf(shapes);
     shapes.resize(count);
   }
-  for (const ShapeInfo& shape : shapes) arrays.emplace_back(shape.data());
+  for (const ShapeInfo& shape : shapes) arrays.emplace_back(shape.data(), context);
   call = describe();
   runNative(INT64_MAX, [&] {
-    return opnumExecNamedOp(nullptr, &call, raw.data() + inputCount, countOf(shapes));
+    return opnumExecNamedOp(context, &call, raw.data() + inputCount, countOf(shapes));
   });
   nb::list results;
   for (const Array& result : std::span(arrays).subspan(inputCount)) results.append(Array(result));

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "bindings/python/src/call.h"
+#include "bindings/python/src/device.h"
 
 namespace opnum::python {
 
@@ -13,7 +14,10 @@ void defineAttributes(nb::class_<Self>& array) {
       .def_prop_ro("shape", [](const Self& self) { return toTuple(self.shape()); })
       .def_prop_ro("ndim", &Self::rank)
       .def_prop_ro("size", [](const Self& self) { return self.layout().length; })
-      .def_prop_ro("device", [](const Self& /*self*/) { return "cpu"; });
+      .def_prop_ro("device", []([[maybe_unused]] const Self& self) {
+        if constexpr (std::is_same_v<Self, Array>) return deviceName(self.context());
+        return deviceName(nullptr);
+      });
 }
 
 // A traced value is never written, so `x += y` falls back to `x = x + y`.

@@ -27,7 +27,7 @@ int32_t valueIn(opnumBuilder* builder, nb::handle object) {
                  "values from two fused functions cannot meet; pass one as an argument");
     return traced->value();
   }
-  const Array array = toArray(object);
+  const Array array = toArray(object).on(nullptr);
   int32_t value = 0;
   check(opnumBuilderConstant(builder, array.data(), array.shapeInfo(), &value));
   return value;

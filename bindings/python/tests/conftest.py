@@ -7,6 +7,35 @@ import pytest
 SHARED_GRAPHS = Path(__file__).parents[4] / "shared/graphs"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--graphs-on", help="run every graph and named op on this device")
+
+
+@pytest.fixture(autouse=True)
+def _graphs_on_a_device(request, monkeypatch):
+    """Tests that were written for the CPU then check the device."""
+    device = request.config.getoption("--graphs-on")
+    if device is None:
+        return
+    run, call = xp.Graph.run, xp.native.call
+
+    def run_there(graph, *args, **options):
+        if options.get("out"):
+            pytest.skip("the arrays to fill are on the CPU")
+        results = run(graph, *args, **options, device=device)
+        return {name: result.to_device("cpu") for name, result in results.items()}
+
+    def call_there(name, *inputs, **arguments):
+        arrays = [xp.asarray(each) for each in inputs]
+        if not all(isinstance(array, xp.Array) for array in arrays):
+            return call(name, *inputs, **arguments)
+        results = call(name, *(array.to_device(device) for array in arrays), **arguments)
+        return tuple(result.to_device("cpu") for result in results)
+
+    monkeypatch.setattr(xp.Graph, "run", run_there)
+    monkeypatch.setattr(xp.native, "call", call_there)
+
+
 @pytest.fixture(autouse=True)
 def _default_threads():
     yield

@@ -34,6 +34,23 @@ def scattered(rng, values):
     return view
 
 
+def to_cuda(values, rng=None):
+    """A copy on the GPU. With `rng`, it lies there as `scattered` would lay it out."""
+    values = xp.asarray(values)
+    if rng is None:
+        return values.to_device("cuda")
+    layout = xp.asarray(scattered(rng, np.asarray(values)))
+    size = values.dtype.itemsize
+    reaches = [
+        (length - 1) * step for length, step in zip(layout.shape, layout.strides, strict=True)
+    ]
+    buffer = xp.empty(sum(map(abs, reaches)) + size, dtype=xp.uint8, device="cuda")
+    offset = -sum(reach for reach in reaches if reach < 0)
+    view = xp.native.from_buffer(buffer, layout.shape_info, offset)
+    view[...] = values
+    return view
+
+
 def with_any_threads(compute):
     """The result, which must have the same bits on 1, 2 and 7 threads."""
     results = []

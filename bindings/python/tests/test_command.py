@@ -209,3 +209,11 @@ def test_names_stay_text_in_a_drawing():
     assert r'label="a\"] -> b; \\N &amp;lt;\\x0a\nfloat32 [2]"' in drawing
     assert drawing.count("v0 -> n0;") == 2
     assert 'label="(add multiply)"' in drawing
+
+
+def test_a_missing_cuda_library_is_named(tmp_path):
+    for path, cause in [(tmp_path / "no.so", "cannot be loaded"), ("libm.so.6", "is not opnum's")]:
+        message = opnum(*DIGITS, "--device", "cuda", status=1, OPNUM_CUDA_LIBRARY=str(path))
+        assert cause in message
+        assert cause in opnum("info", OPNUM_CUDA_LIBRARY=str(path))
+    assert "there is no device 'gpu'" in opnum(*DIGITS, "--device", "gpu", status=1)

@@ -3,31 +3,8 @@
 import numpy as np
 import opnum as xp
 import pytest
+from expressions import CHEAP, OTHERS, assert_same_bits, expression, operands
 from support import random_shape, scattered, with_any_threads
-
-CHEAP = [
-    lambda m, a, b: a + b,
-    lambda m, a, b: a - b,
-    lambda m, a, b: a * b,
-    lambda m, a, b: a / b,
-    lambda m, a, b: a * a,
-    lambda m, a, b: 1.5 - a,
-    lambda m, a, b: 3 / a + 0.25,
-    lambda m, a, b: -a,
-    lambda m, a, b: m.sqrt(abs(a)),
-]
-OTHERS = [
-    lambda m, a, b: m.tanh(a),
-    lambda m, a, b: m.sin(a) * b,
-    lambda m, a, b: m.maximum(a, b),
-    lambda m, a, b: m.where(a > b, a, 2 * b),
-    lambda m, a, b: m.astype(m.astype(a, m.int16) * 3 + 1, b.dtype),
-    lambda m, a, b: m.astype(a, m.float16) + b,
-    lambda m, a, b: m.astype(a, m.float64) * b,
-    lambda m, a, b: m.native.call("relu", a, floats=[0.5])[0],
-    lambda m, a, b: m.native.exec("transform_same", 7, a),
-    lambda m, a, b: m.native.call("squaredsubtract", a, b)[0],
-]
 
 
 @pytest.fixture(params=["best", "interpreted", "baseline"])
@@ -39,34 +16,6 @@ def _each_way_to_run(request, monkeypatch):
         xp.native.set_instruction_set("baseline")
     yield
     xp.native.set_instruction_set(before)
-
-
-def operands(rng, shape, dtype):
-    shapes = [shape] + [[1 if rng.random() < 0.3 else size for size in shape] for _ in range(3)]
-    return [scattered(rng, rng.uniform(-3, 3, each).astype(dtype)) for each in shapes]
-
-
-def expression(rng, ops, length):
-    """A function of four arrays, with three of its intermediate values as results."""
-    script = [(rng.choice(ops), *rng.integers(0, 4 + i, 2), rng.random()) for i in range(length)]
-    kept = [*rng.integers(0, 4 + length, 2), -1]
-
-    def function(m, *arrays):
-        values = list(arrays)
-        for op, first, second, chance in script:
-            pair = (values[-1 if chance < 0.6 else first], values[second])
-            values.append(op(m, *(pair[::-1] if chance < 0.2 else pair)))
-        return [values[index] for index in kept]
-
-    return function
-
-
-def assert_same_bits(got, want):
-    got, want = np.asarray(got), np.asarray(want)
-    np.testing.assert_array_equal(got, want, strict=True)
-    np.testing.assert_array_equal(
-        np.signbit(got) | np.isnan(got), np.signbit(want) | np.isnan(want)
-    )
 
 
 @pytest.mark.usefixtures("_each_way_to_run")

@@ -143,7 +143,9 @@ def test_buffers_are_reused():
     assert max(step.live_bytes for step in plan) == 2 * X.nbytes
 
 
-def test_a_memory_limit_counts_what_a_run_holds():
+def test_a_memory_limit_counts_what_a_run_holds(request):
+    if request.config.getoption("--graphs-on"):
+        pytest.skip("only the CPU sums a result without storing it")
     x = np.ones((1000, 1000), np.float32)
     graph = xp.fuse(lambda x: xp.sum(x * 2 + 1)).trace(x)
     assert_same(graph.run({"x": x}, max_memory=10**6)["output"], np.float32(3e6))

@@ -4,11 +4,17 @@
 
 namespace opnum {
 
+// A long axis is dealt to this many columns, and a fold sums at most this many rows of one in the
+// compute type.
+inline constexpr int64_t kFoldColumns = 32;
+inline constexpr int kFoldRows = 32;
+inline constexpr int64_t kMostGroups = 512;
+
 // Arranges a reduction as folds down columns, whatever its axes are.
 //
 // A unit is some neighbouring outputs. Its elements are covered in steps, each of a few rows. A row
 // holds `groups` columns for each output, which are merged after the last step. The order of all
-// arithmetic follows from the layout alone: neither threads nor the vector width change it.
+// arithmetic follows from the layout alone: threads, vector widths and devices do not change it.
 struct ReduceGeometry {
   using Axis = IterationPlan::Axis;
 
@@ -41,7 +47,7 @@ struct ReduceGeometry {
     return std::span(outer).first(outerKeptRank);
   }
   [[nodiscard]] std::span<const Axis> outerReduced() const {
-    return std::span(outer).subspan(outerKeptRank);
+    return std::span(outer).subspan(outerKeptRank, outerReducedRank);
   }
 
   Form form = Form::kOutputsAcross;
@@ -56,6 +62,7 @@ struct ReduceGeometry {
   int64_t outerKeptCount = 1;
   int64_t outerReducedCount = 1;
   int outerKeptRank = 0;
+  int outerReducedRank = 0;
   std::array<Axis, kMaxRank> outer;
 
  private:

@@ -2,13 +2,17 @@
 // --fmad=false, so that they give the CPU's bits.
 #pragma once
 
+#include <cuda_runtime.h>
+
 #include "ops/dispatch.h"
 #include "ops/prelude.h"
 
 namespace opnum::cuda {
 
-#define OPNUM_INLINE __device__ __forceinline__
-#define OPNUM_OUTLINE __device__ __noinline__
+// The host never calls them, but nvcc tells it their result types only if it could.
+#define OPNUM_INLINE __host__ __device__ __forceinline__
+#define OPNUM_OUTLINE __host__ __device__ __attribute__((noinline))
+#define OPNUM_DEVICE __device__ __forceinline__
 
 // clang-format off
 #include "ops/lanes/scalar-inl.h"

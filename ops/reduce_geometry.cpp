@@ -1,11 +1,10 @@
-#include "loops/reduce_geometry.h"
+#include "ops/reduce_geometry.h"
 
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
 
-#include "loops/memory.h"
-#include "loops/reduce_kernel.h"
+#include "helpers/rounding.h"
 
 namespace opnum {
 namespace {
@@ -15,7 +14,6 @@ using enum ReductionTask::Operand;
 
 // A shorter inner axis costs less to transpose than its groups do to merge.
 constexpr int64_t kLongAxis = 96;
-constexpr int64_t kMostGroups = 512;
 constexpr int64_t kTinyAxis = 8;
 
 // How far apart the inputs' elements are along it. A repeating input says nothing.
@@ -111,6 +109,7 @@ ReduceGeometry::ReduceGeometry(const ReductionTask& task) : data(task.plan.data)
     }
   }
   outerKeptRank = static_cast<int>(kept.all().size());
+  outerReducedRank = static_cast<int>(reduced.all().size());
   outerKeptCount = lengthOf(kept.all());
   outerReducedCount = lengthOf(reduced.all());
   std::ranges::copy(reduced.all(), std::ranges::copy(kept.all(), outer.begin()).out);

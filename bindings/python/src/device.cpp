@@ -1,0 +1,91 @@
+#include "bindings/python/src/device.h"
+
+#include <algorithm>
+#include <map>
+
+#include "bindings/python/src/conversion.h"
+#include "bindings/python/src/graph.h"
+
+namespace opnum::python {
+namespace {
+
+nb::tuple devices() {
+  nb::list names;
+  names.append("cpu");
+  int32_t count = 0;
+  if (opnumCudaDeviceCount(&count) != OPNUM_OK) count = 0;
+  for (int32_t i = 0; i < count; ++i) names.append(nb::str("cuda:{}").format(i));
+  return nb::tuple(names);
+}
+
+nb::str describe(nb::handle device) {
+  const auto [type, index] = deviceCodes(contextNamed(device));
+  if (type == OPNUM_DEVICE_CPU) return nb::str("CPU");
+  opnumDeviceInfo info{};
+  check(opnumCudaDeviceInfo(index, &info));
+  return toText(info.name);
+}
+
+void synchronize(nb::handle device) {
+  opnumContext* context = contextNamed(device);
+  runNative(INT64_MAX, [&] { return opnumSynchronize(context); });
+}
+
+}  // namespace
+
+opnumContext* contextNamed(nb::handle device) {
+  if (!device.is_valid() || device.is_none()) return nullptr;
+  // PyTorch's devices print as their names.
+  const nb::str name(device);
+  int32_t type = 0;
+  int32_t index = 0;
+  check(opnumParseDevice(toName(name), &type, &index));
+  return type == OPNUM_DEVICE_CPU ? nullptr : cudaContext(index);
+}
+
+opnumContext* cudaContext(int32_t index) {
+  // The GIL guards it.
+  static std::map<int32_t, opnumContext*> contexts;
+  opnumContext*& context = contexts[index];
+  if (context == nullptr) check(opnumContextCreateCudaOnStream(index, nullptr, &context));
+  return context;
+}
+
+std::pair<int32_t, int32_t> deviceCodes(const opnumContext* context) {
+  std::pair<int32_t, int32_t> codes;
+  check(opnumContextDevice(context, &codes.first, &codes.second));
+  return codes;
+}
+
+nb::str deviceName(const opnumContext* context) {
+  return context == nullptr ? nb::str("cpu")
+                            : nb::str("cuda:{}").format(deviceCodes(context).second);
+}
+
+void requireOn(const opnumContext* context, const Array& array) {
+  if (array.context() == context) return;
+  raiseError(PyExc_ValueError, "arrays on %R and %R cannot meet; move one with to_device",
+             deviceName(context).ptr(), deviceName(array.context()).ptr());
+}
+
+void Operands::read(nb::handle object) {
+  add(toArray(object));
+  if (isPlainData(object)) plain_.push_back(arrays_.size() - 1);
+}
+
+std::vector<Array> Operands::gather() {
+  for (const Array& array : arrays_) context_ = context_ != nullptr ? context_ : array.context();
+  for (const size_t i : plain_) arrays_[i] = arrays_[i].on(context_);
+  for (const Array& array : arrays_) requireOn(context_, array);
+  return std::move(arrays_);
+}
+
+void defineDevices(nb::module_& module) {
+  module.def("devices", devices, "The names of the devices that can be used, with 'cpu' first.")
+      .def("describe_device", describe, nb::arg("device"), "The model, as in 'NVIDIA H100'.")
+      .def("synchronize", synchronize, nb::arg("device") = "cuda",
+           "Wait for the device's work, and raise any failure of it.")
+      .def("device_name", [](nb::handle device) { return deviceName(contextNamed(device)); });
+}
+
+}  // namespace opnum::python

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ops/cuda_plugin.h"
+
+namespace opnum {
+
+// Loads libopnum_cuda.so the first time, and throws an Error that says why if it cannot.
+const CudaPlugin& cudaPlugin();
+
+}  // namespace opnum

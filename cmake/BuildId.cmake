@@ -1,0 +1,13 @@
+# The CPU and CUDA libraries share C++ types and functors. Both hold a hash of those, and compare it.
+
+file(GLOB_RECURSE sharedSources CONFIGURE_DEPENDS
+  helpers/* include/*.h ops/functors/* ops/lanes/* ops/math/*)
+file(GLOB interfaceHeaders CONFIGURE_DEPENDS ops/*.h ops/reduce_geometry.cpp)
+set(hashes ${CMAKE_CXX_COMPILER_ID})
+foreach(file IN LISTS sharedSources interfaceHeaders)
+  file(SHA1 ${file} hash)
+  string(APPEND hashes ${hash})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+endforeach()
+string(SHA1 buildId ${hashes})
+set(OPNUM_BUILD_ID_DEFINITION OPNUM_BUILD_ID="${buildId}")

@@ -1,0 +1,51 @@
+// The library's one export.
+
+#include <cstring>
+
+#include "cuda/cuda_backend.h"
+#include "ops/cuda_plugin.h"
+
+namespace opnum::cuda {
+namespace {
+
+std::string versionText(int version) { return concat(version / 1000, ".", version % 1000 / 10); }
+
+int32_t countDevices() {
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "asking for the driver's version");
+  if (driver == 0) fail(OPNUM_DEVICE_ERROR, "there is no NVIDIA driver on this machine");
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  dismiss(status);
+  if (status == cudaErrorInsufficientDriver) {
+    fail(OPNUM_DEVICE_ERROR, "the NVIDIA driver is for CUDA ", versionText(driver),
+         ", but opnum was built with CUDA ", versionText(CUDART_VERSION));
+  }
+  if (status == cudaErrorNoDevice || (status == cudaSuccess && count == 0))
+    fail(OPNUM_DEVICE_ERROR, "the NVIDIA driver finds no CUDA device");
+  check(status, "counting the devices");
+  return count;
+}
+
+opnumDeviceInfo describe(int32_t device) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, device), "describing the device");
+  opnumDeviceInfo info{
+      {}, properties.major, properties.minor, static_cast<int64_t>(properties.totalGlobalMem)};
+  static_assert(sizeof(info.name) == sizeof(properties.name));
+  std::memcpy(info.name, properties.name, sizeof(info.name) - 1);
+  return info;
+}
+
+std::unique_ptr<Device> open(const Backend& host, int32_t device, std::optional<void*> stream) {
+  return std::make_unique<CudaBackend>(host, device, stream);
+}
+
+constexpr CudaPlugin kPlugin{countDevices, describe, open};
+
+}  // namespace
+}  // namespace opnum::cuda
+
+const opnum::CudaPlugin* opnumCudaPlugin(const char* buildId) {
+  return std::strcmp(buildId, OPNUM_BUILD_ID) == 0 ? &opnum::cuda::kPlugin : nullptr;
+}

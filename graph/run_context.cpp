@@ -1,0 +1,39 @@
+#include "graph/run_context.h"
+
+#include "graph/device_weights.h"
+#include "ops/transfer.h"
+
+namespace opnum {
+namespace {
+
+int64_t memoryLimit(const Backend& backend, int64_t given) {
+  return given == 0 && backend.device() != nullptr ? backend.device()->memoryBytes() : given;
+}
+
+}  // namespace
+
+RunContext::RunContext(const Backend& where, const opnumRunOptions& given,
+                       const DeviceWeights* stored)
+    : backend(where),
+      options(given),
+      weights(stored),
+      limits(memoryLimit(where, given.maxBytes), given.shouldStop, given.user) {}
+
+Tensor RunContext::place(const Tensor& constant) {
+  const Device* device = backend.device();
+  if (device == nullptr) return constant;
+  if (Tensor shared = weights != nullptr ? weights->find(*device, constant) : Tensor();
+      shared.exists())
+    return shared;
+  const ArrayView view = constant.view();
+  return uploadInto(*device, {device->allocate(view.endByte - view.firstByte), device->releaser()},
+                    view);
+}
+
+Tensor RunContext::fetch(const ArrayView& array, DType dtype) {
+  Tensor copy = limits.allocate(backend.host(), Layout(dtype, array.shape));
+  transfer(backend, array, backend.host(), copy.view());
+  return copy;
+}
+
+}  // namespace opnum

@@ -1,0 +1,74 @@
+"""Checks that each need a process of their own. OPNUM_CUDA_BUILD names the build folder."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+BUILD = Path(os.environ["OPNUM_CUDA_BUILD"])
+EMULATOR = BUILD / "tests_cuda/libopnum_cuda_emulated.so"
+DIGITS = ["run", ROOT / "examples/digits.fb", "-i", f"images={ROOT}/examples/digits_images.npy"]
+TESTS_OF_BARRIERS = {
+    "cast_kernels.cu": "Transposes",
+    "matmul_kernels.cu": "Products",
+    "reduce_loops.cuh": "LargeReductions",
+    "scan_kernels.cu": "RunningTotals",
+    "softmax_kernels.cu": "Softmax",
+}
+BARRIERS = [
+    (path.name, number)
+    for path in sorted((ROOT / "cuda/kernels").iterdir())
+    for number, line in enumerate(path.read_text().splitlines(), 1)
+    if "__syncthreads" in line
+]
+
+
+def run(program, *arguments, **environment):
+    return subprocess.run(
+        [BUILD / program, *arguments], capture_output=True, text=True, env=os.environ | environment
+    )
+
+
+def test_the_command_computes_on_the_device():
+    images = ROOT / "examples/digits_images.npy"
+    for arguments in ([*DIGITS, "-o", "digits"], ["exec", "pow", images, "2"]):
+        result = run("opnum", "--device", "cuda", *arguments)
+        assert (result.stdout, result.stderr) == (run("opnum", *arguments).stdout, "")
+    assert "matmul" in run("opnum", *DIGITS, "--device", "cuda", "--profile").stderr
+    assert "matmul" in run("opnum", "inspect", DIGITS[1], "--device", "cuda").stdout
+    assert "cuda:0" in run("opnum", "info").stdout
+
+
+@pytest.mark.parametrize(("count", "cause"), [("-1", "no NVIDIA driver"), ("0", "no CUDA device")])
+def test_what_is_missing_is_named(count, cause):
+    emulated = {"OPNUM_CUDA_LIBRARY": EMULATOR, "OPNUM_EMULATOR_DEVICES": count}
+    result = run("opnum", "--device", "cuda", *DIGITS, **emulated)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert cause in result.stderr
+
+
+def test_the_real_library_is_found_beside_the_cpus():
+    said = run("opnum", "info", OPNUM_CUDA_LIBRARY="").stdout
+    assert re.search("cuda:0|no NVIDIA driver|driver is for CUDA|no CUDA device", said), said
+
+
+def test_another_builds_library_is_refused(tmp_path):
+    build_id = re.search(rb"\0([0-9a-f]{40})\0", EMULATOR.read_bytes())[1]
+    other = tmp_path / "other.so"
+    other.write_bytes(EMULATOR.read_bytes().replace(build_id, b"0" * 40))
+    assert "from another build" in run("opnum", "info", OPNUM_CUDA_LIBRARY=other).stdout
+
+
+@pytest.mark.parametrize(("file", "line"), BARRIERS)
+def test_a_test_fails_without_each_barrier(file, line):
+    result = run(
+        "tests_cuda/opnum_cuda_tests",
+        f"--gtest_filter=SameBits.{TESTS_OF_BARRIERS[file]}",
+        "--gtest_break_on_failure",
+        OPNUM_CUDA_LIBRARY=EMULATOR,
+        OPNUM_EMULATOR_SKIP_BARRIER=f"{file}:{line}",
+    )
+    assert re.search(r"element \d+ is .*, not ", result.stdout), result.stdout
