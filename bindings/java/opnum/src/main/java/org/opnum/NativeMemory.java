@@ -1,0 +1,66 @@
+package org.opnum;
+
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+
+/** Reads memory by its address, for users of {@link NativeOps}. Nothing checks an address. */
+public final class NativeMemory {
+  static {
+    NativeLibrary.load();
+  }
+
+  private NativeMemory() {}
+
+  /** Where a direct buffer starts, whatever its position. It is 0 for any other buffer. */
+  public static native long addressOf(Buffer buffer);
+
+  /** A C string in UTF-8, or null for the address 0. */
+  public static native String stringAt(long address);
+
+  /** A copy of {@code count} values of {@code int64_t}. */
+  public static long[] longsAt(long address, int count) {
+    long[] values = new long[count];
+    if (count > 0) {
+      nativeBufferAt(address, count * Long.BYTES).asLongBuffer().get(values);
+    }
+    return values;
+  }
+
+  /** A copy of {@code count} values of {@code int32_t}. */
+  public static int[] intsAt(long address, int count) {
+    int[] values = new int[count];
+    if (count > 0) {
+      nativeBufferAt(address, count * Integer.BYTES).asIntBuffer().get(values);
+    }
+    return values;
+  }
+
+  /** A copy of a shapeInfo. */
+  public static long[] shapeInfoAt(long address) {
+    return longsAt(address, ShapeInfo.length((int) longsAt(address, 1)[0]));
+  }
+
+  static ByteBuffer nativeBufferAt(long address, int bytes) {
+    return bufferAt(address, bytes).order(ByteOrder.nativeOrder());
+  }
+
+  /** Called from native code. */
+  static String decode(byte[] bytes) {
+    return new String(bytes, StandardCharsets.UTF_8);
+  }
+
+  private static native ByteBuffer bufferAt(long address, int bytes);
+
+  /** A C function for {@code shouldStop}, which reads the {@code int32_t} at {@code user}. */
+  static native long flagReader();
+
+  /** {@code opnumCopy}, from an array of any primitive type. */
+  static native void copyFromArray(Object x, long xShapeInfo, long context, long z, long zShapeInfo);
+
+  static native void copyToArray(long context, long x, long xShapeInfo, Object z, long zShapeInfo);
+
+  /** {@code opnumExec}, with the data of the first operands in x and, unless it is null, in y. */
+  static native void execOnArrays(long call, Object x, Object y, Object z, long zShapeInfo);
+}

@@ -1,0 +1,33 @@
+package org.opnum;
+
+import java.util.Arrays;
+
+/** The parts of a shapeInfo: {@code [rank, shape..., strides..., flags, ews, order]}. */
+final class ShapeInfo {
+  static final int MOST_BYTES = Long.BYTES * length(Codes.MAX_RANK);
+
+  private ShapeInfo() {}
+
+  static int length(int rank) {
+    return 2 * rank + 4;
+  }
+
+  static long[] shape(long[] info) {
+    return Arrays.copyOfRange(info, 1, 1 + (int) info[0]);
+  }
+
+  static long[] strides(long[] info) {
+    return Arrays.copyOfRange(info, 1 + (int) info[0], 1 + 2 * (int) info[0]);
+  }
+
+  /** Writes one into the frame. Null strides are dense and row-major. */
+  static long make(Frame frame, int dtype, long[] shape, long[] strides) {
+    long info = frame.reserve(Long.BYTES * length(Math.min(shape.length, Codes.MAX_RANK)));
+    NativeOps.makeShapeInfo(dtype, shape.length, frame.longs(shape), strides == null ? 0 : frame.longs(strides), info);
+    return info;
+  }
+
+  static long[] read(Frame frame, long address) {
+    return frame.getLongs(address, length((int) frame.getLong(address)));
+  }
+}
