@@ -30,10 +30,10 @@ add_library(opnum_schema INTERFACE ${generated}/flat_graph_generated.h)
 target_include_directories(opnum_schema SYSTEM INTERFACE ${generated} ${OPNUM_FLATBUFFERS_INCLUDE})
 
 file(GLOB kernels CONFIGURE_DEPENDS loops/simd/*.cpp)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS blas/*.cpp graph/*.cpp helpers/*.cpp loops/*.cpp ops/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS blas/*.cpp graph/*.cpp helpers/*.cpp io/*.cpp loops/*.cpp ops/*.cpp)
 # Code that runs once for each plan is not worth twice the time to compile.
 set(planning ${sources})
-list(FILTER planning INCLUDE REGEX "/(graph|graph/passes|ops/named|ops/program)/[a-z_]+\\.cpp$|/blas/(graph|graph_builder|named_ops)\\.cpp$")
+list(FILTER planning INCLUDE REGEX "/(graph|graph/passes|io|ops/named|ops/program)/[a-z_]+\\.cpp$|/blas/(graph|graph_builder|named_ops|npy)\\.cpp$")
 list(FILTER planning EXCLUDE REGEX "/(delivery|engine|interpreter|plan|run_context|step_runner|source_file)\\.cpp$")
 list(REMOVE_ITEM sources ${kernels} ${planning})
 add_library(opnum_planning OBJECT ${planning})

@@ -9,9 +9,18 @@ void check(opnumStatus status) {
   if (status != OPNUM_OK) throw std::runtime_error(opnumLastErrorMessage());
 }
 
-Array::Array(const int64_t* shapeInfo, const Context& context) {
+void Array::setShape(const int64_t* shapeInfo) {
   check(opnumDescribeShapeInfo(shapeInfo, &layout_));
   std::copy_n(shapeInfo, OPNUM_SHAPE_INFO_LENGTH(layout_.rank), shapeInfo_.begin());
+}
+
+Array::Array(void* memory, const int64_t* shapeInfo)
+    : memory_(static_cast<char*>(memory), [](char* owned) { opnumFree(nullptr, owned); }) {
+  setShape(shapeInfo);
+}
+
+Array::Array(const int64_t* shapeInfo, const Context& context) {
+  setShape(shapeInfo);
   void* memory = nullptr;
   check(opnumAllocate(context.get(), layout_.endByte, &memory));
   memory_ = {static_cast<char*>(memory),

@@ -22,6 +22,9 @@ class Array {
   // Uninitialised.
   explicit Array(const int64_t* shapeInfo, const Context& context = {});
 
+  // Takes over host memory from the library.
+  Array(void* memory, const int64_t* shapeInfo);
+
   // Row-major, and on the host.
   static Array copyOf(const void* data, const int64_t* shapeInfo, int32_t dtype,
                       opnumContext* from = nullptr);
@@ -35,6 +38,7 @@ class Array {
   }
 
  private:
+  void setShape(const int64_t* shapeInfo);
   ShapeInfo shapeInfo_{};
   opnumLayout layout_{};
   std::shared_ptr<char> memory_;

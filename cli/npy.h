@@ -1,4 +1,3 @@
-// NumPy's .npy files. bfloat16 is '<V2', which is how NumPy saves that of ml_dtypes.
 #pragma once
 
 #include <string>
@@ -8,7 +7,6 @@
 
 namespace opnum::cli {
 
-// Versions 1 to 3, either byte order, C or Fortran order.
 Array readNpy(const std::string& path);
 
 struct NpyFile {
@@ -16,7 +14,7 @@ struct NpyFile {
   Array array;
 };
 
-// Writes them all under temporary names before it renames any, so a failure replaces nothing.
+// A failure replaces nothing.
 void writeNpyFiles(const std::vector<NpyFile>& files);
 
 }  // namespace opnum::cli

@@ -11,6 +11,7 @@
 #include "flat_graph_generated.h"
 #include "graph/file_codes.h"
 #include "helpers/error.h"
+#include "io/byte_order.h"
 
 namespace opnum {
 namespace {
@@ -186,7 +187,7 @@ class Reader {
     spend(bytes);
     Tensor tensor(backend_, layout);
     if (bytes > 0) std::memcpy(tensor.data(), stored.buffer()->Data(), bytes);
-    if (stored.byte_order() == 1) swapBytes(tensor.data(), bytes, sizeOf(partTypeOf(*dtype)));
+    if (stored.byte_order() == 1) swapBytes(tensor.data(), bytes, *dtype);
     if (bytes >= kLargeArrayBytes) {
       const auto offset =
           reinterpret_cast<const std::byte*>(stored.buffer()->Data()) - file_.data();

@@ -7,8 +7,6 @@
 
 namespace opnum {
 
-void swapBytes(std::byte* data, int64_t bytes, int64_t wordSize);
-
 // The file that a graph came from. Its large arrays are left out, since the graph has them.
 class SourceFile {
  public:

@@ -16,6 +16,7 @@
 #include "opnum/graph.h"
 #include "opnum/graph_builder.h"
 #include "opnum/named_ops.h"
+#include "opnum/npy.h"
 #include "opnum/ops.h"
 #include "opnum/random.h"
 #include "opnum/shape_info.h"

@@ -1,0 +1,25 @@
+// NumPy's .npy files.
+#pragma once
+
+#include <string>
+
+#include "ops/backend.h"
+
+namespace opnum {
+
+struct LoadedArray {
+  Layout layout;
+  std::unique_ptr<std::byte, Backend::Release> memory;
+};
+
+LoadedArray readNpy(const Backend& host, const std::string& path);
+
+struct NpyFile {
+  std::string path;
+  ArrayView array;
+};
+
+// Writes them all before it replaces any.
+void writeNpyFiles(const Backend& host, std::span<const NpyFile> files);
+
+}  // namespace opnum
