@@ -88,12 +88,6 @@ void multiply(const Product& p, const Operands& o, Factor one, Factor zero, Gemm
   }
 }
 
-}  // namespace
-
-bool suitsCblas(const Product& product, DType dtype) {
-  return kindOf(dtype) >= Kind::kFloat && describe(product, sizeOf(dtype)).has_value();
-}
-
 void multiplyWithCblas(const Product& product, DType dtype) {
   const SingleThreaded scope;
   const Operands operands = describe(product, sizeOf(dtype)).value_or(Operands{});
@@ -110,6 +104,13 @@ void multiplyWithCblas(const Product& product, DType dtype) {
     const Complex128 zero{};
     multiply<Complex128>(product, operands, &one, &zero, cblas_zgemm, cblas_zgemv);
   }
+}
+
+}  // namespace
+
+CblasKernel cblasKernel(const Product& product, DType dtype) {
+  return kindOf(dtype) >= Kind::kFloat && describe(product, sizeOf(dtype)) ? multiplyWithCblas
+                                                                           : nullptr;
 }
 
 }  // namespace opnum

@@ -4,10 +4,10 @@
 
 namespace opnum {
 
-// Whether CBLAS can describe the product: its dtype, its sizes and its steps.
-bool suitsCblas(const Product& product, DType dtype);
+// It works on the calling thread alone.
+using CblasKernel = void (*)(const Product& product, DType dtype);
 
-// On the calling thread alone.
-void multiplyWithCblas(const Product& product, DType dtype);
+// Null unless there is a CBLAS, and it can describe the product's dtype, sizes and steps.
+CblasKernel cblasKernel(const Product& product, DType dtype);
 
 }  // namespace opnum

@@ -13,12 +13,14 @@
 namespace opnum {
 namespace {
 
-// A unit's rows of x stay in the L2 cache, while each panel of y has its turn in the L1.
+// A unit's part of y stays in the L2 cache.
 constexpr int64_t kUnitRows = 96;
-constexpr int64_t kUnitBytes = 1024;  // of a row of z
+constexpr int64_t kUnitBytes = 512;  // of a row of z
 // A unit that packs its own part of y needs more rows to repay that.
-constexpr int64_t kPackingUnitRows = 384;
+constexpr int64_t kPackingUnitRows = 1056;
 constexpr int64_t kVectorGranule = 8;
+constexpr int64_t kRowGranule = 12;
+constexpr int64_t kBandBytes = 12 << 10;
 
 // Steps are in bytes.
 struct Axis {
@@ -146,7 +148,7 @@ class ContractionRoutine final : public Routine {
                          : divideUp(packing_.vectors.columns * packing_.elementSize, kUnitBytes);
     across = std::max(across, std::min(divideUp(wanted, down), divideUp(vectors, kVectorGranule)));
     down = std::max(down, divideUp(wanted, across));
-    Cuts cuts{roundUp(divideUp(rows_.length, down), rows_.length > 48 * down ? 12 : 4),
+    Cuts cuts{roundUp(divideUp(rows_.length, down), rows_.length > 48 * down ? kRowGranule : 4),
               roundUp(divideUp(vectors, across), kVectorGranule), 0, 0};
     cuts.down = divideUp(rows_.length, cuts.rows);
     // A lone last vector joins the unit before it.
@@ -195,7 +197,22 @@ class ContractionRoutine final : public Routine {
       } else {
         block.y = y.data;
       }
+      multiplyInBands(block);
+    }
+  }
+
+  // A band of x stays in the L1 cache, while packed y streams past it from the L2.
+  void multiplyInBands(ContractionBlock block) const {
+    const int64_t rowBytes = block.depth * packing_.elementSize;
+    const int64_t band = roundUp(kBandBytes / rowBytes, kRowGranule);
+    const bool isWide =
+        block.yPanelStep != 0 &&
+        packing_.bytes(block.depth, block.endVector - block.firstVector) > kBandBytes * 2;
+    for (int64_t left = block.rows; left > 0; left -= block.rows) {
+      block.rows = isWide && left > band + 8 ? band : left;
       packing_.kernel.multiply(block);
+      block.xRows += block.rows;
+      block.zRows += block.rows;
     }
   }
 

@@ -49,7 +49,7 @@ void CpuBackend::reduce(const ReductionTask& task) const { runReduction(task, th
 
 void CpuBackend::alongAxis(const LineTask& task) const { runLines(task, threadLimit_); }
 
-void CpuBackend::matmul(const MatmulTask& task) const { runMatmul(task, threadLimit_); }
+void CpuBackend::matmul(const MatmulTask& task) const { runMatmul(*this, task); }
 
 std::unique_ptr<Routine> CpuBackend::compile(const FusedTask& task) const {
   return compileFused(task);

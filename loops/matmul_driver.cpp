@@ -1,8 +1,11 @@
+// Chooses among the ways to multiply matrices, and deals the work to threads.
+
 #include "loops/matmul_driver.h"
 
 #include <algorithm>
 
 #include "loops/cblas_matmul.h"
+#include "loops/large_products.h"
 #include "loops/memory.h"
 #include "loops/threads.h"
 
@@ -11,20 +14,38 @@ namespace {
 
 // OpenBLAS keeps a fixed number of buffers, one for each thread inside it.
 constexpr int kMostCblasThreads = 64;
+constexpr int64_t kShareGranule = 16;
 
-// BLAS packs both operands and takes a lock, which only a large enough product repays.
-bool prefersCblas(const Product& p, DType dtype) {
+Product productAt(const MatmulTask& task, int64_t index) {
+  const PerOperand<std::byte*> data = task.batch.dataAt(index);
+  return {data[0], data[1],   data[2],      task.zRowStep, task.x,
+          task.y,  task.rows, task.columns, task.depth};
+}
+
+bool isVector(const Product& p) { return p.columns == 1 || p.rows == 1; }
+
+// Whether it repays packing the operands, and the lock that BLAS takes.
+bool isLarge(const Product& p) {
   const double work =
       static_cast<double>(p.rows) * static_cast<double>(p.columns) * static_cast<double>(p.depth);
-  const bool isVector = p.columns == 1 || p.rows == 1;
-  return work > (isVector ? 1024 : 96 * 96 * 96) && suitsCblas(p, dtype);
+  return work > (isVector(p) ? 1024 : 96 * 96 * 96);
+}
+
+int threadsOf(const MatmulTask& task, int limit) {
+  // Thin products wait for memory as long as if they had 8 rows and columns.
+  const auto atLeast8 = [](int64_t size) {
+    return static_cast<double>(std::max<int64_t>(size, 8));
+  };
+  const auto depthBytes = static_cast<double>(task.depth * sizeOf(task.batch.dtypes[0]));
+  const double each = 10 + (atLeast8(task.rows) * atLeast8(task.columns) * depthBytes / 160);
+  return threadsFor(static_cast<double>(task.batch.length) * each, limit);
 }
 
 // Part `index` of `count`, cut across the longer side of z.
 Product partOf(Product p, int64_t index, int64_t count, int64_t size) {
   const bool cutsRows = p.rows >= p.columns;
   int64_t& side = cutsRows ? p.rows : p.columns;
-  const int64_t share = roundUp(divideUp(side, count), 16);
+  const int64_t share = roundUp(divideUp(side, count), kShareGranule);
   const int64_t first = std::min(index * share, side);
   side = std::min(share, side - first);
   p.z += first * (cutsRows ? p.zRowStep : size);
@@ -32,48 +53,86 @@ Product partOf(Product p, int64_t index, int64_t count, int64_t size) {
   return p;
 }
 
-}  // namespace
+VectorProduct asVectorProduct(const Product& p, int64_t size) {
+  if (p.columns == 1) return {p.z, p.x, p.y, p.zRowStep, p.xSteps, p.ySteps.row, p.rows, p.depth};
+  return {p.z,       p.y,    p.x, size, {p.ySteps.column, p.ySteps.row}, p.xSteps.column,
+          p.columns, p.depth};
+}
 
-void runMatmul(const MatmulTask& task, int threadLimit) {
+// False if no kernel suits its steps.
+bool runVectorProducts(const MatmulTask& task, int threads) {
+  const DType dtype = task.batch.dtypes[0];
+  const int64_t size = sizeOf(dtype);
+  const VectorProduct shape = asVectorProduct(productAt(task, 0), size);
+  const bool hasRows = shape.steps.column == size && shape.vectorStep == size && shape.depth > 1;
+  if (!hasRows && (shape.steps.row != size || shape.length == 1)) return false;
+  const VectorProductKernels kernels = vectorProductKernels(dtype);
+  const auto kernel = hasRows ? kernels.dots : kernels.scaledColumns;
+  const int64_t share =
+      roundUp(divideUp(shape.length, divideUp(threads, task.batch.length)), kShareGranule);
+  const int64_t parts = divideUp(shape.length, share);
+  const Scratch scratch(threads * kMatmulScratchBytes);
+  parallelFor(task.batch.length * parts, threads, [&](int64_t first, int64_t end, int worker) {
+    for (; first < end; ++first) {
+      const VectorProduct whole = asVectorProduct(productAt(task, first / parts), size);
+      kernel(whole.part(first % parts * share, share),
+             scratch.data() + (worker * kMatmulScratchBytes));
+    }
+  });
+  return true;
+}
+
+void runInParts(const MatmulTask& task, CblasKernel cblas, int threads) {
   const IterationPlan& batch = task.batch;
   const DType dtype = batch.dtypes[0];
-  const auto productAt = [&](int64_t index) {
-    const PerOperand<std::byte*> data = batch.dataAt(index);
-    return Product{data[0], data[1],   data[2],      task.zRowStep, task.x,
-                   task.y,  task.rows, task.columns, task.depth};
-  };
-  const bool usesCblas = prefersCblas(productAt(0), dtype);
   const MatmulKernel kernel = matmulKernel(dtype);
-
-  // Thin products wait for memory as long as if they had 8 rows and columns.
-  const auto atLeast8 = [](int64_t size) {
-    return static_cast<double>(std::max<int64_t>(size, 8));
-  };
-  const double nanoseconds = static_cast<double>(batch.length) *
-                             (10 + (atLeast8(task.rows) * atLeast8(task.columns) *
-                                    static_cast<double>(task.depth * sizeOf(dtype)) / 160));
-  const int threads =
-      std::min(threadsFor(nanoseconds, threadLimit), usesCblas ? kMostCblasThreads : INT32_MAX);
   const int64_t parts = divideUp(threads, batch.length);
-  const Scratch scratch(usesCblas ? 0 : threads * kMatmulScratchBytes);
+  const Scratch scratch(cblas != nullptr ? 0 : threads * kMatmulScratchBytes);
 
   parallelFor(batch.length * parts, threads, [&](int64_t first, int64_t end, int worker) {
     const IterationPlan::Axis& inner = batch.axes[0];
     while (first < end) {
       const Product product =
-          parts == 1 ? productAt(first)
-                     : partOf(productAt(first / parts), first % parts, parts, sizeOf(dtype));
-      const int64_t count =
-          usesCblas || parts > 1 ? 1 : std::min(end - first, inner.size - (first % inner.size));
+          parts == 1 ? productAt(task, first)
+                     : partOf(productAt(task, first / parts), first % parts, parts, sizeOf(dtype));
+      const int64_t count = cblas != nullptr || parts > 1
+                                ? 1
+                                : std::min(end - first, inner.size - (first % inner.size));
       first += count;
       if (product.rows == 0 || product.columns == 0) continue;
-      if (usesCblas) {
-        multiplyWithCblas(product, dtype);
+      if (cblas != nullptr) {
+        cblas(product, dtype);
       } else {
         kernel(product, count, inner.strides, scratch.data() + (worker * kMatmulScratchBytes));
       }
     }
   });
+}
+
+}  // namespace
+
+void runMatmul(const CpuBackend& backend, const MatmulTask& task) {
+  const DType dtype = task.batch.dtypes[0];
+  const Product first = productAt(task, 0);
+  const int threads = threadsOf(task, backend.threadLimit());
+  if (kindOf(dtype) < Kind::kFloat || !isLarge(first)) {
+    runInParts(task, nullptr, threads);
+    return;
+  }
+  const CblasKernel cblas = cblasKernel(first, dtype);
+  // BLAS has kernels for matrices that are only a few elements wide.
+  const bool isNarrow = std::min(first.rows * first.columns, first.depth) < 32;
+  if (isVector(first) && kindOf(dtype) == Kind::kFloat && (cblas == nullptr || !isNarrow) &&
+      runVectorProducts(task, threads))
+    return;
+  if (cblas != nullptr) {
+    runInParts(task, cblas, std::min(threads, kMostCblasThreads));
+  } else if (isVector(first)) {
+    runInParts(task, nullptr, threads);
+  } else {
+    const LargeProducts products(backend, first, dtype);
+    for (int64_t i = 0; i < task.batch.length; ++i) products.multiply(productAt(task, i));
+  }
 }
 
 }  // namespace opnum

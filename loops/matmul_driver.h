@@ -1,9 +1,9 @@
 #pragma once
 
-#include "ops/backend.h"
+#include "loops/cpu_backend.h"
 
 namespace opnum {
 
-void runMatmul(const MatmulTask& task, int threadLimit);
+void runMatmul(const CpuBackend& backend, const MatmulTask& task);
 
 }  // namespace opnum

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "ops/backend.h"
 
 namespace opnum {
@@ -25,5 +27,37 @@ using MatmulKernel = void (*)(const Product& first, int64_t count,
                               const PerOperand<int64_t>& batchSteps, std::byte* scratch);
 
 MatmulKernel matmulKernel(DType dtype);
+
+// z = matrix vector, where the matrix is `length` by `depth`.
+struct VectorProduct {
+  std::byte* z;
+  const std::byte* matrix;
+  const std::byte* vector;
+  int64_t zStep;
+  MatrixSteps steps;
+  int64_t vectorStep;
+  int64_t length;
+  int64_t depth;
+
+  // Up to `count` elements of z.
+  [[nodiscard]] VectorProduct part(int64_t first, int64_t count) const {
+    VectorProduct p = *this;
+    p.z += first * zStep;
+    p.matrix += first * steps.row;
+    p.length = std::min(count, length - first);
+    return p;
+  }
+};
+
+// In these too, a sum has the same order on every instruction set.
+struct VectorProductKernels {
+  using Kernel = void (*)(const VectorProduct& product, std::byte* scratch);
+
+  Kernel dots;           // the matrix's rows, and the vector, are contiguous
+  Kernel scaledColumns;  // its columns are contiguous
+};
+
+// For float32 or float64.
+VectorProductKernels vectorProductKernels(DType dtype);
 
 }  // namespace opnum

@@ -42,6 +42,9 @@ struct Contraction {
 #pragma GCC unroll 8
     for (int row = 0; row < kRows; ++row) {
       x[row] = block.xRows[firstRow + row];
+      // The end of this tile of z, and the next tile, arrive while the sums are formed.
+      const T* z = reinterpret_cast<const T*>(block.zRows[firstRow + row]) + columns.z[0];
+      if (kIsPanel) prefetch(z, (kVectors * kVectorBytes) - 1, (kVectors * kVectorBytes) + 1);
 #pragma GCC unroll 8
       for (int i = 0; i < kVectors; ++i) sums[row][i] = 0;
     }

@@ -156,3 +156,20 @@ def test_matmul(seed):
         rng, np.full(want.shape, np.nan if want.dtype.kind in "fc" else 1).astype(dtype)
     )
     assert_same(xp.matmul(a, b, out=stale), want)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "complex128"])
+@pytest.mark.parametrize(
+    ("m", "k", "n"),
+    [(1100, 70, 45), (29, 530, 271), (203, 4500, 1), (1, 300, 4133), (1, 9000, 1), (3001, 5, 1)],
+)
+def test_large_products_in_any_layout(dtype, m, k, n):
+    rng = np.random.default_rng(m + n)
+    a, b = (
+        rng.integers(-3, 4, shape) + (1j * rng.integers(-3, 4, shape) if "complex" in dtype else 0)
+        for shape in [(2, m, k), (2, k, n)]
+    )
+    want = (a @ b).astype(dtype)
+    for _ in range(6):
+        x, y = scattered(rng, a.astype(dtype)), scattered(rng, b.astype(dtype))
+        assert_same(with_any_threads(lambda x=x, y=y: xp.matmul(x, y)), want)
