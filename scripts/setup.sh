@@ -67,6 +67,14 @@ install_binding() {
     --no-build-isolation --force-reinstall --config-settings=build-dir=build/python "$root"
 }
 
+install_java_packages() {
+  command -v javac >/dev/null || install_packages default-jdk-headless
+  command -v mvn >/dev/null || install_packages maven
+  install_packages patchelf
+}
+
+maven() { mvn --batch-mode --quiet --file "$root/bindings/java" "$@"; }
+
 # The system's nvcc if it is CUDA 12 or later and has cuobjdump beside it, and else NVIDIA's wheels.
 find_nvcc() {
   local nvcc

@@ -2,7 +2,7 @@
 # Installs what is missing, builds, and runs the tests.
 #
 #   scripts/test.sh            core and python
-#   scripts/test.sh PART...    any of: core python cuda lint sanitize peers
+#   scripts/test.sh PART...    any of: core python cuda java lint sanitize peers
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -34,6 +34,32 @@ part_cuda() {
     "$tests"/test_{control_flow,graph,legacy_nodes,models,named_*,passes,tensor_lists,tracing}.py
 }
 
+# The newest JDK of the system's, if that is newer than the default one.
+newer_java() {
+  local java
+  for java in "$(readlink -f "$(command -v java)")" /usr/lib/jvm/*/bin/java; do
+    [[ $("$java" -version 2>&1) =~ version\ \"([0-9]+) ]] && echo "${BASH_REMATCH[1]} $java"
+  done | sort -nu | tail -n +2 | tail -n 1 | cut -d ' ' -f 2-
+}
+
+# Arrays on a device are tested too, if the part "cuda" has built its emulator.
+part_java() {
+  install_java_packages
+  build java
+  install_binding
+  "$venv/bin/python" bindings/python/tests/write_for_java.py build/java/from_python
+  local emulator=$root/build/cuda/tests_cuda/libopnum_cuda_emulated.so newer
+  if [[ -f $emulator ]]; then
+    build_cuda
+    local -x OPNUM_CUDA_LIBRARY=$emulator
+  fi
+  maven package
+  maven --projects opnum generate-sources javadoc:jar
+  bindings/java/consumer/check.sh bindings/java/opnum/target/opnum.jar
+  newer=$(newer_java)
+  [[ -z $newer ]] || maven test -Djvm="$newer"
+}
+
 # PyTorch is several gigabytes, so without it these tests have only their NumPy references.
 part_peers() {
   build dev
@@ -63,6 +89,7 @@ sources() {
 
 part_lint() {
   install_packages shellcheck libomp-dev libboost-context-dev
+  install_java_packages
   install_python_packages scripts/requirements-test.txt
   install_python_packages scripts/requirements-lint.txt
   export PATH=$venv/bin:$PATH
@@ -70,11 +97,12 @@ part_lint() {
   ruff check
   ruff format --check
   mypy
+  maven --non-recursive spotless:check
   sources '*.sh' | xargs shellcheck --external-sources .ci/run
 
   # Each file is checked by itself, and the CUDA sources as the emulator builds them.
   cmake --preset dev -B build/lint -DOPNUM_UNITY_BUILD=OFF -DOPNUM_BUILD_CUDA_TESTS=ON \
-    -DOPNUM_BUILD_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" >/dev/null
+    -DOPNUM_BUILD_JAVA=ON -DOPNUM_BUILD_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" >/dev/null
   cmake --build build/lint --target opnum_schema >/dev/null
   python scripts/tidy.py build/lint
 }
@@ -82,7 +110,7 @@ part_lint() {
 (($# > 0)) || set -- core python
 for part in "$@"; do
   if [[ $(type -t "part_$part") != function ]]; then
-    say "there is no part '$part'; the parts are core, python, cuda, lint, sanitize and peers"
+    say "there is no part '$part'; the parts are core, python, cuda, java, lint, sanitize and peers"
     exit 2
   fi
 done

@@ -90,6 +90,8 @@ Op(int family, int number) { this.family = family; this.number = number; }
 public int family() { return family; }
 /** Its number within the family. */
 public int number() { return number; }"""
+    folds = " || ".join(f"family == Codes.{row[0]}" for row in headers.rows("OPNUM_FAMILIES") if re.search("REDUCE|STATS", row[0]))
+    rest += f"\nstatic boolean isReduction(int family) {{ return {folds}; }}"
     return java_file("The ops of the catalogue, by name. See {@link NDArray#apply}.", "enum Op", [*constants, rest])
 
 

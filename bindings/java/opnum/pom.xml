@@ -37,6 +37,8 @@
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <archive>
+            <!-- With one, installing the jar by itself would ask for the parent. -->
+            <addMavenDescriptor>false</addMavenDescriptor>
             <manifestEntries>
               <Automatic-Module-Name>org.opnum</Automatic-Module-Name>
             </manifestEntries>

@@ -68,3 +68,9 @@ class FlowWriter(ExpressionWriter):
             return np.asarray(results[output])
 
         return run
+
+
+def endless_loop():
+    g = FlowWriter()
+    g.loop([0], lambda i: g.less(i, 1), lambda i: [g.op("multiply", i, 2)])
+    return g.to_bytes()

@@ -5,11 +5,12 @@ import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from flat_graph_writer import GraphWriter
-from flow_writer import FlowWriter
+from flow_writer import endless_loop
 from support import DTYPES, EXAMPLES, assert_same
 
 COMMAND = os.environ.get("OPNUM_COMMAND", "")
@@ -156,21 +157,14 @@ def test_names_stay_text(tmp_path):
     assert opnum("run", "g.fb", "-i", "a=b:0=x.npy").startswith(r"\x1b[2J: float32 [2, 2]")
 
 
-def endless_loop():
-    g = FlowWriter()
-    g.loop([0], lambda i: g.less(i, 1), lambda i: [g.op("multiply", i, 2)])
-    with open("loop.fb", "wb") as file:
-        file.write(g.to_bytes())
-
-
 def test_limits():
-    endless_loop()
+    Path("loop.fb").write_bytes(endless_loop())
     assert "limit of 500 iterations" in opnum("run", "loop.fb", "--max-iterations", "500", status=1)
     assert "memory limit of 100" in opnum(*DIGITS, "--max-memory", "100B", status=1)
 
 
 def test_ctrl_c_cancels_a_run():
-    endless_loop()
+    Path("loop.fb").write_bytes(endless_loop())
     with subprocess.Popen([COMMAND, "run", "loop.fb"], stderr=subprocess.PIPE, text=True) as run:
         # The handler is set just before the run starts.
         while run.poll() is None and not catches_interrupts(run.pid):
@@ -187,7 +181,7 @@ def catches_interrupts(pid):
 
 def test_fused_groups_are_shown():
     assert "matmul > (add tanh)" in opnum("inspect", EXAMPLES / "digits.fb")
-    endless_loop()
+    Path("loop.fb").write_bytes(endless_loop())
     assert "depend on the inputs' values" in opnum("inspect", "loop.fb")
     for option, group in [([], "matmul > (add tanh)"), (["--no-optimize"], " tanh ")]:
         result = subprocess.run(

@@ -3,6 +3,7 @@ package org.opnum;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.Arrays;
 
 /**
@@ -136,6 +137,11 @@ public final class Frame implements AutoCloseable {
     int first = (int) (address - chunk.address);
     chunk.memory.put(first, bytes).put(first + bytes.length, (byte) 0);
     return address;
+  }
+
+  /** A file's name as a C string. */
+  long path(Path path) {
+    return string(path.toFile().getAbsolutePath());
   }
 
   /** Writes to an address of this frame or an outer one, as the next methods read from one. */

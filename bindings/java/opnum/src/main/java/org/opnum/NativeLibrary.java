@@ -66,15 +66,25 @@ final class NativeLibrary {
     try {
       System.load(new File(folder, ENTRY).getAbsolutePath());
     } catch (UnsatisfiedLinkError error) {
-      throw unusableFolder("load its native library from " + parent + ", which may be mounted noexec", error);
+      throw unusableFolder(
+          "load its native library from " + parent + ", which may be mounted noexec", error);
     }
   }
 
   private static UnsatisfiedLinkError unusableFolder(String action, Throwable cause) {
-    UnsatisfiedLinkError error = new UnsatisfiedLinkError(
-        "opnum cannot " + action + " (" + cause + "). Set -D" + FOLDER_PROPERTY
-        + " to a folder that can be written and run from, or -D" + INSTALLED_PROPERTY
-        + " to one that holds the jar's " + platformFolder() + " files.");
+    UnsatisfiedLinkError error =
+        new UnsatisfiedLinkError(
+            "opnum cannot "
+                + action
+                + " ("
+                + cause
+                + "). Set -D"
+                + FOLDER_PROPERTY
+                + " to a folder that can be written and run from, or -D"
+                + INSTALLED_PROPERTY
+                + " to one that holds the jar's "
+                + platformFolder()
+                + " files.");
     error.initCause(cause);
     return error;
   }
@@ -84,7 +94,9 @@ final class NativeLibrary {
     for (int attempt = 0; ; attempt++) {
       File folder = new File(parent, "opnum-" + System.nanoTime() + "-" + attempt);
       try {
-        Files.createDirectory(folder.toPath(), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        Files.createDirectory(
+            folder.toPath(),
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
         return folder;
       } catch (FileAlreadyExistsException taken) {
         if (attempt == 100) {
@@ -96,23 +108,32 @@ final class NativeLibrary {
 
   private static void unpack(String name, File folder) throws IOException {
     byte[] buffer = new byte[1 << 17];
-    try (InputStream from = resource(name); OutputStream to = new FileOutputStream(new File(folder, name))) {
+    try (InputStream from = resource(name);
+        OutputStream to = new FileOutputStream(new File(folder, name))) {
       for (int count; (count = from.readNBytes(buffer, 0, buffer.length)) > 0; ) {
         to.write(buffer, 0, count);
       }
     }
   }
 
-  private static String platformFolder() {
+  static String platformFolder() {
     String processor = System.getProperty("os.arch");
     String system = System.getProperty("os.name");
-    return "org/opnum/" + (system.equals("Linux") ? "linux" : system) + "-" + (processor.equals("amd64") ? "x86_64" : processor);
+    return "org/opnum/"
+        + (system.equals("Linux") ? "linux" : system)
+        + "-"
+        + (processor.equals("amd64") ? "x86_64" : processor);
   }
 
   private static InputStream resource(String name) {
-    InputStream stream = NativeLibrary.class.getResourceAsStream("/" + platformFolder() + "/" + name);
+    InputStream stream =
+        NativeLibrary.class.getResourceAsStream("/" + platformFolder() + "/" + name);
     if (stream == null) {
-      throw new UnsatisfiedLinkError("this opnum jar has no native library for this machine: it lacks " + platformFolder() + "/" + name);
+      throw new UnsatisfiedLinkError(
+          "this opnum jar has no native library for this machine: it lacks "
+              + platformFolder()
+              + "/"
+              + name);
     }
     return stream;
   }

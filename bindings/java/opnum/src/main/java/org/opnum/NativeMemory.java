@@ -57,7 +57,8 @@ public final class NativeMemory {
   static native long flagReader();
 
   /** {@code opnumCopy}, from an array of any primitive type. */
-  static native void copyFromArray(Object x, long xShapeInfo, long context, long z, long zShapeInfo);
+  static native void copyFromArray(
+      Object x, long xShapeInfo, long context, long z, long zShapeInfo);
 
   static native void copyToArray(long context, long x, long xShapeInfo, Object z, long zShapeInfo);
 

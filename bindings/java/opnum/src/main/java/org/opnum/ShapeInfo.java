@@ -23,8 +23,20 @@ final class ShapeInfo {
   /** Writes one into the frame. Null strides are dense and row-major. */
   static long make(Frame frame, int dtype, long[] shape, long[] strides) {
     long info = frame.reserve(Long.BYTES * length(Math.min(shape.length, Codes.MAX_RANK)));
-    NativeOps.makeShapeInfo(dtype, shape.length, frame.longs(shape), strides == null ? 0 : frame.longs(strides), info);
+    NativeOps.makeShapeInfo(
+        dtype, shape.length, frame.longs(shape), strides == null ? 0 : frame.longs(strides), info);
     return info;
+  }
+
+  /** Checks it, and writes its {@code opnumLayout} into the frame. */
+  static long describe(Frame frame, long address) {
+    long layout = frame.reserve(Structs.Layout.SIZEOF);
+    NativeOps.describeShapeInfo(address, layout);
+    return layout;
+  }
+
+  static long endByte(Frame frame, long address) {
+    return frame.getLong(describe(frame, address) + Structs.Layout.END_BYTE);
   }
 
   static long[] read(Frame frame, long address) {

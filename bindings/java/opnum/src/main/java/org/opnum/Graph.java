@@ -1,0 +1,191 @@
+package org.opnum;
+
+import java.io.Serializable;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A model that ND4J's SameDiff saved, or that opnum built. It never changes, so any number of
+ * threads may run it at once. It is serialized as its file.
+ */
+public final class Graph implements AutoCloseable, Serializable {
+  private static final long serialVersionUID = 1;
+
+  /**
+   * An input or an output.
+   *
+   * @param name its name in the graph
+   * @param dtype null if the file gives none
+   * @param shape null if the file gives none. A size of -1 is free.
+   */
+  public record Variable(String name, DType dtype, List<Long> shape) {}
+
+  final transient long handle;
+  final transient Resource resource;
+  private transient volatile String[] finalNames;
+
+  Graph(long handle) {
+    this.handle = handle;
+    this.resource = new Resource("graph", new Destroy(handle));
+  }
+
+  /** Reads a FlatGraph file, and checks it whole. */
+  public static Graph load(Path path) {
+    try (Frame frame = Frame.open()) {
+      long graph = frame.reserve(Long.BYTES);
+      NativeOps.graphLoadFile(frame.path(path), graph);
+      return new Graph(frame.getLong(graph));
+    }
+  }
+
+  /** The same from the file's bytes. */
+  public static Graph load(byte[] file) {
+    try (NDArray bytes = NDArray.of(file);
+        Frame frame = Frame.open();
+        Uses uses = new Uses()) {
+      long graph = frame.reserve(Long.BYTES);
+      NativeOps.graphLoad(uses.read(bytes), file.length, graph);
+      return new Graph(frame.getLong(graph));
+    }
+  }
+
+  /** Writes its file. If that fails, any old file stays as it was. */
+  public void save(Path path) {
+    try (Frame frame = Frame.open();
+        Uses uses = new Uses()) {
+      uses.hold(resource);
+      NativeOps.graphSaveFile(handle, frame.path(path));
+    }
+  }
+
+  /** Its file. A loaded graph gives the very bytes that it came from. */
+  public byte[] toBytes() {
+    try (Scope temporary = Scope.open();
+        Uses uses = new Uses()) {
+      uses.hold(resource);
+      NDArray bytes = NDArray.empty(DType.INT8, NativeOps.graphFileSize(handle));
+      NativeOps.graphSave(handle, uses.write(bytes), bytes.size());
+      return bytes.toByteArray();
+    }
+  }
+
+  /** 0 if ND4J can load its file too, and else the version of opnum's own format. */
+  public int formatVersion() {
+    try (Uses uses = new Uses()) {
+      uses.hold(resource);
+      return NativeOps.graphFormatVersion(handle);
+    }
+  }
+
+  /** The placeholders. A run needs only those that its outputs depend on. */
+  public List<Variable> inputs() {
+    return variablesWhere(Structs.VariableInfo.KIND, Codes.VARIABLE_INPUT);
+  }
+
+  /** Its final results. Any other variable can be asked for too. */
+  public List<Variable> outputs() {
+    return variablesWhere(Structs.VariableInfo.IS_OUTPUT, 1);
+  }
+
+  /**
+   * Computes the named variables, or without names the final results. Only the nodes that they need
+   * run, on the inputs' device.
+   *
+   * @return new arrays, in the order asked for
+   */
+  public Map<String, NDArray> run(Map<String, NDArray> inputs, String... outputs) {
+    return run(inputs, RunOptions.DEFAULT, outputs);
+  }
+
+  /** The same with options. Without names, it computes those that they give arrays for, if any. */
+  public Map<String, NDArray> run(
+      Map<String, NDArray> inputs, RunOptions options, String... outputs) {
+    String[] names =
+        outputs.length > 0 ? outputs.clone() : options.targets.keySet().toArray(new String[0]);
+    return GraphRun.run(this, inputs, options, names.length > 0 ? names : finalNames());
+  }
+
+  /**
+   * Frees it. Its results stay open.
+   *
+   * @throws IllegalStateException if it is running, as {@link NDArray#close} does
+   */
+  @Override
+  public void close() {
+    resource.close();
+  }
+
+  @Override
+  public String toString() {
+    if (resource.isClosed()) {
+      return "Graph (closed)";
+    }
+    return "Graph "
+        + inputs().stream().map(Variable::name).toList()
+        + " -> "
+        + Arrays.toString(finalNames());
+  }
+
+  private String[] finalNames() {
+    if (finalNames == null) {
+      List<Variable> outputs = outputs();
+      String[] names = new String[outputs.size()];
+      for (int i = 0; i < names.length; i++) {
+        names[i] = outputs.get(i).name();
+      }
+      finalNames = names;
+    }
+    return finalNames;
+  }
+
+  private List<Variable> variablesWhere(int field, int value) {
+    List<Variable> found = new ArrayList<>();
+    try (Frame frame = Frame.open();
+        Uses uses = new Uses()) {
+      uses.hold(resource);
+      long info = frame.reserve(Structs.VariableInfo.SIZEOF);
+      for (int i = 0; i < NativeOps.graphVariableCount(handle); i++) {
+        NativeOps.graphVariable(handle, i, info);
+        if (frame.getInt(info + field) == value) {
+          found.add(variableAt(frame, info));
+        }
+      }
+    }
+    return List.copyOf(found);
+  }
+
+  private static Variable variableAt(Frame frame, long info) {
+    int rank = frame.getInt(info + Structs.VariableInfo.RANK);
+    List<Long> shape = new ArrayList<>();
+    for (long size :
+        NativeMemory.longsAt(frame.getLong(info + Structs.VariableInfo.SHAPE), Math.max(rank, 0))) {
+      shape.add(size);
+    }
+    return new Variable(
+        NativeMemory.stringAt(frame.getLong(info + Structs.VariableInfo.NAME)),
+        DType.of(frame.getInt(info + Structs.VariableInfo.DTYPE)),
+        rank < 0 ? null : List.copyOf(shape));
+  }
+
+  /** Gives its file in its place. */
+  private Object writeReplace() {
+    return new Saved(toBytes());
+  }
+
+  private record Saved(byte[] file) implements Serializable {
+    private Object readResolve() {
+      return load(file);
+    }
+  }
+
+  /** Not a lambda, which would slow the first graph. */
+  private record Destroy(long handle) implements Runnable {
+    @Override
+    public void run() {
+      NativeOps.graphDestroy(handle);
+    }
+  }
+}

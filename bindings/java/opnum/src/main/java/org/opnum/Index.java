@@ -1,0 +1,61 @@
+package org.opnum;
+
+/** What {@link Operations#get} takes of one axis. A negative place counts from the end. */
+public final class Index {
+  /** The whole axis. */
+  public static final Index ALL = from(0);
+
+  /** The whole axis, backward. */
+  public static final Index REVERSED = slice(Long.MAX_VALUE, Long.MIN_VALUE, -1);
+
+  /** A new axis, of size 1. */
+  public static final Index NEW_AXIS = new Index(Codes.INDEX_NEW_AXIS, 0, 0, 0);
+
+  /** All of the axes that the other indexes leave. */
+  public static final Index ELLIPSIS = new Index(Codes.INDEX_ELLIPSIS, 0, 0, 0);
+
+  private final int kind;
+  private final long start;
+  private final long stop;
+  private final long step;
+
+  private Index(int kind, long start, long stop, long step) {
+    this.kind = kind;
+    this.start = start;
+    this.stop = stop;
+    this.step = step;
+  }
+
+  /** One place. The axis goes away. */
+  public static Index at(long place) {
+    return new Index(Codes.INDEX_AT, place, 0, 0);
+  }
+
+  /** From {@code start} to the end. */
+  public static Index from(long start) {
+    return slice(start, Long.MAX_VALUE);
+  }
+
+  /** From {@code start} up to but without {@code stop}. Both are clamped to the axis. */
+  public static Index slice(long start, long stop) {
+    return slice(start, stop, 1);
+  }
+
+  /** The same in steps, which may be negative. */
+  public static Index slice(long start, long stop, long step) {
+    return new Index(Codes.INDEX_SLICE, start, stop, step);
+  }
+
+  static long write(Frame frame, Index[] indexes) {
+    long list = frame.reserve(Math.multiplyExact(indexes.length, Structs.Index.SIZEOF));
+    for (int i = 0; i < indexes.length; i++) {
+      Index index = indexes[i];
+      long item = list + i * Structs.Index.SIZEOF;
+      frame.putInt(item + Structs.Index.KIND, index.kind);
+      frame.putLong(item + Structs.Index.START, index.start);
+      frame.putLong(item + Structs.Index.STOP, index.stop);
+      frame.putLong(item + Structs.Index.STEP, index.step);
+    }
+    return list;
+  }
+}

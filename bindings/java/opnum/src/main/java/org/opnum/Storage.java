@@ -1,0 +1,83 @@
+package org.opnum;
+
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+
+/** The memory that an array and its views share. */
+final class Storage extends Resource {
+  /** The collector sees only an array's few bytes on the heap, so it is told when they add up. */
+  private static final long FIRST_COLLECTION = Long.getLong("opnum.collectAfter", 1L << 30);
+
+  private static final long SMALL_BYTES = 1 << 14;
+  private static final LongAdder IN_USE = new LongAdder();
+  private static final AtomicLong LEAST_IN_USE = new AtomicLong();
+
+  final Device device;
+  final boolean isReadOnly;
+
+  /** It joins this thread's scope. {@code free} runs once. */
+  Storage(Device device, long bytes, boolean isReadOnly, Runnable free) {
+    super("array", new Release(bytes, free));
+    this.device = device;
+    this.isReadOnly = isReadOnly;
+    IN_USE.add(bytes);
+    Scope.adopt(this);
+    if (bytes >= SMALL_BYTES && FIRST_COLLECTION > 0) {
+      collectIfGrown();
+    }
+  }
+
+  /** Of memory from {@code opnumAllocate}. */
+  Storage(Device device, long bytes, long address) {
+    this(device, bytes, false, new Free(device.context, address));
+  }
+
+  static long bytesInUse() {
+    return IN_USE.sum();
+  }
+
+  /** Measured from the lowest level since the last time, so arrays that are kept cause few. */
+  private static void collectIfGrown() {
+    long inUse = IN_USE.sum();
+    long least = LEAST_IN_USE.get();
+    if (inUse < least) {
+      LEAST_IN_USE.compareAndSet(least, inUse);
+    } else if (inUse - least > Math.max(FIRST_COLLECTION, least)
+        && LEAST_IN_USE.compareAndSet(least, inUse)) {
+      System.gc();
+    }
+  }
+
+  // Classes and not lambdas, which would slow the first array.
+
+  private static final class Release implements Runnable {
+    private final long bytes;
+    private final Runnable free;
+
+    Release(long bytes, Runnable free) {
+      this.bytes = bytes;
+      this.free = free;
+    }
+
+    @Override
+    public void run() {
+      free.run();
+      IN_USE.add(-bytes);
+    }
+  }
+
+  private static final class Free implements Runnable {
+    private final long context;
+    private final long address;
+
+    Free(long context, long address) {
+      this.context = context;
+      this.address = address;
+    }
+
+    @Override
+    public void run() {
+      NativeOps.free(context, address);
+    }
+  }
+}

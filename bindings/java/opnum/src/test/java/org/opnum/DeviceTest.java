@@ -1,0 +1,55 @@
+package org.opnum;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.opnum.Checks.assertArray;
+import static org.opnum.Checks.assertFails;
+import static org.opnum.Checks.assertSameBits;
+
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class DeviceTest {
+  private static Device gpu() {
+    assumeTrue(
+        System.getenv("OPNUM_CUDA_LIBRARY") != null, "OPNUM_CUDA_LIBRARY names no CUDA backend");
+    return Device.of("cuda");
+  }
+
+  @Test
+  void aMissingDeviceIsNamed() {
+    assertSame(Device.CPU, Device.of("cpu"));
+    assertSame(Device.CPU, Device.available().get(0));
+    assertFails(OpnumException.class, "CUDA", () -> Device.of("cuda:99"));
+    assertFails(Codes.INVALID_ARGUMENT, "tpu", () -> Device.of("tpu"));
+  }
+
+  @Test
+  void arraysStayOnTheirDevice() {
+    Device gpu = gpu();
+    NDArray x = RandomStream.of(1, 2).normal(0, 1, DType.FLOAT32, 3, 50);
+    NDArray there = RandomStream.of(1, 2).on(gpu).normal(0, 1, DType.FLOAT32, 3, 50);
+    NDArray result = there.tanh().add(x.to(gpu));
+    gpu.synchronize();
+    assertSame(gpu, result.device());
+    assertSameBits(x.tanh().add(x), result);
+    assertEquals("int64[2] on cuda:0 [0, 1]", NDArray.arange(2).to(gpu).toString());
+    assertFails(IllegalArgumentException.class, "to(device)", () -> x.add(there));
+  }
+
+  @Test
+  void aGraphRunsThere() {
+    Device gpu = gpu();
+    Path examples = Checks.ROOT.resolve("examples");
+    Map<String, NDArray> inputs =
+        Map.of("images", NDArray.load(examples.resolve("digits_images.npy")));
+    NDArray digits =
+        Graph.load(examples.resolve("digits.fb"))
+            .run(inputs, RunOptions.DEFAULT.device(gpu))
+            .get("digits");
+    assertSame(gpu, digits.device());
+    assertArray(digits, "int64[8]", 3, 1, 4, 1, 5, 9, 2, 6);
+  }
+}
