@@ -12,7 +12,7 @@ std::vector<To> copyList(const From* items, int32_t count, std::string_view argu
   return {list.begin(), list.end()};
 }
 
-SingleOp lower(opnumContext* context, const opnumNamedCall& call) {
+SingleOp readCall(opnumContext* context, const opnumNamedCall& call) {
   std::vector<ArrayView> inputs;
   for (const opnumArray& input : listOf(call.inputs, call.inputCount, "inputs")) {
     inputs.push_back(readLayout(input.shapeInfo, concat("input ", inputs.size())));
@@ -67,11 +67,10 @@ opnumStatus opnumNamedOpResults(opnumContext* context, const opnumNamedCall* cal
   return guarded([&] {
     nonNull(count, "count");
     listOf(shapeInfos, capacity, "shapeInfos");
-    const SingleOp op = lower(context, *nonNull(call, "call"));
-    *count = static_cast<int32_t>(op.results().size());
+    const std::vector<Layout> results = readCall(context, *nonNull(call, "call")).results();
+    *count = static_cast<int32_t>(results.size());
     for (int32_t i = 0; i < std::min(*count, capacity); ++i) {
-      Layout(op.results()[i].dtype, op.results()[i].shape)
-          .writeShapeInfo(shapeInfos + (int64_t{i} * OPNUM_MAX_SHAPE_INFO_LENGTH));
+      results[i].writeShapeInfo(shapeInfos + (int64_t{i} * OPNUM_MAX_SHAPE_INFO_LENGTH));
     }
   });
 }
@@ -83,6 +82,6 @@ opnumStatus opnumExecNamedOp(opnumContext* context, const opnumNamedCall* call,
     for (const opnumArray& output : listOf(outputs, outputCount, "outputs")) {
       views.push_back(readArray(output.data, output.shapeInfo, concat("output ", views.size())));
     }
-    lower(context, *nonNull(call, "call")).run(views);
+    readCall(context, *nonNull(call, "call")).run(views);
   });
 }

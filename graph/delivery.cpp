@@ -33,10 +33,19 @@ void copyOut(const Backend& backend, std::span<Target> targets) {
   }
 }
 
+bool hasLayout(const ArrayView& z, const Layout& layout) {
+  if (z.dtype != layout.dtype()) return false;
+  if (z.length == 0) return true;
+  for (int axis = 0; axis < z.rank(); ++axis) {
+    if (z.shape[axis] > 1 && z.strides[axis] != layout.strides()[axis]) return false;
+  }
+  return true;
+}
+
 bool canWriteDirectly(const Plan& plan, std::span<const ArrayView> inputs,
                       std::span<const Target> targets, size_t output) {
   const std::optional<ArrayView>& z = targets[output].given;
-  if (!z || z->dtype != plan.outputs()[output].dtype() || !z->isRowMajor()) return false;
+  if (!z || !hasLayout(*z, plan.outputs()[output])) return false;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (mayOverlap(*z, inputs[i]) && !(z->data == inputs[i].data && plan.canShare(i, output)))
       return false;

@@ -265,21 +265,41 @@ void Plan::runStage(const Backend& backend, const Stage& stage, const Memory& me
   }
 }
 
-// One element-wise pass reads each element before it writes there.
+// One element-wise pass reads each element before it writes there. So from the stage that first
+// writes the output on, only that pass may read the input, and nothing else may write the output.
 bool Plan::canShare(size_t input, size_t output) const {
-  if (stages_.size() != 1 || stages_[0].tasks.size() != 1) return false;
-  const Task& task = stages_[0].tasks[0];
-  const Step& step = task.runner.step();
-  const auto is = [&](size_t i, Base base, size_t slot) {
-    return task.operands[i].base == base && static_cast<size_t>(task.operands[i].slot) == slot;
+  const auto isInput = [&](const Operand& operand) {
+    return operand.base == Base::kInput && static_cast<size_t>(operand.slot) == input;
   };
+  const auto isOutput = [&](const Operand& operand) {
+    return operand.base == Base::kOutput && static_cast<size_t>(operand.slot) == output;
+  };
+  const auto usesOutput = [&](const Task& task) {
+    return std::ranges::any_of(task.operands, isOutput);
+  };
+  const Task* writer = nullptr;
+  for (const Stage& stage : stages_) {
+    if (writer == nullptr) {
+      const auto found = std::ranges::find_if(stage.tasks, usesOutput);
+      if (found == stage.tasks.end()) continue;
+      writer = &*found;
+    }
+    for (const Task& task : stage.tasks) {
+      if (&task != writer && (usesOutput(task) || std::ranges::any_of(task.operands, isInput)))
+        return false;
+    }
+  }
+  if (writer == nullptr) return false;
+  const Step& step = writer->runner.step();
   for (size_t o = 0; o < step.outputs.size(); ++o) {
-    if (!is(step.inputs.size() + o, Base::kOutput, output)) continue;
+    const Operand& written = writer->operands[step.inputs.size() + o];
+    if (!isOutput(written)) continue;
     const Ref& z = step.outputs[o];
     for (size_t i = 0; i < step.inputs.size(); ++i) {
       const Ref& x = step.inputs[i];
-      if (is(i, Base::kInput, input) &&
-          (x.strides != z.strides || x.offset != z.offset || sizeOf(x.dtype) != sizeOf(z.dtype)))
+      if (isInput(writer->operands[i]) &&
+          (x.strides != z.strides || x.offset != z.offset || sizeOf(x.dtype) != sizeOf(z.dtype) ||
+           writer->operands[i].blockStep != written.blockStep))
         return false;
     }
   }

@@ -9,7 +9,7 @@ namespace opnum {
 
 class Plan {
  public:
-  // `outputs` are dense and row-major.
+  // `outputs` are dense.
   Plan(const Backend& backend, Program program, std::vector<Layout> outputs);
 
   struct Memory {

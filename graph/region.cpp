@@ -1,15 +1,11 @@
 #include "graph/region.h"
 
-#include <cstring>
-
 #include "graph/lowering.h"
 #include "graph/passes/passes.h"
-#include "ops/transfer.h"
+#include "graph/plan_key.h"
 
 namespace opnum {
 namespace {
-
-constexpr int64_t kLongestKeyedInput = 128;
 
 class RegionLowering {
  public:
@@ -94,16 +90,8 @@ bool Region::describe(const RunContext& context, std::span<const ArrayView> valu
   key.assign({context.backend.routineCode(), context.options.skippedPasses});
   for (size_t slot = 0; slot < inputs.size(); ++slot) {
     if (!inputs[slot].isRead || inputs[slot].stored >= 0) continue;
-    const ArrayView& value = values[slot];
-    key.push_back((codeOf(value.dtype) * (kMaxRank + 1)) + value.rank());
-    for (int axis = 0; axis < value.rank(); ++axis)
-      key.insert(key.end(), {value.shape[axis], value.shape[axis] > 1 ? value.strides[axis] : 0});
-    if (!inputs[slot].isKeyed || value.length == 0) continue;
-    if (value.length > kLongestKeyedInput) return false;
-    const size_t start = key.size();
-    key.resize(start + (((value.length * sizeOf(value.dtype)) + 7) / 8));
-    const Layout dense(value.dtype, value.shape);
-    transfer(context.backend, value, context.backend.host(), dense.view(&key[start]));
+    addLayoutToKey(key, values[slot]);
+    if (inputs[slot].isKeyed && !addElementsToKey(key, context.backend, values[slot])) return false;
   }
   return true;
 }

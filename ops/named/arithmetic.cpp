@@ -1,5 +1,6 @@
 // Element-wise ops and products.
 
+#include <algorithm>
 #include <numeric>
 
 #include "ops/named/named_op.h"
@@ -65,8 +66,6 @@ Ref parametricRelu(const NamedCall& call) {
                        {program.apply("less", x, 0), program.apply("multiply", {x, slopes}), x});
 }
 
-Ref transposedIf(bool transposes, const Ref& x) { return transposes ? x.swappedLastAxes() : x; }
-
 Ref transposedProduct(const NamedCall& call) {
   const Arguments& arguments = call.arguments;
   return transposedIf(arguments.isSet(2),
@@ -75,9 +74,13 @@ Ref transposedProduct(const NamedCall& call) {
 }
 
 Ref matmul(const NamedCall& call) {
-  const Ref z = transposedProduct(call);
-  const double alpha = call.arguments.floatOr(0, 1);
-  return alpha == 1 ? z : call.program.apply("multiply", z, alpha);
+  ProgramBuilder& program = call.program;
+  const Arguments& arguments = call.arguments;
+  Ref z = scaledProduct(call, 0, transposedIf(arguments.isSet(0), call.inputs[0]),
+                        transposedIf(arguments.isSet(1), call.inputs[1]), arguments.isSet(2));
+  if (!call.oldOutput.exists()) return z;
+  requireShape(call.oldOutput, z.shape, "the output");
+  return program.apply("add", {z, program.apply("multiply", call.oldOutput, arguments.floats[1])});
 }
 
 // x as a matrix, with the summed axes joined in its columns. `kept` gains the sizes of the others.
@@ -191,13 +194,37 @@ constexpr auto kArithmeticOps = std::to_array<NamedOp>({
     {"Assert", 1, kAnyCount, single<assertion>, nullptr, NamedOp::kReadsOnlyFirst},
     {"clipbyvalue ClipByValue", 1, 3, single<clip>},
     {"cast", 1, 1, single<cast>},
-    {"matmul mmul", 2, 2, single<matmul>},
+    {.names = "matmul mmul",
+     .leastInputs = 2,
+     .mostInputs = 2,
+     .lower = single<matmul>,
+     .readsOutput = [](const Arguments& arguments) { return arguments.floatOr(1, 0) != 0; }},
     {"tensormmul tensordot", 2, 2, single<tensorDot>},
     {"xw_plus_b", 3, 3, single<dense>},
     {"biasadd", 2, 2, single<biasAdd>},
 });
 
 }  // namespace
+
+Ref scaledProduct(const NamedCall& call, size_t output, const Ref& x, const Ref& y,
+                  bool transposes) {
+  ProgramBuilder& program = call.program;
+  // A product is written row by row, so one that is wanted by columns is computed as (y' x')'.
+  bool swaps = false;
+  if (output < call.outputs.size() &&
+      std::min({x.rank(), y.rank(), call.outputs[output].rank()}) > 1) {
+    const Sizes shape = call.outputs[output].shape.last(2);
+    const Sizes strides = call.outputs[output].strides.last(2);
+    swaps = shape[0] > 1 && shape[1] > 1 && x.size(-1) == y.size(-2) &&
+            (std::abs(strides[0]) < std::abs(strides[1])) != transposes;
+  }
+  const Ref product =
+      swaps ? program.matmul(program.cast(y, x.dtype).swappedLastAxes(), x.swappedLastAxes())
+            : program.matmul(x, y);
+  const Ref z = transposedIf(transposes != swaps, product);
+  const double alpha = call.arguments.floatOr(0, 1);
+  return alpha == 1 ? z : program.apply("multiply", z, alpha);
+}
 
 std::span<const NamedOp> arithmeticOps() { return kArithmeticOps; }
 

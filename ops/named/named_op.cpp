@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <unordered_map>
+#include <utility>
+
+#include "ops/elementwise.h"
 
 namespace opnum {
 namespace {
@@ -11,7 +14,7 @@ struct Index {
   Index() {
     for (const auto table :
          {arithmeticOps(), reductionOps(), shapeOps(), indexingOps(), creationOps(),
-          convolutionOps(), imageOps(), layerOps(), recurrentOps()}) {
+          convolutionOps(), imageOps(), layerOps(), recurrentOps(), gradientOps(), updaterOps()}) {
       for (const NamedOp& op : table) add(op);
     }
   }
@@ -119,15 +122,38 @@ int64_t hashOfOpName(std::string_view name) {
   return static_cast<int64_t>(hash);
 }
 
-Refs lowerNamedOp(const NamedOp& op, NamedCall call) {
-  if (std::ssize(call.inputs) < op.leastInputs || std::ssize(call.inputs) > op.mostInputs) {
-    const std::string most =
-        op.mostInputs == kAnyCount ? " or more" : concat(" to ", op.mostInputs);
-    fail(OPNUM_INVALID_ARGUMENT, "it takes ", op.leastInputs,
-         op.mostInputs > op.leastInputs ? most : "", " input(s), not ", call.inputs.size());
+void NamedOp::checkInputCount(size_t count) const {
+  if (std::cmp_less(count, leastInputs) || std::cmp_greater(count, mostInputs)) {
+    const std::string most = mostInputs == kAnyCount ? " or more" : concat(" to ", mostInputs);
+    fail(OPNUM_INVALID_ARGUMENT, "it takes ", leastInputs, mostInputs > leastInputs ? most : "",
+         " input(s), not ", count);
   }
+}
+
+Refs lowerNamedOp(const NamedOp& op, NamedCall call) {
+  op.checkInputCount(call.inputs.size());
   call.detail = op.detail;
+  if (op.coefficients != nullptr && !call.coefficients.exists()) {
+    std::vector<Tensor> settings;
+    for (const Ref& setting : call.inputs.subspan(op.leastInputs))
+      settings.push_back(call.program.contents(setting, DType::FLOAT64));
+    call.coefficients = call.program.constant(
+        coefficientsOf(op, call.arguments, settings, call.inputs[0].dtype, call.program.host()));
+  }
   return op.lower(call);
+}
+
+Tensor coefficientsOf(const NamedOp& op, Arguments arguments, std::span<const Tensor> settings,
+                      DType dtype, const Backend& host) {
+  if (!settings.empty()) arguments.floats.clear();
+  for (const Tensor& setting : settings) {
+    if (setting.view().length != 1)
+      fail(OPNUM_WRONG_SHAPE, "a setting has shape ", setting.view().shape, ", not one element");
+    arguments.floats.push_back(Value(setting.data(), DType::FLOAT64).stored<double>());
+  }
+  const std::vector<double> values = op.coefficients(arguments);
+  const Layout layout(DType::FLOAT64, std::array<int64_t, 1>{std::ssize(values)});
+  return copyOf(host, layout.view(values.data()), dtype == DType::FLOAT64 ? dtype : DType::FLOAT32);
 }
 
 std::vector<int32_t> axesFrom(Sizes axes) {

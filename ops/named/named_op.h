@@ -47,6 +47,9 @@ struct NamedCall {
   const Arguments& arguments;
   std::optional<DType> declared = {};  // of the first result, if a file gives it
   std::string_view detail = {};
+  std::span<const ArrayView> outputs = {};  // the caller's, if known: a hint at the best layout
+  Ref coefficients = {};                    // see NamedOp
+  Ref oldOutput = {};                       // the same; a graph has none
 
   [[nodiscard]] bool has(size_t input) const { return input < inputs.size(); }
 
@@ -97,6 +100,14 @@ struct NamedOp {
   int traits = 0;
   std::string_view detail = {};  // for a `lower` that serves several rows: the catalogue op's name
 
+  // For an op whose arguments change with every call: the numbers that its steps read in their
+  // place, so that one plan serves all calls. Settings, if there are any, stand for T arguments.
+  std::vector<double> (*coefficients)(const Arguments& arguments) = nullptr;
+
+  // Whether the first result depends on what its array held before.
+  bool (*readsOutput)(const Arguments& arguments) = nullptr;
+
+  void checkInputCount(size_t count) const;
   [[nodiscard]] std::string_view name() const { return names.substr(0, names.find(' ')); }
   [[nodiscard]] bool has(Trait trait) const { return (traits & trait) != 0; }
   [[nodiscard]] bool needsValueOf(size_t input, const NodeOutline& node) const {
@@ -120,17 +131,23 @@ int64_t hashOfOpName(std::string_view name);
 
 Refs lowerNamedOp(const NamedOp& op, NamedCall call);
 
+// A vector on the host, in the dtype that `dtype` computes in. The settings are float64.
+Tensor coefficientsOf(const NamedOp& op, Arguments arguments, std::span<const Tensor> settings,
+                      DType dtype, const Backend& host);
+
 // For the files of this folder.
 
 std::span<const NamedOp> arithmeticOps();
 std::span<const NamedOp> convolutionOps();
 std::span<const NamedOp> creationOps();
+std::span<const NamedOp> gradientOps();
 std::span<const NamedOp> imageOps();
 std::span<const NamedOp> indexingOps();
 std::span<const NamedOp> layerOps();
 std::span<const NamedOp> recurrentOps();
 std::span<const NamedOp> reductionOps();
 std::span<const NamedOp> shapeOps();
+std::span<const NamedOp> updaterOps();
 
 std::vector<int32_t> axesFrom(Sizes axes);
 void requireRank(const Ref& x, int rank, std::string_view name);
@@ -138,6 +155,14 @@ void requireShape(const Ref& x, Sizes shape, std::string_view name);
 
 // x as float32 or float64, whichever a float of its dtype computes in. Other kinds are refused.
 Ref asComputeFloat(ProgramBuilder& program, const Ref& x);
+
+inline Ref transposedIf(bool transposes, const Ref& x) {
+  return transposes ? x.swappedLastAxes() : x;
+}
+
+// x y, transposed or not, times the first T argument. It lies in memory as that output does.
+Ref scaledProduct(const NamedCall& call, size_t output, const Ref& x, const Ref& y,
+                  bool transposes);
 
 // `values` has an element for each index of x along `axes`. The result broadcasts to x.
 Ref spreadAlong(const Ref& values, Sizes axes, const Ref& x);

@@ -25,6 +25,7 @@ class ProgramBuilder {
   ProgramBuilder(const Backend& backend, Limits& limits) : backend_(backend), limits_(limits) {}
 
   void setOrigin(Origin origin) { origin_ = std::move(origin); }
+  [[nodiscard]] const Backend& host() const { return backend_; }
   [[nodiscard]] Program take() { return std::move(program_); }
 
   Ref input(int32_t slot, const ArrayView& layout);

@@ -92,6 +92,8 @@ def call(
 ) -> tuple[Array, ...]:
     """The results of one of ND4J's named ops, given its T, I, B and D arguments."""
     flags = [1 if flag else 0 for flag in bools]
+    if name in ("matmul", "mmul"):
+        floats = list(floats)[:1]  # a new array holds nothing for beta to scale
     return tuple(_core.call_named(name, inputs, list(floats), list(integers), flags, tuple(dtypes)))
 
 
