@@ -13,6 +13,7 @@
 
   <modules>
     <module>opnum</module>
+    <module>opnum-nd4j</module>
   </modules>
 
   <properties>

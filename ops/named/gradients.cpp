@@ -48,17 +48,6 @@ Ref softmaxGradient(const NamedCall& call) {
       call.inputs[0].dtype);
 }
 
-// Sums over the axes along which x was broadcast.
-Ref summedInto(ProgramBuilder& program, const Ref& gradient, const Ref& x) {
-  const int added = gradient.rank() - x.rank();
-  std::vector<int32_t> axes;
-  for (int32_t axis = 0; axis < gradient.rank(); ++axis) {
-    if (axis < added || x.shape[axis - added] != gradient.shape[axis]) axes.push_back(axis);
-  }
-  const Ref sum = axes.empty() ? gradient : program.reduce("reduce_sum", gradient, {axes, true});
-  return program.cast(program.reshape(sum, x.shape), x.dtype);
-}
-
 // For an op that broadcasts two inputs.
 const Ref& gradientOfPair(const NamedCall& call) {
   const std::array views = {call.inputs[0].view(), call.inputs[1].view()};
@@ -150,6 +139,16 @@ constexpr auto kGradientOps = std::to_array<NamedOp>({
 });
 
 }  // namespace
+
+Ref summedInto(ProgramBuilder& program, const Ref& gradient, const Ref& x) {
+  const int added = gradient.rank() - x.rank();
+  std::vector<int32_t> axes;
+  for (int32_t axis = 0; axis < gradient.rank(); ++axis) {
+    if (axis < added || x.shape[axis - added] != gradient.shape[axis]) axes.push_back(axis);
+  }
+  const Ref sum = axes.empty() ? gradient : program.reduce("reduce_sum", gradient, {axes, true});
+  return program.cast(program.reshape(sum, x.shape), x.dtype);
+}
 
 std::span<const NamedOp> gradientOps() { return kGradientOps; }
 

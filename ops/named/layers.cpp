@@ -1,4 +1,4 @@
-// Normalisations, attention and losses. Halves compute in float32 and round once.
+// Normalisations and attention. Halves compute in float32 and round once.
 
 #include <algorithm>
 #include <cmath>
@@ -147,56 +147,6 @@ Refs attention(const NamedCall& call) {
   return results;
 }
 
-// By ND4J's LossReduce. Where the divisor is 0, so is the loss.
-Ref reducedLoss(const NamedCall& call, const Ref& losses) {
-  enum Mode : uint8_t { kNone, kSum, kByWeight, kByCount };
-  ProgramBuilder& program = call.program;
-  const int64_t mode = call.arguments.choice(0, "the reduction mode", kByCount);
-  const Ref given = program.cast(call.inputs[1], losses.dtype);
-  const Ref weights =
-      (given.rank() > losses.rank() ? given.squeezed() : given).broadcastTo(losses.shape);
-  Ref loss = program.apply("multiply", {losses, weights});
-  if (mode != kNone) loss = program.reduce("reduce_sum", loss, {});
-  if (mode > kSum)
-    loss = program.apply(
-        "divide_no_nan",
-        {loss, program.reduce(mode == kByWeight ? "reduce_sum" : "count_nonzero", weights, {})});
-  return program.cast(loss, call.inputs[0].dtype);
-}
-
-Ref labelsOf(const NamedCall& call, const Ref& predictions) {
-  requireShape(call.inputs[2], predictions.shape, "the labels");
-  return call.program.cast(call.inputs[2], predictions.dtype);
-}
-
-Ref logLoss(const NamedCall& call) {
-  ProgramBuilder& program = call.program;
-  const Ref p = asComputeFloat(program, call.inputs[0]);
-  const Ref labels = labelsOf(call, p);
-  const double epsilon = call.arguments.floatAt(0, "epsilon");
-  const auto term = [&](const Ref& label, const Ref& chance) {
-    return program.apply("multiply",
-                         {label, program.apply("log", {program.apply("add", chance, epsilon)})});
-  };
-  const Ref likelihood = program.apply(
-      "add", {term(labels, p),
-              term(program.apply("one_minus", {labels}), program.apply("one_minus", {p}))});
-  return reducedLoss(call, program.apply("negative", {likelihood}));
-}
-
-Ref crossEntropy(const NamedCall& call) {
-  ProgramBuilder& program = call.program;
-  const Ref logits = asComputeFloat(program, call.inputs[0]);
-  const double smoothing = call.arguments.floatOr(0, 0);
-  const Ref labels =
-      program.apply("add", program.apply("multiply", labelsOf(call, logits), 1 - smoothing),
-                    smoothing / static_cast<double>(logits.size(-1)));
-  const Ref terms = program.apply(
-      "multiply", {labels, program.alongAxis(findOpByName("log_softmax"), logits, -1)});
-  return reducedLoss(call,
-                     program.apply("negative", {program.reduce("reduce_sum", terms, {{-1}})}));
-}
-
 constexpr auto kLayerOps = std::to_array<NamedOp>({
     {"standardize", 1, 2, single<standardize>, settingsFrom<1>},
     {"layer_norm", 2, 3, single<layerNorm>},
@@ -204,8 +154,6 @@ constexpr auto kLayerOps = std::to_array<NamedOp>({
     {"fused_batch_norm", 3, 5, fusedBatchNorm},
     {"lrn", 1, 1, single<localResponseNorm>},
     {"dot_product_attention", 3, 4, attention},
-    {"log_loss", 3, 3, single<logLoss>},
-    {"softmax_cross_entropy_loss", 3, 3, single<crossEntropy>},
 });
 
 }  // namespace

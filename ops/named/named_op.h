@@ -144,6 +144,7 @@ std::span<const NamedOp> gradientOps();
 std::span<const NamedOp> imageOps();
 std::span<const NamedOp> indexingOps();
 std::span<const NamedOp> layerOps();
+std::span<const NamedOp> lossOps();
 std::span<const NamedOp> recurrentOps();
 std::span<const NamedOp> reductionOps();
 std::span<const NamedOp> shapeOps();
@@ -163,6 +164,9 @@ inline Ref transposedIf(bool transposes, const Ref& x) {
 // x y, transposed or not, times the first T argument. It lies in memory as that output does.
 Ref scaledProduct(const NamedCall& call, size_t output, const Ref& x, const Ref& y,
                   bool transposes);
+
+// Sums over the axes along which x was broadcast.
+Ref summedInto(ProgramBuilder& program, const Ref& gradient, const Ref& x);
 
 // `values` has an element for each index of x along `axes`. The result broadcasts to x.
 Ref spreadAlong(const Ref& values, Sizes axes, const Ref& x);

@@ -122,6 +122,20 @@ def test_gradients_of_matmul(batch, flags):
     check_gradients("matmul_bp", forward, inputs, i=flags, t=[0.5])
 
 
+@pytest.mark.parametrize("weight_shape", [(), (3, 4), (3, 1)])
+@pytest.mark.parametrize("mode", range(4))
+def test_gradients_of_cross_entropy(mode, weight_shape):
+    def loss(logits, weights, labels):
+        log_chances = logits - np.log(np.exp(logits).sum(-1, keepdims=True))
+        losses = -((0.8 * labels + 0.2 / 5) * log_chances).sum(-1)
+        weights = np.broadcast_to(weights, losses.shape)
+        return (losses * weights).sum() / [1, 1, weights.sum(), weights.size][mode]
+
+    inputs = [sample(3, 4, 5), sample(*weight_shape, low=0.5), sample(3, 4, 5, low=0, high=1)]
+    want = differences(loss, inputs, 1)
+    check("softmax_cross_entropy_loss_grad", inputs, want, i=[mode], t=[0.2])
+
+
 def test_gradients_refuse_other_shapes():
     x = sample(3, 4)
     refuse("relu_bp", [x, sample(4)])
