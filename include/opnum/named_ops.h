@@ -41,7 +41,8 @@ OPNUM_API opnumStatus opnumNamedOpResults(opnumContext* context, const opnumName
                                           int64_t* shapeInfos, int32_t capacity, int32_t* count);
 
 /* Computes the first `outputCount` results. An output has its result's shape, any strides, and a
- * dtype of that result's kind or a higher one. It may overlap the inputs. */
+ * dtype of that result's kind or a higher one. It may overlap the inputs. matmul reads its output
+ * first, unless its beta is 0. */
 OPNUM_API opnumStatus opnumExecNamedOp(opnumContext* context, const opnumNamedCall* call,
                                        const opnumArray* outputs, int32_t outputCount);
 

@@ -12,9 +12,9 @@ namespace {
 
 struct Index {
   Index() {
-    for (const auto table :
-         {arithmeticOps(), reductionOps(), shapeOps(), indexingOps(), creationOps(),
-          convolutionOps(), imageOps(), layerOps(), lossOps(), recurrentOps(), gradientOps(), updaterOps()}) {
+    for (const auto table : {arithmeticOps(), reductionOps(), shapeOps(), indexingOps(),
+                             creationOps(), convolutionOps(), imageOps(), layerOps(), lossOps(),
+                             recurrentOps(), gradientOps(), updaterOps()}) {
       for (const NamedOp& op : table) add(op);
     }
   }

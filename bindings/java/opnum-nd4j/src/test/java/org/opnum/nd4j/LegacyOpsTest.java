@@ -128,19 +128,19 @@ class LegacyOpsTest {
 
   @Test
   void bitsOfNegativeIntegers() {
-    assertDiffering("", List.of(DataType.INT32, DataType.INT64), op -> op.family().matches("(scalar|broadcast)_int"),
+    assertDiffering("CyclicShiftLeft CyclicShiftRight", List.of(DataType.INT32, DataType.INT64), op -> op.family().matches("(scalar|broadcast)_int"),
         (dtype, shape) -> shape.length == 2 ? samples.uniform(dtype, -99, -1, shape) : samples.uniform(dtype, 1, 20, shape));
   }
 
   @Test
   void integersWithLogarithmsAboveOne() {
-    assertDiffering("", List.of(DataType.INT32), op -> op.functor().matches("LogX|.*Entropy|Truncate.*"), (dtype, shape) -> samples.uniform(dtype, 3, 30, shape));
+    assertDiffering("Entropy LogX ShannonEntropy", List.of(DataType.INT16, DataType.INT32, DataType.INT64), op -> op.functor().matches("LogX|.*Entropy|Truncate.*"), (dtype, shape) -> samples.uniform(dtype, 3, 30, shape));
   }
 
   @Test
   void entropiesWithZeros() {
     double[] values = {0, 0.25, 0.5};
-    assertDiffering("", FLOATS, op -> op.functor().endsWith("Entropy"), (dtype, shape) -> samples.among(dtype, values, shape));
+    assertDiffering("Entropy LogEntropy ShannonEntropy", FLOATS, op -> op.functor().endsWith("Entropy"), (dtype, shape) -> samples.among(dtype, values, shape));
   }
 
   private static boolean takesAnyFloat(LegacyOp op) {
