@@ -9,7 +9,7 @@ namespace opnum {
 
 struct SingleOp::Planned {
   std::vector<Layout> results;  // only these, if nothing is to run
-  std::optional<Plan> plan;
+  std::unique_ptr<Plan> plan;
   int64_t bytes = 0;  // roughly, of all that it holds
 };
 
@@ -93,7 +93,7 @@ void SingleOp::run(std::span<const ArrayView> outputs) {
   auto& pool = lastingInstance<WorkspacePool>();
   Workspace workspace = keepsWorkspace ? pool.take(context_.backend) : Workspace();
   Addresses addresses;
-  runInto(planned->plan.value(), context_, inputs_, targets, workspace, addresses, seedOrFresh(0));
+  runInto(*planned->plan, context_, inputs_, targets, workspace, addresses, seedOrFresh(0));
   if (keepsWorkspace && workspace.capacity() <= kMostKeptWorkspaceBytes)
     pool.giveBack(context_.backend, std::move(workspace));
 }
@@ -158,7 +158,7 @@ std::shared_ptr<const SingleOp::Planned> SingleOp::plan(std::span<const ArrayVie
   Program program = builder.take();
   optimize(context_, program);
   planned->bytes = bytesHeldBy(program);
-  planned->plan.emplace(context_.backend, std::move(program), std::move(layouts));
+  planned->plan = std::make_unique<Plan>(context_.backend, std::move(program), std::move(layouts));
   return planned;
 }
 

@@ -19,6 +19,7 @@ struct RepeatedCall {
   // Gives the number of allocations, which grows if it plans, or writes through a copy.
   int64_t run() const {
     std::vector<opnumArray> arrays;
+    arrays.reserve(inputs.size() + outputs.size());
     for (const TestArray& input : inputs) arrays.push_back({ARRAY(input)});
     for (const TestArray& output : outputs) arrays.push_back({ARRAY(output)});
     const opnumNamedCall call{
@@ -113,9 +114,9 @@ TEST(RepeatedNamedOps, MatmulAddsToAnOutputOfAnyLayout) {
 }
 
 TEST(RepeatedNamedOps, ThreadsShareAndEvictPlans) {
-  std::vector<std::jthread> threads;
-  for (int seed = 0; seed < 4; ++seed) {
-    threads.emplace_back([seed] {
+  std::array<std::jthread, 4> threads;
+  for (int seed = 0; seed < std::ssize(threads); ++seed) {
+    threads[seed] = std::jthread([seed] {
       for (int64_t length = 1; length <= 400; ++length) {
         const TestArray x = smallIntegers({2, length}, {}, seed);
         const RepeatedCall call{"reduce_sum_bp", {x, smallIntegers({2}, {}, seed)}, {x}, {}, {1}};
