@@ -14,6 +14,7 @@
   <modules>
     <module>opnum</module>
     <module>opnum-nd4j</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
@@ -23,6 +24,8 @@
     <!-- What the CMake preset "java" builds. -->
     <opnum.native>${opnum.root}/build/java/java</opnum.native>
     <nd4j.version>1.0.0-M2.1</nd4j.version>
+    <!-- Which of ND4J's native builds the tests and benchmarks compare with. -->
+    <nd4j.classifier>linux-x86_64</nd4j.classifier>
   </properties>
 
   <dependencies>
@@ -43,7 +46,8 @@
           <version>3.14.1</version>
           <configuration>
             <compilerArgs>
-              <arg>-Xlint:all,-processing,-try</arg>
+              <!-- path: the manifests of ND4J's dependencies name files that do not exist. -->
+              <arg>-Xlint:all,-path,-processing,-try</arg>
               <arg>-Werror</arg>
               <!-- The first concatenation by invokedynamic costs a program some 30 ms. -->
               <arg>-XDstringConcat=inline</arg>
@@ -53,6 +57,18 @@
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.8.1</version>
+          <executions>
+            <execution>
+              <!-- For running the benchmarks. -->
+              <phase>package</phase>
+              <goals>
+                <goal>build-classpath</goal>
+              </goals>
+              <configuration>
+                <outputFile>${project.build.directory}/classpath.txt</outputFile>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>

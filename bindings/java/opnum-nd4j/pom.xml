@@ -9,11 +9,6 @@
   <artifactId>opnum-nd4j</artifactId>
   <description>Runs an unchanged ND4J program's ops on opnum</description>
 
-  <properties>
-    <!-- Which of ND4J's native builds the tests compare with. -->
-    <nd4j.classifier>linux-x86_64</nd4j.classifier>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>org.opnum</groupId>
@@ -38,28 +33,7 @@
   <build>
     <plugins>
       <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
-        <configuration>
-          <compilerArgs combine.children="append">
-            <!-- The manifests of ND4J's dependencies name files that do not exist. -->
-            <arg>-Xlint:-path</arg>
-          </compilerArgs>
-        </configuration>
-      </plugin>
-      <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
-        <executions>
-          <execution>
-            <!-- For running TrainingComparison. -->
-            <phase>package</phase>
-            <goals>
-              <goal>build-classpath</goal>
-            </goals>
-            <configuration>
-              <outputFile>${project.build.directory}/classpath.txt</outputFile>
-            </configuration>
-          </execution>
-        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -31,7 +31,9 @@ public final class NamedCall {
 
   /** The T arguments. */
   public NamedCall floats(double... values) {
-    floats = values.clone();
+    // A new array holds nothing for matmul's beta to scale.
+    boolean hasBeta = values.length > 1 && (name.equals("matmul") || name.equals("mmul"));
+    floats = Arrays.copyOf(values, hasBeta ? 1 : values.length);
     return this;
   }
 

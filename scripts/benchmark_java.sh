@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Times the JVM binding beside ND4J's AVX2 build.
+#
+#   scripts/benchmark_java.sh scoreboard [TEXT]    JMH, on the rows whose group or name holds TEXT
+#   scripts/benchmark_java.sh training [THREADS]   an ND4J program without and with the executioner
+#   scripts/benchmark_java.sh start                from the start of main to a first result
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+cd "$root"
+
+install_build_packages
+install_java_packages
+build java
+maven package -DskipTests -Dnd4j.classifier=linux-x86_64-avx2
+benchmarks=bindings/java/benchmarks/target
+tests=bindings/java/opnum-nd4j/target
+
+case ${1:-} in
+scoreboard)
+  java -cp "$benchmarks/classes:$(<$benchmarks/classpath.txt)" org.opnum.benchmarks.Scoreboard "${@:2}"
+  ;;
+training)
+  java -cp "$tests/classes:$tests/test-classes:$(<$tests/classpath.txt)" \
+    org.opnum.nd4j.TrainingComparison "${@:2}"
+  ;;
+start)
+  for _ in {1..11}; do
+    java -cp $benchmarks/classes:bindings/java/opnum/target/opnum.jar org.opnum.benchmarks.FirstResult
+  done | sort -n
+  ;;
+*)
+  say "choose scoreboard, training or start"
+  exit 2
+  ;;
+esac
