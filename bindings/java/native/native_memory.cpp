@@ -1,5 +1,7 @@
 // The methods of org.opnum.NativeMemory: what Java 17 cannot do with an address by itself.
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 
 #include "bindings/java/native/jni_support.h"
@@ -13,10 +15,14 @@ namespace {
 class Pinned {
  public:
   Pinned(JNIEnv* env, jarray array, bool isWritten)
-      : env_(env), array_(array), isWritten_(isWritten), data_(array != nullptr ? env->GetPrimitiveArrayCritical(array, nullptr) : nullptr) {}
+      : env_(env),
+        array_(array),
+        isWritten_(isWritten),
+        data_(array != nullptr ? env->GetPrimitiveArrayCritical(array, nullptr) : nullptr) {}
 
   ~Pinned() {
-    if (data_ != nullptr) env_->ReleasePrimitiveArrayCritical(array_, data_, isWritten_ ? 0 : JNI_ABORT);
+    if (data_ != nullptr)
+      env_->ReleasePrimitiveArrayCritical(array_, data_, isWritten_ ? 0 : JNI_ABORT);
   }
 
   Pinned(const Pinned&) = delete;
@@ -36,7 +42,8 @@ int32_t isFlagSet(void* flag) { return std::atomic_ref(*static_cast<int32_t*>(fl
 
 }  // namespace
 
-#define OPNUM_METHOD(Result, name) extern "C" JNIEXPORT Result JNICALL Java_org_opnum_NativeMemory_##name
+#define OPNUM_METHOD(Result, name) \
+  extern "C" JNIEXPORT Result JNICALL Java_org_opnum_NativeMemory_##name
 
 OPNUM_METHOD(jlong, addressOf)(JNIEnv* env, jclass /*type*/, jobject buffer) {
   return reinterpret_cast<jlong>(env->GetDirectBufferAddress(buffer));
@@ -50,21 +57,58 @@ OPNUM_METHOD(jstring, stringAt)(JNIEnv* env, jclass /*type*/, jlong address) {
   return toJavaString(env, fromJava<const char*>(address));
 }
 
-OPNUM_METHOD(jlong, flagReader)(JNIEnv* /*env*/, jclass /*type*/) { return reinterpret_cast<jlong>(&isFlagSet); }
+OPNUM_METHOD(jlong, flagReader)(JNIEnv* /*env*/, jclass /*type*/) {
+  return reinterpret_cast<jlong>(&isFlagSet);
+}
 
-OPNUM_METHOD(void, copyFromArray)(JNIEnv* env, jclass /*type*/, jarray x, jlong xShapeInfo, jlong context, jlong z, jlong zShapeInfo) {
-  const opnumStatus status = opnumCopy(nullptr, Pinned(env, x, false).data(), fromJava<int64_t*>(xShapeInfo),
+OPNUM_METHOD(jlong, allocateArray)(JNIEnv* env, jclass /*type*/, jlong context, jlong shapeInfo,
+                                   jlong layout) {
+  const auto* info = fromJava<const int64_t*>(shapeInfo);
+  auto* described = fromJava<opnumLayout*>(layout);
+  void* memory = nullptr;
+  opnumStatus status = opnumDescribeShapeInfo(info, described);
+  if (status == OPNUM_OK) {
+    const int64_t words = (described->endByte + 7) / 8;
+    const int64_t infoWords = context == 0 ? OPNUM_SHAPE_INFO_LENGTH(described->rank) : 0;
+    status = opnumAllocate(fromJava<opnumContext*>(context), 8 * (words + infoWords), &memory);
+    if (status == OPNUM_OK) std::copy_n(info, infoWords, static_cast<int64_t*>(memory) + words);
+  }
+  check(env, status);
+  return reinterpret_cast<jlong>(memory);
+}
+
+OPNUM_METHOD(void, execPlain)(JNIEnv* env, jclass /*type*/, jint family, jint opNum, jint flags,
+                              jint operandCount, jlong x, jlong xShapeInfo, jlong y,
+                              jlong yShapeInfo, jlong z, jlong zShapeInfo) {
+  const std::array operands = {opnumOperand{fromJava<void*>(x), fromJava<int64_t*>(xShapeInfo), 0},
+                               opnumOperand{fromJava<void*>(y), fromJava<int64_t*>(yShapeInfo), 0}};
+  opnumCall call{};
+  call.family = family;
+  call.opNum = opNum;
+  call.flags = flags;
+  call.operandCount = operandCount;
+  call.operands = operands.data();
+  check(env, opnumExec(nullptr, &call, fromJava<void*>(z), fromJava<int64_t*>(zShapeInfo)));
+}
+
+OPNUM_METHOD(void, copyFromArray)(JNIEnv* env, jclass /*type*/, jarray x, jlong xShapeInfo,
+                                  jlong context, jlong z, jlong zShapeInfo) {
+  const opnumStatus status = opnumCopy(
+      nullptr, Pinned(env, x, false).data(), fromJava<int64_t*>(xShapeInfo),
       fromJava<opnumContext*>(context), fromJava<void*>(z), fromJava<int64_t*>(zShapeInfo));
   check(env, status);
 }
 
-OPNUM_METHOD(void, copyToArray)(JNIEnv* env, jclass /*type*/, jlong context, jlong x, jlong xShapeInfo, jarray z, jlong zShapeInfo) {
-  const opnumStatus status = opnumCopy(fromJava<opnumContext*>(context), fromJava<void*>(x), fromJava<int64_t*>(xShapeInfo),
-      nullptr, Pinned(env, z, true).data(), fromJava<int64_t*>(zShapeInfo));
+OPNUM_METHOD(void, copyToArray)(JNIEnv* env, jclass /*type*/, jlong context, jlong x,
+                                jlong xShapeInfo, jarray z, jlong zShapeInfo) {
+  const opnumStatus status = opnumCopy(fromJava<opnumContext*>(context), fromJava<void*>(x),
+                                       fromJava<int64_t*>(xShapeInfo), nullptr,
+                                       Pinned(env, z, true).data(), fromJava<int64_t*>(zShapeInfo));
   check(env, status);
 }
 
-OPNUM_METHOD(void, execOnArrays)(JNIEnv* env, jclass /*type*/, jlong call, jarray x, jarray y, jarray z, jlong zShapeInfo) {
+OPNUM_METHOD(void, execOnArrays)(JNIEnv* env, jclass /*type*/, jlong call, jarray x, jarray y,
+                                 jarray z, jlong zShapeInfo) {
   opnumStatus status = OPNUM_OK;
   {
     const auto* request = fromJava<const opnumCall*>(call);

@@ -133,6 +133,15 @@ public final class Call {
       throw new IllegalArgumentException(
           "out has dtype " + out.dtype() + ", but dtype is " + dtype);
     }
+    if (isPlain()
+        && operands[0] instanceof NDArray x
+        && operands[operands.length - 1] instanceof NDArray y
+        && x.ownShapeInfo != 0
+        && y.ownShapeInfo != 0
+        && out.ownShapeInfo != 0) {
+      executePlain(x, y, out);
+      return out;
+    }
     try (Frame frame = Frame.open();
         Uses uses = new Uses()) {
       execute(
@@ -140,7 +149,7 @@ public final class Call {
           write(frame, uses, out.device()),
           out.device(),
           uses.write(out),
-          frame.longs(out.info));
+          out.shapeInfo(frame));
       return out;
     }
   }
@@ -184,6 +193,44 @@ public final class Call {
     }
   }
 
+  private boolean isPlain() {
+    return (operands.length == 1 || operands.length == 2)
+        && axes == NO_AXES
+        && floatParams == null
+        && integerParams == null
+        && state == null;
+  }
+
+  /** The commonest calls skip the frame, which takes longer to write than a small op to run. */
+  private void executePlain(NDArray x, NDArray y, NDArray z) {
+    x.storage.enter();
+    try {
+      y.storage.enter();
+      try {
+        z.storage.enter();
+        try {
+          NativeMemory.execPlain(
+              family,
+              number,
+              flags,
+              operands.length,
+              x.address,
+              x.ownShapeInfo,
+              y.address,
+              y.ownShapeInfo,
+              z.address,
+              z.ownShapeInfo);
+        } finally {
+          z.storage.exit();
+        }
+      } finally {
+        y.storage.exit();
+      }
+    } finally {
+      x.storage.exit();
+    }
+  }
+
   private Device deviceOfOperands() {
     for (Object operand : operands) {
       if (operand instanceof NDArray array) {
@@ -201,7 +248,7 @@ public final class Call {
       if (uses != null && operands[i] instanceof NDArray array) {
         device.require(array);
         frame.putLong(item + Structs.Operand.DATA, uses.read(array));
-        frame.putLong(item + Structs.Operand.SHAPE_INFO, frame.longs(array.info));
+        frame.putLong(item + Structs.Operand.SHAPE_INFO, array.shapeInfo(frame));
       } else if (uses != null
           || !(operands[i] instanceof Operations<?> || operands[i] instanceof Described)) {
         writeLiteral(frame, item, operands[i]);
@@ -263,8 +310,7 @@ public final class Call {
               + (operand == null ? null : operand.getClass().getName()));
     }
     frame.putLong(item + Structs.Operand.DATA, frame.longs(bits));
-    frame.putLong(
-        item + Structs.Operand.SHAPE_INFO, ShapeInfo.make(frame, type, new long[0], null));
+    frame.putLong(item + Structs.Operand.SHAPE_INFO, frame.longs(ShapeInfo.ofScalar(type)));
     frame.putInt(item + Structs.Operand.IS_LITERAL, 1);
   }
 }

@@ -11,7 +11,7 @@ public final class Expression extends Operations<Expression> {
   final int value;
 
   Expression(Frame frame, long shapeInfo, GraphBuilder builder, int value) {
-    super(frame, shapeInfo);
+    super(frame, shapeInfo, ShapeInfo.describe(frame, shapeInfo));
     this.builder = builder;
     this.value = value;
   }

@@ -58,7 +58,7 @@ public final class GraphBuilder implements AutoCloseable {
       return add(
           (builder, result) ->
               NativeOps.builderConstant(
-                  builder, uses.read(onHost), frame.longs(onHost.info), result));
+                  builder, uses.read(onHost), onHost.shapeInfo(frame), result));
     }
   }
 

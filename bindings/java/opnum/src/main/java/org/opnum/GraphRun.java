@@ -62,7 +62,7 @@ final class GraphRun {
       device.require(array);
       frame.putLong(item + Structs.GraphInput.NAME, frame.string(feed.getKey()));
       frame.putLong(item + Structs.GraphInput.DATA, uses.read(array));
-      frame.putLong(item + Structs.GraphInput.SHAPE_INFO, frame.longs(array.info));
+      frame.putLong(item + Structs.GraphInput.SHAPE_INFO, array.shapeInfo(frame));
       item += Structs.GraphInput.SIZEOF;
     }
     return list;
@@ -78,7 +78,7 @@ final class GraphRun {
       if (target != null) {
         device.require(target);
         frame.putLong(item + Structs.GraphOutput.DATA, uses.write(target));
-        frame.putLong(item + Structs.GraphOutput.SHAPE_INFO, frame.longs(target.info));
+        frame.putLong(item + Structs.GraphOutput.SHAPE_INFO, target.shapeInfo(frame));
       }
       item += Structs.GraphOutput.SIZEOF;
     }

@@ -51,7 +51,7 @@ final class HeapCopies {
       NativeMemory.copyToArray(
           array.device().context,
           uses.read(array),
-          frame.longs(array.info),
+          array.shapeInfo(frame),
           values,
           ShapeInfo.make(frame, dtype.code(), array.shape(), null));
       return values;
@@ -71,7 +71,7 @@ final class HeapCopies {
   private static NDArray fill(NDArray array, Object values) {
     try (Frame frame = Frame.open();
         Uses uses = new Uses()) {
-      long info = frame.longs(array.info);
+      long info = array.shapeInfo(frame);
       NativeMemory.copyFromArray(values, info, array.device().context, uses.write(array), info);
       return array;
     }

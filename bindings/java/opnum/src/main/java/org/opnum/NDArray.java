@@ -16,11 +16,27 @@ import java.util.Arrays;
 public final class NDArray extends Operations<NDArray> implements AutoCloseable {
   final Storage storage;
   final long address;
+
+  /** That of an array that we allocated on the CPU, which follows its elements. Else 0. */
+  final long ownShapeInfo;
+
   private final boolean isOwner;
   private boolean isClosed;
 
   NDArray(Frame frame, long shapeInfo, Storage storage, long address, boolean isOwner) {
-    super(frame, shapeInfo);
+    this(frame, shapeInfo, ShapeInfo.describe(frame, shapeInfo), storage, address, isOwner, 0);
+  }
+
+  private NDArray(
+      Frame frame,
+      long shapeInfo,
+      long layout,
+      Storage storage,
+      long address,
+      boolean isOwner,
+      long ownShapeInfo) {
+    super(frame, shapeInfo, layout);
+    this.ownShapeInfo = ownShapeInfo;
     this.storage = storage;
     this.address = address;
     this.isOwner = isOwner;
@@ -207,7 +223,7 @@ public final class NDArray extends Operations<NDArray> implements AutoCloseable 
       NativeOps.copy(
           source.device().context,
           uses.read(source),
-          frame.longs(source.info),
+          source.shapeInfo(frame),
           device().context,
           uses.write(this),
           frame.longs(info));
@@ -348,11 +364,17 @@ public final class NDArray extends Operations<NDArray> implements AutoCloseable 
 
   /** The shapeInfo is dense. */
   static NDArray allocate(Frame frame, Device device, long shapeInfo) {
-    long memory = frame.reserve(Long.BYTES);
-    long bytes = ShapeInfo.endByte(frame, shapeInfo);
-    NativeOps.allocate(device.context, bytes, memory);
-    long address = frame.getLong(memory);
-    return new NDArray(frame, shapeInfo, new Storage(device, bytes, address), address, true);
+    long layout = frame.reserve(Structs.Layout.SIZEOF);
+    long address = NativeMemory.allocateArray(device.context, shapeInfo, layout);
+    long bytes = frame.getLong(layout + Structs.Layout.END_BYTE);
+    long ownShapeInfo = device == Device.CPU ? address + ((bytes + 7) & -8) : 0;
+    return new NDArray(
+        frame, shapeInfo, layout, new Storage(device, bytes, address), address, true, ownShapeInfo);
+  }
+
+  /** Its address, which lasts while the frame is open and the storage is held. */
+  long shapeInfo(Frame frame) {
+    return ownShapeInfo != 0 ? ownShapeInfo : frame.longs(info);
   }
 
   NDArray asOwner() {

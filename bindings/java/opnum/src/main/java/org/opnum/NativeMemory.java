@@ -56,6 +56,22 @@ public final class NativeMemory {
   /** A C function for {@code shouldStop}, which reads the {@code int32_t} at {@code user}. */
   static native long flagReader();
 
+  /** Describes a dense array, and allocates it. On the CPU, its shapeInfo follows, aligned to 8. */
+  static native long allocateArray(long context, long shapeInfo, long layout);
+
+  /** {@code opnumExec} of one or two arrays on the CPU, without axes or parameters. */
+  static native void execPlain(
+      int family,
+      int opNum,
+      int flags,
+      int operandCount,
+      long x,
+      long xShapeInfo,
+      long y,
+      long yShapeInfo,
+      long z,
+      long zShapeInfo);
+
   /** {@code opnumCopy}, from an array of any primitive type. */
   static native void copyFromArray(
       Object x, long xShapeInfo, long context, long z, long zShapeInfo);

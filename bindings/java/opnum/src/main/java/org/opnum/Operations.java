@@ -15,9 +15,8 @@ public abstract sealed class Operations<T extends Operations<T>> permits NDArray
   private final DType dtype;
   private final long size;
 
-  /** From a shapeInfo in the frame. */
-  Operations(Frame frame, long shapeInfo) {
-    long layout = ShapeInfo.describe(frame, shapeInfo);
+  /** From a shapeInfo and its {@code opnumLayout}, both in the frame. */
+  Operations(Frame frame, long shapeInfo, long layout) {
     info = ShapeInfo.read(frame, shapeInfo);
     dtype = DType.of(frame.getInt(layout + Structs.Layout.DTYPE));
     size = frame.getLong(layout + Structs.Layout.LENGTH);

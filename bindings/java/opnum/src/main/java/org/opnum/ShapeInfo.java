@@ -1,12 +1,28 @@
 package org.opnum;
 
 import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 
 /** The parts of a shapeInfo: {@code [rank, shape..., strides..., flags, ews, order]}. */
 final class ShapeInfo {
   static final int MOST_BYTES = Long.BYTES * length(Codes.MAX_RANK);
 
+  private static final AtomicReferenceArray<long[]> SCALARS =
+      new AtomicReferenceArray<>(Codes.COMPLEX128 + 1);
+
   private ShapeInfo() {}
+
+  /** Of rank 0. It must not be changed. */
+  static long[] ofScalar(int dtype) {
+    long[] info = SCALARS.get(dtype);
+    if (info == null) {
+      try (Frame frame = Frame.open()) {
+        info = read(frame, make(frame, dtype, new long[0], null));
+        SCALARS.set(dtype, info);
+      }
+    }
+    return info;
+  }
 
   static int length(int rank) {
     return 2 * rank + 4;

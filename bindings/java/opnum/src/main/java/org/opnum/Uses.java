@@ -37,7 +37,7 @@ final class Uses implements AutoCloseable {
       device.require(array);
       frame.putLong(list + i * Structs.Array.SIZEOF + Structs.Array.DATA, read(array));
       frame.putLong(
-          list + i * Structs.Array.SIZEOF + Structs.Array.SHAPE_INFO, frame.longs(array.info));
+          list + i * Structs.Array.SIZEOF + Structs.Array.SHAPE_INFO, array.shapeInfo(frame));
     }
     return list;
   }

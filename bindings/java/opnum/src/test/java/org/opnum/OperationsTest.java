@@ -175,8 +175,14 @@ class OperationsTest {
     assertEquals(6, columns.size());
     assertArray(columns.get(5), "float64[1]", 2);
     NDArray.full(Double.NaN, DType.FLOAT64, 2, 2).close();
-    assertArray(NamedCall.of("matmul", matrix, matrix).integers(0, 1).floats(2, 1).run().get(0), "float64[2, 2]", 50, -10, -10, 18);
-Fused clipped = Fused.of(x -> NamedCall.of("clipbyvalue", x).floats(0, 2).record().get(0));
+    assertArray(
+        NamedCall.of("matmul", matrix, matrix).integers(0, 1).floats(2, 1).run().get(0),
+        "float64[2, 2]",
+        50,
+        -10,
+        -10,
+        18);
+    Fused clipped = Fused.of(x -> NamedCall.of("clipbyvalue", x).floats(0, 2).record().get(0));
     assertArray(clipped.apply(matrix), "float64[2, 3]", 2, 0, 0, 1, 2, 2);
     assertFails(Codes.UNKNOWN_OP, "späť🙂", () -> NamedCall.of("späť🙂", matrix).run());
   }

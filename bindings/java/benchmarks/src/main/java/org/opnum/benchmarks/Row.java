@@ -12,10 +12,17 @@ import org.opnum.RandomStream;
 import org.opnum.Scope;
 
 /** A workload. Each library is given the operands, of which the last is for the result. */
-record Row(String group, String name, List<Operand> operands, Function<NDArray[], Runnable> onOpnum, Function<INDArray[], Runnable> onNd4j) {
+record Row(
+    String group,
+    String name,
+    List<Operand> operands,
+    Function<NDArray[], Runnable> onOpnum,
+    Function<INDArray[], Runnable> onNd4j) {
   /** An array of uniform values. */
   record Operand(DType dtype, double low, double high, long... shape) {
-    Operand as(DType other) { return new Operand(other, low, high, shape); }
+    Operand as(DType other) {
+      return new Operand(other, low, high, shape);
+    }
 
     NDArray make(int seed) {
       try (NDArray values = RandomStream.of(seed, 7).uniform(low, high, DType.FLOAT32, shape)) {
@@ -25,14 +32,20 @@ record Row(String group, String name, List<Operand> operands, Function<NDArray[]
   }
 
   NDArray[] opnumArrays() {
-    return IntStream.range(0, operands.size()).mapToObj(i -> operands.get(i).make(i)).toArray(NDArray[]::new);
+    return IntStream.range(0, operands.size())
+        .mapToObj(i -> operands.get(i).make(i))
+        .toArray(NDArray[]::new);
   }
 
   /** The same values. */
   INDArray[] nd4jArrays() {
     try (Scope scope = Scope.open()) {
       return List.of(opnumArrays()).stream()
-          .map(array -> Nd4j.createFromArray(array.toFloatArray()).reshape(array.shape()).castTo(DataType.fromInt(array.dtype().code())))
+          .map(
+              array ->
+                  Nd4j.createFromArray(array.toFloatArray())
+                      .reshape(array.shape())
+                      .castTo(DataType.fromInt(array.dtype().code())))
           .toArray(INDArray[]::new);
     }
   }
@@ -43,9 +56,13 @@ record Row(String group, String name, List<Operand> operands, Function<NDArray[]
       NDArray[] arrays = opnumArrays();
       onOpnum.apply(arrays).run();
       NDArray ours = arrays[arrays.length - 1].astype(DType.FLOAT32);
-      NDArray theirs = NDArray.of(nd4jResult.castTo(DataType.FLOAT).dup('c').data().asFloat(), ours.shape());
+      NDArray theirs =
+          NDArray.of(nd4jResult.castTo(DataType.FLOAT).dup('c').data().asFloat(), ours.shape());
       boolean isRandom = group.equals("random");
-      double error = isRandom ? ours.std().sub(theirs.std()).abs().getDouble() : ours.sub(theirs).abs().div(ours.abs().add(1)).max().getDouble();
+      double error =
+          isRandom
+              ? ours.std().sub(theirs.std()).abs().getDouble()
+              : ours.sub(theirs).abs().div(ours.abs().add(1)).max().getDouble();
       if (!(error < 0.02)) {
         throw new IllegalStateException(name + ": the results differ by " + error);
       }

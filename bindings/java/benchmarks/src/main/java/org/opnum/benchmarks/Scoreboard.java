@@ -38,7 +38,8 @@ public class Scoreboard {
 
   @Setup
   public void prepare() {
-    Row row = Rows.all().stream().filter(each -> each.name().equals(name)).findFirst().orElseThrow();
+    Row row =
+        Rows.all().stream().filter(each -> each.name().equals(name)).findFirst().orElseThrow();
     if (library.equals("opnum")) {
       work = row.onOpnum().apply(row.opnumArrays());
       return;
@@ -50,28 +51,52 @@ public class Scoreboard {
   }
 
   @Benchmark
-  public void run() { work.run(); }
+  public void run() {
+    work.run();
+  }
 
   public static void main(String[] arguments) throws RunnerException {
     String wanted = String.join(" ", arguments);
-    List<Row> rows = Rows.all().stream().filter(row -> (row.group() + " " + row.name()).contains(wanted)).toList();
+    List<Row> rows =
+        Rows.all().stream()
+            .filter(row -> (row.group() + " " + row.name()).contains(wanted))
+            .toList();
     double logSum = 0;
     double lowest = Double.POSITIVE_INFINITY;
     System.out.println("| group | row | opnum, us | ND4J, us | ratio |\n|---|---|---|---|---|");
     for (Row row : rows) {
       double ours = microseconds(row, "opnum");
       double theirs = microseconds(row, "nd4j");
-      System.out.printf(Locale.ROOT, "| %s | `%s` | %,.2f | %,.2f | %.2f |%n", row.group(), row.name(), ours, theirs, theirs / ours);
+      System.out.printf(
+          Locale.ROOT,
+          "| %s | `%s` | %,.2f | %,.2f | %.2f |%n",
+          row.group(),
+          row.name(),
+          ours,
+          theirs,
+          theirs / ours);
       logSum += Math.log(theirs / ours);
       lowest = Math.min(lowest, theirs / ours);
     }
-    System.out.printf(Locale.ROOT, "%d rows: geometric mean %.2f, lowest %.2f%n", rows.size(), Math.exp(logSum / rows.size()), lowest);
+    System.out.printf(
+        Locale.ROOT,
+        "%d rows: geometric mean %.2f, lowest %.2f%n",
+        rows.size(),
+        Math.exp(logSum / rows.size()),
+        lowest);
   }
 
   /** The median of the iterations. */
   private static double microseconds(Row row, String library) throws RunnerException {
-    Runner runner = new Runner(new OptionsBuilder().include(Scoreboard.class.getName()).param("name", row.name()).param("library", library)
-        .verbosity(VerboseMode.SILENT).shouldFailOnError(true).build());
+    Runner runner =
+        new Runner(
+            new OptionsBuilder()
+                .include(Scoreboard.class.getName())
+                .param("name", row.name())
+                .param("library", library)
+                .verbosity(VerboseMode.SILENT)
+                .shouldFailOnError(true)
+                .build());
     return runner.runSingle().getPrimaryResult().getStatistics().getPercentile(50);
   }
 }

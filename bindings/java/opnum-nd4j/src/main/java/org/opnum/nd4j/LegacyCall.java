@@ -61,7 +61,9 @@ final class LegacyCall {
       }
       NativeOps.exec(0, call, Operands.address(z), Operands.shapeInfo(frame, z));
       if (generator != null) {
-        generator.setStates(frame.getLong(state + Structs.RandomState.ROOT), frame.getLong(state + Structs.RandomState.NODE));
+        generator.setStates(
+            frame.getLong(state + Structs.RandomState.ROOT),
+            frame.getLong(state + Structs.RandomState.NODE));
       }
       return true;
     } catch (OpnumException error) {
@@ -88,7 +90,8 @@ final class LegacyCall {
     frame.putInt(call + Structs.Call.DIM_COUNT, dimensions.length);
     frame.putLong(call + Structs.Call.DIMS, frame.ints(dimensions));
     if (parameters != null) {
-      frame.putInt(call + Structs.Call.PARAM_TYPE, truncatesParameters ? Codes.INT64 : Codes.FLOAT64);
+      frame.putInt(
+          call + Structs.Call.PARAM_TYPE, truncatesParameters ? Codes.INT64 : Codes.FLOAT64);
       frame.putInt(call + Structs.Call.PARAM_COUNT, parameters.length);
       frame.putLong(call + Structs.Call.PARAMS, frame.longs(parameterBits()));
     }
@@ -99,7 +102,10 @@ final class LegacyCall {
     long[] bits = new long[parameters.length];
     for (int i = 0; i < bits.length; i++) {
       if (parameters[i] instanceof Number value) {
-        bits[i] = truncatesParameters ? value.longValue() : Double.doubleToRawLongBits(value.doubleValue());
+        bits[i] =
+            truncatesParameters
+                ? value.longValue()
+                : Double.doubleToRawLongBits(value.doubleValue());
       }
     }
     return bits;

@@ -62,7 +62,9 @@ final class LegacyOps {
       return null;
     }
     if (z == null) {
-      setZ(Nd4j.createUninitialized(context != null ? transform.resultType(context) : transform.resultType(), x.shape()));
+      setZ(
+          Nd4j.createUninitialized(
+              context != null ? transform.resultType(context) : transform.resultType(), x.shape()));
     }
     if (!haveOneShape(x, z)) {
       return null;
@@ -85,23 +87,32 @@ final class LegacyOps {
     if (!haveOneShape(x, z)) {
       return null;
     }
-    LegacyCall call = call(isBool ? Codes.SCALAR_BOOL : Codes.SCALAR, x, values).withParameters(op.extraArgs(), x);
+    LegacyCall call =
+        call(isBool ? Codes.SCALAR_BOOL : Codes.SCALAR, x, values)
+            .withParameters(op.extraArgs(), x);
     return isPerTad ? call.along(axes(scalar.dimensions())) : call;
   }
 
   LegacyCall broadcast(BroadcastOp broadcast) {
-    if (!hasPlainArrays() || y == null || z == null || !haveOneShape(x, z) || !isPlain(broadcast.dimensions())) {
+    if (!hasPlainArrays()
+        || y == null
+        || z == null
+        || !haveOneShape(x, z)
+        || !isPlain(broadcast.dimensions())) {
       return null;
     }
     broadcast.validateDataTypes(false);
-    int family = broadcast.getOpType() == Op.Type.BROADCAST_BOOL ? Codes.BROADCAST_BOOL : Codes.BROADCAST;
+    int family =
+        broadcast.getOpType() == Op.Type.BROADCAST_BOOL ? Codes.BROADCAST_BOOL : Codes.BROADCAST;
     return call(family, x, y).along(axes(broadcast.dimensions()));
   }
 
   @SuppressWarnings("deprecation") // nothing else tells of an all-pairs distance
   LegacyCall reduction(ReduceOp reduction) {
     int family = reductionFamily(reduction);
-    if (family == NO_FAMILY || !hasPlainArrays() || (op instanceof BaseReduceOp base && base.isEmptyReduce())) {
+    if (family == NO_FAMILY
+        || !hasPlainArrays()
+        || (op instanceof BaseReduceOp base && base.isEmptyReduce())) {
       return null;
     }
     reduction.validateDataTypes(context);
@@ -109,16 +120,24 @@ final class LegacyOps {
     long[] shape = Shape.reductionShape(x, axes, true, reduction.isKeepDims());
     boolean isAllPairs = reduction.isComplexAccumulation();
     // ND4J answers such a reduction without a native call, each op in its own way.
-    boolean isOfSingleElements = y == null && x.isVector() && x.length() > 1 && x.length() == Shape.lengthOf(shape);
-    if (isOfSingleElements || (family == Codes.REDUCE3 && (y == null || !(isAllPairs || pairsUp(axes))))) {
+    boolean isOfSingleElements =
+        y == null && x.isVector() && x.length() > 1 && x.length() == Shape.lengthOf(shape);
+    if (isOfSingleElements
+        || (family == Codes.REDUCE3 && (y == null || !(isAllPairs || pairsUp(axes))))) {
       return null;
     }
     if (z == null || z == x) {
-      setZ(Nd4j.create(
-          context != null ? reduction.resultType(context) : reduction.resultType(),
-          isAllPairs ? new long[] {x.tensorsAlongDimension(axes), y.tensorsAlongDimension(axes)} : shape));
+      setZ(
+          Nd4j.create(
+              context != null ? reduction.resultType(context) : reduction.resultType(),
+              isAllPairs
+                  ? new long[] {x.tensorsAlongDimension(axes), y.tensorsAlongDimension(axes)}
+                  : shape));
     }
-    Object[] parameters = op instanceof Variance variance ? new Object[] {variance.isBiasCorrected() ? 1 : 0} : op.extraArgs();
+    Object[] parameters =
+        op instanceof Variance variance
+            ? new Object[] {variance.isBiasCorrected() ? 1 : 0}
+            : op.extraArgs();
     return (family == Codes.REDUCE3 ? call(family, x, y) : call(family, x))
         .along(axes)
         .withFlags(isAllPairs ? Codes.ALL_PAIRS : 0)
@@ -142,7 +161,10 @@ final class LegacyOps {
   }
 
   LegacyCall random(RandomOp draw, Random generator) {
-    if (!(generator instanceof CpuNativeRandom) || OTHER_STREAMS.contains(op.opNum()) || !isPlain(z) || (x != null && !hasPlainArrays())) {
+    if (!(generator instanceof CpuNativeRandom)
+        || OTHER_STREAMS.contains(op.opNum())
+        || !isPlain(z)
+        || (x != null && !hasPlainArrays())) {
       return null;
     }
     INDArray[] inputs = {};
@@ -152,7 +174,8 @@ final class LegacyOps {
       inputs = new INDArray[] {z, z};
     }
     // Choice picks among its inputs. The others go through theirs element by element.
-    if (op.opNum() != OpNumbers.Random.CHOICE && !Arrays.stream(inputs).allMatch(input -> haveOneShape(input, z))) {
+    if (op.opNum() != OpNumbers.Random.CHOICE
+        && !Arrays.stream(inputs).allMatch(input -> haveOneShape(input, z))) {
       return null;
     }
     return call(Codes.RANDOM, inputs).withParameters(op.extraArgs(), z).drawingFrom(generator);

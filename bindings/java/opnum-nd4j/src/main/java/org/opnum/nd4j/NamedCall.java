@@ -17,12 +17,20 @@ import org.opnum.OpnumException;
 import org.opnum.Structs;
 
 /** One {@code opnumExecNamedOp}, into outputs whose shapes and dtypes ND4J has chosen. */
-record NamedCall(String name, List<INDArray> inputs, List<INDArray> outputs, double[] floats, long[] integers, boolean[] bools, DataType[] dtypes) {
+record NamedCall(
+    String name,
+    List<INDArray> inputs,
+    List<INDArray> outputs,
+    double[] floats,
+    long[] integers,
+    boolean[] bools,
+    DataType[] dtypes) {
   private static final int SHAPE_INFO_BYTES = Long.BYTES * (2 * Codes.MAX_RANK + 4);
   private static final long FORTRAN_ORDER = -'f';
 
   /** What ND4J gives for these is not what opnum gives in a graph: see docs/nd4j.md. */
-  private static final Set<String> LEFT_TO_ND4J = Set.of("randomuniform", "where_np", "min_max_datatype", "Assert", "noop", "create");
+  private static final Set<String> LEFT_TO_ND4J =
+      Set.of("randomuniform", "where_np", "min_max_datatype", "Assert", "noop", "create");
 
   private static final Set<String> TAKEN = takenNames();
 
@@ -40,8 +48,17 @@ record NamedCall(String name, List<INDArray> inputs, List<INDArray> outputs, dou
     if (!TAKEN.contains(op.opName())) {
       return null;
     }
-    NamedCall call = context != null ? fromContext(op.opName(), context)
-        : new NamedCall(op.opName(), op.inputArguments(), op.outputArguments(), op.tArgs(), op.iArgs(), op.bArgs(), op.dArgs());
+    NamedCall call =
+        context != null
+            ? fromContext(op.opName(), context)
+            : new NamedCall(
+                op.opName(),
+                op.inputArguments(),
+                op.outputArguments(),
+                op.tArgs(),
+                op.iArgs(),
+                op.bArgs(),
+                op.dArgs());
     return call.meansTheSameInBoth() ? call : null;
   }
 
@@ -54,7 +71,14 @@ record NamedCall(String name, List<INDArray> inputs, List<INDArray> outputs, dou
     for (int i = 0; i < bools.length; i++) {
       bools[i] = context.getBArguments().get(i);
     }
-    return new NamedCall(name, context.getInputArrays(), context.getOutputArrays(), floats, integers, bools, context.getDArguments().toArray(new DataType[0]));
+    return new NamedCall(
+        name,
+        context.getInputArrays(),
+        context.getOutputArrays(),
+        floats,
+        integers,
+        bools,
+        context.getDArguments().toArray(new DataType[0]));
   }
 
   private boolean meansTheSameInBoth() {
@@ -68,7 +92,8 @@ record NamedCall(String name, List<INDArray> inputs, List<INDArray> outputs, dou
         return false;
       }
     }
-    boolean isFortranReshape = name.equals("reshape") && integers.length > 0 && integers[0] == FORTRAN_ORDER;
+    boolean isFortranReshape =
+        name.equals("reshape") && integers.length > 0 && integers[0] == FORTRAN_ORDER;
     return !outputs.isEmpty() && !isFortranReshape && !mixesFloats();
   }
 
@@ -76,7 +101,9 @@ record NamedCall(String name, List<INDArray> inputs, List<INDArray> outputs, dou
   private boolean mixesFloats() {
     for (INDArray input : inputs) {
       DataType dtype = input.dataType();
-      if (dtype.isFPType() && dtype != inputs.get(0).dataType() && dtype != outputs.get(0).dataType()) {
+      if (dtype.isFPType()
+          && dtype != inputs.get(0).dataType()
+          && dtype != outputs.get(0).dataType()) {
         return true;
       }
     }
@@ -90,7 +117,8 @@ record NamedCall(String name, List<INDArray> inputs, List<INDArray> outputs, dou
       if (!resultsFit(frame, call)) {
         return false;
       }
-      NativeOps.execNamedOp(0, call, Operands.arrays(frame, outputs, outputs.size()), outputs.size());
+      NativeOps.execNamedOp(
+          0, call, Operands.arrays(frame, outputs, outputs.size()), outputs.size());
       return true;
     } catch (OpnumException error) {
       Operands.rethrowUnlessRefusal(error);
@@ -110,7 +138,8 @@ record NamedCall(String name, List<INDArray> inputs, List<INDArray> outputs, dou
     for (INDArray output : outputs) {
       int rank = (int) frame.getLong(results);
       long[] result = frame.getLongs(results, 2 * rank + 4);
-      if (!Arrays.equals(result, 1, 1 + rank, output.shape(), 0, output.rank()) || ArrayOptionsHelper.dataType(result) != output.dataType()) {
+      if (!Arrays.equals(result, 1, 1 + rank, output.shape(), 0, output.rank())
+          || ArrayOptionsHelper.dataType(result) != output.dataType()) {
         return false;
       }
       results += SHAPE_INFO_BYTES;

@@ -36,7 +36,9 @@ public final class OpCounters {
   /** The counts since the last reset, the longest time first. */
   public static List<Count> snapshot() {
     List<Count> counts = new ArrayList<>();
-    SUMS.forEach((key, sums) -> counts.add(new Count(key.library, key.op, sums.calls.sum(), sums.nanoseconds.sum())));
+    SUMS.forEach(
+        (key, sums) ->
+            counts.add(new Count(key.library, key.op, sums.calls.sum(), sums.nanoseconds.sum())));
     counts.sort(Comparator.comparingLong(Count::nanoseconds).reversed());
     return counts;
   }

@@ -35,33 +35,48 @@ public final class OpnumExecutioner extends NativeOpExecutioner {
     if (op instanceof ScalarOp || !(op instanceof TransformOp transform)) {
       return super.exec(op, context);
     }
-    route(op, context, () -> new LegacyOps(op, context).transform(transform), () -> super.exec(op, context));
+    route(
+        op,
+        context,
+        () -> new LegacyOps(op, context).transform(transform),
+        () -> super.exec(op, context));
     return op.z();
   }
 
   @Override
   public INDArray exec(ScalarOp op, OpContext context) {
-    return route(op, context, () -> new LegacyOps(op, context).scalar(op), () -> super.exec(op, context));
+    return route(
+        op, context, () -> new LegacyOps(op, context).scalar(op), () -> super.exec(op, context));
   }
 
   @Override
   public INDArray exec(BroadcastOp op, OpContext context) {
-    return route(op, context, () -> new LegacyOps(op, context).broadcast(op), () -> super.exec(op, context));
+    return route(
+        op, context, () -> new LegacyOps(op, context).broadcast(op), () -> super.exec(op, context));
   }
 
   @Override
   public INDArray exec(ReduceOp op, OpContext context) {
-    return route(op, context, () -> new LegacyOps(op, context).reduction(op), () -> super.exec(op, context));
+    return route(
+        op, context, () -> new LegacyOps(op, context).reduction(op), () -> super.exec(op, context));
   }
 
   @Override
   public INDArray exec(IndexAccumulation op, OpContext context) {
-    return route(op, context, () -> new LegacyOps(op, context).indexReduction(op), () -> super.exec(op, context));
+    return route(
+        op,
+        context,
+        () -> new LegacyOps(op, context).indexReduction(op),
+        () -> super.exec(op, context));
   }
 
   @Override
   public INDArray exec(RandomOp op, OpContext context, Random generator) {
-    return route(op, context, () -> new LegacyOps(op, context).random(op, generator), () -> super.exec(op, context, generator));
+    return route(
+        op,
+        context,
+        () -> new LegacyOps(op, context).random(op, generator),
+        () -> super.exec(op, context, generator));
   }
 
   /** Where this does not run it, ND4J makes any missing outputs and calls the next overload. */
@@ -96,7 +111,8 @@ public final class OpnumExecutioner extends NativeOpExecutioner {
     return true;
   }
 
-  private INDArray route(Op op, OpContext context, Supplier<LegacyCall> onOpnum, Supplier<INDArray> onNd4j) {
+  private INDArray route(
+      Op op, OpContext context, Supplier<LegacyCall> onOpnum, Supplier<INDArray> onNd4j) {
     long start = System.nanoTime();
     LegacyCall call = onOpnum.get();
     if (call != null) {

@@ -67,15 +67,21 @@ class ExecutionerTest {
         onOpnum("rdiv_scalar", x -> x.rdivi(2)),
         onOpnum("mul_scalar", x -> x.mul(9).castTo(DataType.INT64).muli(3)),
         onOpnum("greaterthan_scalar", x -> x.gt(0.25)),
-        onOpnum("add_scalar", x -> {
-          ScalarAdd op = new ScalarAdd(x, other(6), x.ulike(), 0);
-          op.setDimension(1);
-          return Nd4j.exec(op);
-        }),
+        onOpnum(
+            "add_scalar",
+            x -> {
+              ScalarAdd op = new ScalarAdd(x, other(6), x.ulike(), 0);
+              op.setDimension(1);
+              return Nd4j.exec(op);
+            }),
         onOpnum("broadcastadd", x -> x.addRowVector(other(1, 8))),
         onOpnum("broadcastmul", x -> x.dup('f').muliColumnVector(other(6, 1))),
         onOpnum("broadcastadd", x -> Nd4j.exec(new BroadcastAddOp(x, other(6), x.ulike(), 0))),
-        onOpnum("broadcast_greaterthan", x -> Nd4j.exec(new BroadcastGreaterThan(x, other(8), Nd4j.create(DataType.BOOL, 6, 8), 1))),
+        onOpnum(
+            "broadcast_greaterthan",
+            x ->
+                Nd4j.exec(
+                    new BroadcastGreaterThan(x, other(8), Nd4j.create(DataType.BOOL, 6, 8), 1))),
         onOpnum("reduce_sum", x -> x.sum()),
         onOpnum("reduce_sum", x -> x.sum(true, -1)),
         onOpnum("reduce_max", x -> x.max(0)),
@@ -84,19 +90,28 @@ class ExecutionerTest {
         onOpnum("var", x -> x.var(0)),
         onOpnum("std", x -> x.std(false, 1)),
         onOpnum("any", x -> Nd4j.scalar(x.gt(0.9).any())),
-        onOpnum("match_condition", x -> Nd4j.exec(new MatchCondition(x, Conditions.lessThan(0.25), 1))),
-        onOpnum("first_index", x -> Nd4j.getExecutioner().exec(new FirstIndex(x, Conditions.greaterThan(0.5), 1))),
-        onOpnum("cas", x -> {
-          BooleanIndexing.replaceWhere(x, 7, Conditions.lessThan(0));
-          return x;
-        }),
+        onOpnum(
+            "match_condition", x -> Nd4j.exec(new MatchCondition(x, Conditions.lessThan(0.25), 1))),
+        onOpnum(
+            "first_index",
+            x -> Nd4j.getExecutioner().exec(new FirstIndex(x, Conditions.greaterThan(0.5), 1))),
+        onOpnum(
+            "cas",
+            x -> {
+              BooleanIndexing.replaceWhere(x, 7, Conditions.lessThan(0));
+              return x;
+            }),
         onOpnum("cosinesimilarity", x -> Nd4j.scalar(Transforms.cosineSim(x, other(6, 8)))),
         onOpnum("euclidean", x -> Nd4j.exec(new EuclideanDistance(x, other(1, 8), 1))),
         onOpnum("euclidean", x -> Transforms.allEuclideanDistances(x, other(3, 8), 1)),
-        onOpnum("equals_with_eps", x -> Nd4j.createFromArray(x.equals(x.add(1e-7)), x.equals(x.add(1e-3)))),
+        onOpnum(
+            "equals_with_eps",
+            x -> Nd4j.createFromArray(x.equals(x.add(1e-7)), x.equals(x.add(1e-3)))),
         onOpnum("distribution_uniform", x -> Nd4j.exec(new UniformDistribution(x, -2, 3))),
         onOpnum("distribution_gaussian", x -> Nd4j.randn(DataType.DOUBLE, 7, 3)),
-        onOpnum("distribution_gaussian", x -> Nd4j.exec(new GaussianDistribution(Nd4j.create(6, 8), other(6, 8), 2))),
+        onOpnum(
+            "distribution_gaussian",
+            x -> Nd4j.exec(new GaussianDistribution(Nd4j.create(6, 8), other(6, 8), 2))),
         onOpnum("distribution_bernoulli", x -> Nd4j.exec(new BernoulliDistribution(x, 0.3))),
         onOpnum("dropout_inverted", x -> Nd4j.exec(new DropOutInverted(x, 0.5))));
   }
@@ -112,24 +127,52 @@ class ExecutionerTest {
         onOpnum("softmax", x -> Transforms.softmax(x.dup('c'))),
         onOpnum("matmul", x -> x.mmul(other(8, 5))),
         onOpnum("matmul", x -> Nd4j.gemm(x, other(5, 8), other(6, 5), false, true, 0.5, 2)),
-        onOpnum("matmul", x -> Nd4j.gemm(x, other(6, 5), other(8, 5).dup('f'), true, false, 0.5, -1)),
-        onOpnum("matmul", x -> Nd4j.gemm(x, other(8, 5), Nd4j.valueArrayOf(new long[] {6, 5}, Float.NaN), false, false, 1, 0)),
-        onOpnum("matmul", x -> Nd4j.gemm(other(700, 90), other(90, 300), other(700, 300), false, false, 0.1, 1)),
-        onOpnum("matmul", x -> Nd4j.gemm(other(700, 90), other(90, 300), other(700, 300).dup('f'), false, false, 0.1, 1)),
+        onOpnum(
+            "matmul", x -> Nd4j.gemm(x, other(6, 5), other(8, 5).dup('f'), true, false, 0.5, -1)),
+        onOpnum(
+            "matmul",
+            x ->
+                Nd4j.gemm(
+                    x,
+                    other(8, 5),
+                    Nd4j.valueArrayOf(new long[] {6, 5}, Float.NaN),
+                    false,
+                    false,
+                    1,
+                    0)),
+        onOpnum(
+            "matmul",
+            x -> Nd4j.gemm(other(700, 90), other(90, 300), other(700, 300), false, false, 0.1, 1)),
+        onOpnum(
+            "matmul",
+            x ->
+                Nd4j.gemm(
+                    other(700, 90),
+                    other(90, 300),
+                    other(700, 300).dup('f'),
+                    false,
+                    false,
+                    0.1,
+                    1)),
         onOpnum("sgd_updater", x -> Nd4j.exec(new SgdUpdater(x, 0.1))[0]),
-        onOpnum("nesterovs_updater", x -> {
-          INDArray state = other(6, 8);
-          Nd4j.exec(new NesterovsUpdater(x, state, 0.1, 0.9));
-          return Nd4j.concat(0, x, state);
-        }),
-        onOpnum("adam_updater", x -> {
-          INDArray square = Nd4j.zeros(6, 8);
-          INDArray mean = Nd4j.zeros(6, 8);
-          for (int step = 0; step < 3; step++) {
-            Nd4j.exec(new AdamUpdater(x, square, mean, 0.5 / (step + 1), 0.9, 0.99, 1e-8, step));
-          }
-          return Nd4j.concat(0, x, square, mean);
-        }));
+        onOpnum(
+            "nesterovs_updater",
+            x -> {
+              INDArray state = other(6, 8);
+              Nd4j.exec(new NesterovsUpdater(x, state, 0.1, 0.9));
+              return Nd4j.concat(0, x, state);
+            }),
+        onOpnum(
+            "adam_updater",
+            x -> {
+              INDArray square = Nd4j.zeros(6, 8);
+              INDArray mean = Nd4j.zeros(6, 8);
+              for (int step = 0; step < 3; step++) {
+                Nd4j.exec(
+                    new AdamUpdater(x, square, mean, 0.5 / (step + 1), 0.9, 0.99, 1e-8, step));
+              }
+              return Nd4j.concat(0, x, square, mean);
+            }));
   }
 
   @TestFactory
@@ -139,10 +182,17 @@ class ExecutionerTest {
         onNd4j("old_assign", x -> Nd4j.create(48).assign(x.dup('c'))),
         onNd4j("reduce_sum", x -> Nd4j.create(0, 3).sum(0)),
         onNd4j("euclidean", x -> Nd4j.exec(new EuclideanDistance(other(8, 8), other(8), 0))),
-        onNd4j("distribution_truncated", x -> Nd4j.exec(new TruncatedNormalDistribution(x.dup('c'), 0, 1))),
-        onNd4j("distribution_binomial", x -> Nd4j.exec(new BinomialDistribution(x.dup('c'), 5, 0.5))),
+        onNd4j(
+            "distribution_truncated",
+            x -> Nd4j.exec(new TruncatedNormalDistribution(x.dup('c'), 0, 1))),
+        onNd4j(
+            "distribution_binomial", x -> Nd4j.exec(new BinomialDistribution(x.dup('c'), 5, 0.5))),
         onNd4j("triu", x -> Nd4j.exec(DynamicCustomOp.builder("triu").addInputs(x).build())[0]),
-        onNd4j("matmul", x -> Nd4j.exec(DynamicCustomOp.builder("matmul").addInputs(Nd4j.create(0, 6), x).build())[0]));
+        onNd4j(
+            "matmul",
+            x ->
+                Nd4j.exec(
+                    DynamicCustomOp.builder("matmul").addInputs(Nd4j.create(0, 6), x).build())[0]));
   }
 
   @Test
@@ -156,33 +206,43 @@ class ExecutionerTest {
             () -> other(2, 3).sum(other(5), 0),
             () -> other(2, 3).add(other(4)));
     for (Runnable misuse : misuses) {
-      Class<? extends RuntimeException> type = assertThrows(RuntimeException.class, misuse::run, "misuse " + misuses.indexOf(misuse)).getClass();
-      assertEquals(type, WithOpnum.get(() -> assertThrows(RuntimeException.class, misuse::run)).getClass());
+      Class<? extends RuntimeException> type =
+          assertThrows(RuntimeException.class, misuse::run, "misuse " + misuses.indexOf(misuse))
+              .getClass();
+      assertEquals(
+          type, WithOpnum.get(() -> assertThrows(RuntimeException.class, misuse::run)).getClass());
     }
   }
 
   @Test
   void nd4jsCheckForNanStillWorks() {
     INDArray x = Nd4j.createFromArray(0f, -1f);
-    WithOpnum.get(() -> {
-      Nd4j.getExecutioner().setProfilingConfig(ProfilerConfig.builder().checkForNAN(true).build());
-      try {
-        assertThrows(ND4JOpProfilerException.class, () -> Transforms.sqrt(x));
-        return assertThrows(ND4JOpProfilerException.class, () -> x.div(x));
-      } finally {
-        Nd4j.getExecutioner().setProfilingConfig(ProfilerConfig.builder().build());
-      }
-    });
+    WithOpnum.get(
+        () -> {
+          Nd4j.getExecutioner()
+              .setProfilingConfig(ProfilerConfig.builder().checkForNAN(true).build());
+          try {
+            assertThrows(ND4JOpProfilerException.class, () -> Transforms.sqrt(x));
+            return assertThrows(ND4JOpProfilerException.class, () -> x.div(x));
+          } finally {
+            Nd4j.getExecutioner().setProfilingConfig(ProfilerConfig.builder().build());
+          }
+        });
   }
 
   @Test
   void arraysInAWorkspace() {
     INDArray x = other(6, 8);
-    INDArray got = WithOpnum.get(() -> {
-      try (MemoryWorkspace scope = Nd4j.getWorkspaceManager().getAndActivateWorkspace(WorkspaceConfiguration.builder().initialSize(1 << 16).build(), "test")) {
-        return x.mul(2).getRow(3).add(x.getRow(1)).detach();
-      }
-    });
+    INDArray got =
+        WithOpnum.get(
+            () -> {
+              try (MemoryWorkspace scope =
+                  Nd4j.getWorkspaceManager()
+                      .getAndActivateWorkspace(
+                          WorkspaceConfiguration.builder().initialSize(1 << 16).build(), "test")) {
+                return x.mul(2).getRow(3).add(x.getRow(1)).detach();
+              }
+            });
     Samples.assertClose(x.mul(2).getRow(3).add(x.getRow(1)), got, 0, "a row");
   }
 
@@ -190,29 +250,36 @@ class ExecutionerTest {
   void countsTheCallsOfAllThreads() {
     INDArray x = other(50);
     INDArray want = x.add(x);
-    List<INDArray> sums = WithOpnum.get(() -> IntStream.range(0, 400).parallel().mapToObj(i -> x.add(x)).toList());
+    List<INDArray> sums =
+        WithOpnum.get(() -> IntStream.range(0, 400).parallel().mapToObj(i -> x.add(x)).toList());
     assertTrue(sums.stream().allMatch(want::equals));
     Count count = OpCounters.snapshot().get(0);
-    assertEquals(List.of(new Count(Library.OPNUM, "add", 400, count.nanoseconds())), OpCounters.snapshot());
+    assertEquals(
+        List.of(new Count(Library.OPNUM, "add", 400, count.nanoseconds())), OpCounters.snapshot());
     assertTrue(count.nanoseconds() > 0);
   }
 
   private static DynamicTest onNd4j(String op, Function<INDArray, INDArray> program) {
-    return dynamicTest(op, () -> {
-      compare(op, program, "c");
-      assertTrue(WithOpnum.opsRunBy(Library.ND4J).contains(op), OpCounters.snapshot().toString());
-    });
+    return dynamicTest(
+        op,
+        () -> {
+          compare(op, program, "c");
+          assertTrue(
+              WithOpnum.opsRunBy(Library.ND4J).contains(op), OpCounters.snapshot().toString());
+        });
   }
 
   private static DynamicTest onOpnum(String op, Function<INDArray, INDArray> program) {
-    return dynamicTest(op, () -> {
-      for (String layout : List.of("c", "f", "view")) {
-        compare(op, program, layout);
-        String counts = layout + ": " + OpCounters.snapshot();
-        assertTrue(WithOpnum.opsRunBy(Library.OPNUM).contains(op), counts);
-        assertFalse(WithOpnum.opsRunBy(Library.ND4J).contains(op), counts);
-      }
-    });
+    return dynamicTest(
+        op,
+        () -> {
+          for (String layout : List.of("c", "f", "view")) {
+            compare(op, program, layout);
+            String counts = layout + ": " + OpCounters.snapshot();
+            assertTrue(WithOpnum.opsRunBy(Library.OPNUM).contains(op), counts);
+            assertFalse(WithOpnum.opsRunBy(Library.ND4J).contains(op), counts);
+          }
+        });
   }
 
   /** Also compares what became of the input's buffer, and of the generator. */
@@ -231,7 +298,9 @@ class ExecutionerTest {
   }
 
   private static INDArray buffer(String layout) {
-    return layout.equals("view") ? new Samples(3).floats(6, 20) : new Samples(3).floats(6, 8).dup(layout.charAt(0));
+    return layout.equals("view")
+        ? new Samples(3).floats(6, 20)
+        : new Samples(3).floats(6, 8).dup(layout.charAt(0));
   }
 
   private static INDArray input(INDArray buffer) {

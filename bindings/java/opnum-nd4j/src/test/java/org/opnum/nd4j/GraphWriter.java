@@ -25,7 +25,8 @@ final class GraphWriter implements AutoCloseable {
   }
 
   int constant(INDArray array) {
-    NativeOps.builderConstant(builder, Operands.address(array), Operands.shapeInfo(frame, array), slot);
+    NativeOps.builderConstant(
+        builder, Operands.address(array), Operands.shapeInfo(frame, array), slot);
     Reference.reachabilityFence(array);
     return frame.getInt(slot);
   }
@@ -38,7 +39,8 @@ final class GraphWriter implements AutoCloseable {
     frame.putInt(call + Structs.Call.FAMILY, frame.getInt(info + Structs.OpInfo.FAMILY));
     frame.putInt(call + Structs.Call.OP_NUM, frame.getInt(info + Structs.OpInfo.NUMBER));
     frame.putInt(call + Structs.Call.OPERAND_COUNT, operands.length);
-    frame.putLong(call + Structs.Call.OPERANDS, frame.zeros(operands.length * Structs.Operand.SIZEOF));
+    frame.putLong(
+        call + Structs.Call.OPERANDS, frame.zeros(operands.length * Structs.Operand.SIZEOF));
     if (axes != null) {
       frame.putInt(call + Structs.Call.DIM_COUNT, axes.length);
       frame.putLong(call + Structs.Call.DIMS, frame.ints(axes));
@@ -51,7 +53,14 @@ final class GraphWriter implements AutoCloseable {
     long arguments = frame.zeros(Structs.Arguments.SIZEOF);
     frame.putLong(arguments + Structs.Arguments.INTEGERS, frame.longs(integers));
     frame.putInt(arguments + Structs.Arguments.INTEGER_COUNT, integers.length);
-    NativeOps.builderNamedOp(builder, frame.string(op), frame.ints(inputs), inputs.length, arguments, slot, frame.reserve(Integer.BYTES));
+    NativeOps.builderNamedOp(
+        builder,
+        frame.string(op),
+        frame.ints(inputs),
+        inputs.length,
+        arguments,
+        slot,
+        frame.reserve(Integer.BYTES));
     return frame.getInt(slot);
   }
 

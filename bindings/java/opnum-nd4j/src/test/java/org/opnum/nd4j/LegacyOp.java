@@ -17,7 +17,9 @@ import org.opnum.Structs;
 record LegacyOp(String family, int number, String functor) {
   static List<LegacyOp> all() {
     try {
-      return Files.readAllLines(Path.of(System.getProperty("opnum.root"), "tests_cpu/data/nd4j_ops.tsv")).stream()
+      return Files.readAllLines(
+              Path.of(System.getProperty("opnum.root"), "tests_cpu/data/nd4j_ops.tsv"))
+          .stream()
           .map(line -> line.split("\t"))
           .map(cells -> new LegacyOp(cells[0], Integer.parseInt(cells[1]), cells[2]))
           .toList();
@@ -34,8 +36,11 @@ record LegacyOp(String family, int number, String functor) {
 
   List<String> parameterNames() {
     try (Frame frame = Frame.open()) {
-      String names = NativeMemory.stringAt(frame.getLong(describe(frame) + Structs.OpInfo.PARAMETERS));
-      return names.isEmpty() ? List.of() : List.of(names.replace("=0", "").toLowerCase(Locale.ROOT).split(","));
+      String names =
+          NativeMemory.stringAt(frame.getLong(describe(frame) + Structs.OpInfo.PARAMETERS));
+      return names.isEmpty()
+          ? List.of()
+          : List.of(names.replace("=0", "").toLowerCase(Locale.ROOT).split(","));
     }
   }
 
@@ -50,9 +55,15 @@ record LegacyOp(String family, int number, String functor) {
   /** By ND4J's rules. */
   DataType resultType(DataType x) {
     return switch (familyCode()) {
-      case Codes.TRANSFORM_BOOL, Codes.SCALAR_BOOL, Codes.PAIRWISE_BOOL, Codes.BROADCAST_BOOL, Codes.REDUCE_BOOL -> DataType.BOOL;
+      case Codes.TRANSFORM_BOOL,
+          Codes.SCALAR_BOOL,
+          Codes.PAIRWISE_BOOL,
+          Codes.BROADCAST_BOOL,
+          Codes.REDUCE_BOOL ->
+          DataType.BOOL;
       case Codes.REDUCE_LONG, Codes.INDEX_REDUCE -> DataType.INT64;
-      case Codes.TRANSFORM_FLOAT, Codes.REDUCE_FLOAT, Codes.SUMMARY_STATS, Codes.REDUCE3 -> x.isFPType() ? x : DataType.FLOAT;
+      case Codes.TRANSFORM_FLOAT, Codes.REDUCE_FLOAT, Codes.SUMMARY_STATS, Codes.REDUCE3 ->
+          x.isFPType() ? x : DataType.FLOAT;
       default -> x;
     };
   }

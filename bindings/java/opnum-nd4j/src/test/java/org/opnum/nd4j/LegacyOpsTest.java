@@ -31,7 +31,8 @@ class LegacyOpsTest {
   private static final Set<String> UNSAFE_FOR_INTEGERS = Set.of("LogX", "IGamma", "IGammac");
 
   /** They convert floats to int32 and divide, with the same risk. */
-  private static final Set<String> UNSAFE_BELOW_ONE = Set.of("TruncateDiv", "TruncateMod", "ReverseMod");
+  private static final Set<String> UNSAFE_BELOW_ONE =
+      Set.of("TruncateDiv", "TruncateMod", "ReverseMod");
 
   private final Samples samples = new Samples(1);
   private double float64Tolerance = 1e-6;
@@ -47,12 +48,19 @@ class LegacyOpsTest {
         """
         CompareAndSet:12 CompareAndSet:13 CompareAndSetTransform:14 EqualsWithEps IGamma IGammac
         ReverseMod TruncateDiv TruncateMod
-        """, FLOATS, op -> !op.family().endsWith("_int"), (dtype, shape) -> samples.uniform(dtype, 1.1, 3.9, shape));
+        """,
+        FLOATS,
+        op -> !op.family().endsWith("_int"),
+        (dtype, shape) -> samples.uniform(dtype, 1.1, 3.9, shape));
   }
 
   @Test
   void floatsOfEitherSignNearZero() {
-    assertDiffering("CompareAndSetTransform:14 EqualsWithEps IGamma IGammac", FLOATS, LegacyOpsTest::takesAnyFloat, (dtype, shape) -> samples.uniform(dtype, -1.5, 1.5, shape));
+    assertDiffering(
+        "CompareAndSetTransform:14 EqualsWithEps IGamma IGammac",
+        FLOATS,
+        LegacyOpsTest::takesAnyFloat,
+        (dtype, shape) -> samples.uniform(dtype, -1.5, 1.5, shape));
   }
 
   @Test
@@ -62,12 +70,26 @@ class LegacyOpsTest {
         """
         CompareAndSet:12 CompareAndSet:13 CompareAndSetTransform:14 EqualsWithEps IGamma IGammac
         LogPoissonLossFull PowDerivative
-        """, FLOATS, LegacyOpsTest::takesAnyFloat, (dtype, shape) -> samples.among(dtype, values, shape));
+        """,
+        FLOATS,
+        LegacyOpsTest::takesAnyFloat,
+        (dtype, shape) -> samples.among(dtype, values, shape));
   }
 
   @Test
   void valuesThatAreLargeOrNotFinite() {
-    double[] values = {Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, -1000, 1000, -2, 3, 2, 1.25, -1.5};
+    double[] values = {
+      Double.NaN,
+      Double.POSITIVE_INFINITY,
+      Double.NEGATIVE_INFINITY,
+      -1000,
+      1000,
+      -2,
+      3,
+      2,
+      1.25,
+      -1.5
+    };
     assertDiffering(
         """
         AMax AMaxPairwise AMin AMinPairwise ASinh CompareAndReplace:14 CompareAndReplace:15
@@ -79,7 +101,10 @@ class LegacyOpsTest {
         MishDerivative Mod NormMax PreciseGELU PreciseGELUDerivative RELU6
         RationalTanhDerivative RectifiedTanhDerivative Sign SoftPlus SoftSign
         SummaryStatsStandardDeviation Swish SwishDerivative
-        """, FLOATS, op -> takesAnyFloat(op) && !op.functor().startsWith("IGamma"), (dtype, shape) -> samples.among(dtype, values, shape));
+        """,
+        FLOATS,
+        op -> takesAnyFloat(op) && !op.functor().startsWith("IGamma"),
+        (dtype, shape) -> samples.among(dtype, values, shape));
   }
 
   @Test
@@ -90,21 +115,33 @@ class LegacyOpsTest {
         CompareAndSetTransform:14 EqualsWithEps GELU GELUDerivative HardSigmoid
         HardSigmoidDerivative IGamma IGammac RationalTanh RationalTanhDerivative
         ReduceFloatBenchmarkOp ReduceSameBenchmarkOp Stabilize
-        """, List.of(DataType.DOUBLE), LegacyOpsTest::takesAnyFloat, (dtype, shape) -> samples.uniform(dtype, 0.1, 1.9, shape));
+        """,
+        List.of(DataType.DOUBLE),
+        LegacyOpsTest::takesAnyFloat,
+        (dtype, shape) -> samples.uniform(dtype, 0.1, 1.9, shape));
   }
 
   /** The tolerance is absolute here, and about 1e-5 of the inputs. */
   @Test
   void tinyArguments() {
     float64Tolerance = 1e-18;
-    Set<String> throughTheOrigin = Set.of("Expm1", "Log1p", "Tanh", "ASinh", "ATanh", "Sinh", "Sin", "Erf");
-    assertDiffering("ASinh Expm1 Log1p Tanh", List.of(DataType.DOUBLE), op -> throughTheOrigin.contains(op.functor()), (dtype, shape) -> samples.uniform(dtype, -1e-13, 1e-13, shape));
+    Set<String> throughTheOrigin =
+        Set.of("Expm1", "Log1p", "Tanh", "ASinh", "ATanh", "Sinh", "Sin", "Erf");
+    assertDiffering(
+        "ASinh Expm1 Log1p Tanh",
+        List.of(DataType.DOUBLE),
+        op -> throughTheOrigin.contains(op.functor()),
+        (dtype, shape) -> samples.uniform(dtype, -1e-13, 1e-13, shape));
   }
 
   @Test
   void halves() {
     double[] values = {1, 1.25, 1.5, 2, 3};
-    assertDiffering("CompareAndSet:12 CompareAndSet:13 CompareAndSetTransform:14 EqualsWithEps MishDerivative", List.of(DataType.FLOAT16), op -> takesAnyFloat(op) && !op.functor().startsWith("IGamma"), (dtype, shape) -> samples.among(dtype, values, shape));
+    assertDiffering(
+        "CompareAndSet:12 CompareAndSet:13 CompareAndSetTransform:14 EqualsWithEps MishDerivative",
+        List.of(DataType.FLOAT16),
+        op -> takesAnyFloat(op) && !op.functor().startsWith("IGamma"),
+        (dtype, shape) -> samples.among(dtype, values, shape));
   }
 
   @Test
@@ -116,38 +153,63 @@ class LegacyOpsTest {
         CompareAndSetTransform:14 ELU ELUDerivative Entropy EqualsWithEps FloorDiv LogEntropy
         LogPoissonLoss LogPoissonLossFull Mod Pow PowDerivative ReduceFloatBenchmarkOp
         ReduceSameBenchmarkOp SXELogitsSmoother ShannonEntropy
-        """, List.of(DataType.INT32, DataType.INT64),
-        op -> !op.family().matches("transform_strict|.*_int") && !UNSAFE_FOR_INTEGERS.contains(op.functor()),
+        """,
+        List.of(DataType.INT32, DataType.INT64),
+        op ->
+            !op.family().matches("transform_strict|.*_int")
+                && !UNSAFE_FOR_INTEGERS.contains(op.functor()),
         (dtype, shape) -> samples.among(dtype, values, shape));
   }
 
   @Test
   void bitsOfPositiveIntegers() {
-    assertDiffering("", List.of(DataType.INT32, DataType.INT64, DataType.UINT32), op -> op.family().endsWith("_int"), (dtype, shape) -> samples.uniform(dtype, 1, 26, shape));
+    assertDiffering(
+        "",
+        List.of(DataType.INT32, DataType.INT64, DataType.UINT32),
+        op -> op.family().endsWith("_int"),
+        (dtype, shape) -> samples.uniform(dtype, 1, 26, shape));
   }
 
   @Test
   void bitsOfNegativeIntegers() {
-    assertDiffering("CyclicShiftLeft CyclicShiftRight", List.of(DataType.INT32, DataType.INT64), op -> op.family().matches("(scalar|broadcast)_int"),
-        (dtype, shape) -> shape.length == 2 ? samples.uniform(dtype, -99, -1, shape) : samples.uniform(dtype, 1, 20, shape));
+    assertDiffering(
+        "CyclicShiftLeft CyclicShiftRight",
+        List.of(DataType.INT32, DataType.INT64),
+        op -> op.family().matches("(scalar|broadcast)_int"),
+        (dtype, shape) ->
+            shape.length == 2
+                ? samples.uniform(dtype, -99, -1, shape)
+                : samples.uniform(dtype, 1, 20, shape));
   }
 
   @Test
   void integersWithLogarithmsAboveOne() {
-    assertDiffering("Entropy LogX ShannonEntropy", List.of(DataType.INT16, DataType.INT32, DataType.INT64), op -> op.functor().matches("LogX|.*Entropy|Truncate.*"), (dtype, shape) -> samples.uniform(dtype, 3, 30, shape));
+    assertDiffering(
+        "Entropy LogX ShannonEntropy",
+        List.of(DataType.INT16, DataType.INT32, DataType.INT64),
+        op -> op.functor().matches("LogX|.*Entropy|Truncate.*"),
+        (dtype, shape) -> samples.uniform(dtype, 3, 30, shape));
   }
 
   @Test
   void entropiesWithZeros() {
     double[] values = {0, 0.25, 0.5};
-    assertDiffering("Entropy LogEntropy ShannonEntropy", FLOATS, op -> op.functor().endsWith("Entropy"), (dtype, shape) -> samples.among(dtype, values, shape));
+    assertDiffering(
+        "Entropy LogEntropy ShannonEntropy",
+        FLOATS,
+        op -> op.functor().endsWith("Entropy"),
+        (dtype, shape) -> samples.among(dtype, values, shape));
   }
 
   private static boolean takesAnyFloat(LegacyOp op) {
     return !op.family().endsWith("_int") && !UNSAFE_BELOW_ONE.contains(op.functor());
   }
 
-  private void assertDiffering(String functors, List<DataType> dtypes, Predicate<LegacyOp> isChosen, BiFunction<DataType, long[], INDArray> input) {
+  private void assertDiffering(
+      String functors,
+      List<DataType> dtypes,
+      Predicate<LegacyOp> isChosen,
+      BiFunction<DataType, long[], INDArray> input) {
     Map<String, String> differences = new TreeMap<>();
     for (LegacyOp op : LegacyOp.all()) {
       if (op.family().equals("random") || !isChosen.test(op)) {
@@ -160,14 +222,26 @@ class LegacyOpsTest {
           for (int[] axes : axisLists(op)) {
             String difference = compare(op, x, y, axes, parameters);
             if (difference != null) {
-              differences.putIfAbsent(label(op, parameters), op + " of " + dtype + Arrays.toString(parameters) + Arrays.toString(axes) + ", " + difference);
+              differences.putIfAbsent(
+                  label(op, parameters),
+                  op
+                      + " of "
+                      + dtype
+                      + Arrays.toString(parameters)
+                      + Arrays.toString(axes)
+                      + ", "
+                      + difference);
             }
           }
         }
       }
     }
-    Set<String> expected = new TreeSet<>(functors.isBlank() ? List.of() : List.of(functors.strip().split("\\s+")));
-    assertEquals(expected, differences.keySet(), () -> "\n" + String.join("\n", differences.values()) + "\n");
+    Set<String> expected =
+        new TreeSet<>(functors.isBlank() ? List.of() : List.of(functors.strip().split("\\s+")));
+    assertEquals(
+        expected,
+        differences.keySet(),
+        () -> "\n" + String.join("\n", differences.values()) + "\n");
   }
 
   /** A condition's mode follows the functor, so that one stray mode does not excuse the others. */
@@ -177,21 +251,30 @@ class LegacyOpsTest {
   }
 
   private String compare(LegacyOp op, INDArray x, INDArray y, int[] axes, double[] parameters) {
-    long[] shape = !op.isReduction() ? x.shape() : axes.length == 0 ? new long[0] : new long[] {x.size(1 - axes[0])};
+    long[] shape =
+        !op.isReduction()
+            ? x.shape()
+            : axes.length == 0 ? new long[0] : new long[] {x.size(1 - axes[0])};
     INDArray want = Nd4j.create(op.resultType(x.dataType()), shape);
     INDArray got = want.like();
     Nd4jBinary.exec(op, x, y, want, axes, parameters);
     assertTrue(
-        new LegacyCall(op.familyCode(), op.number(), got, y == null ? new INDArray[] {x} : new INDArray[] {x, y})
+        new LegacyCall(
+                op.familyCode(),
+                op.number(),
+                got,
+                y == null ? new INDArray[] {x} : new INDArray[] {x, y})
             .along(op.isReduction() && axes.length == 0 ? new int[] {0, 1} : axes)
-            .withParameters(Arrays.stream(parameters).boxed().toArray(), got.dataType().isFPType() ? got : x)
+            .withParameters(
+                Arrays.stream(parameters).boxed().toArray(), got.dataType().isFPType() ? got : x)
             .run(),
         op + " refuses " + x.dataType());
-    double tolerance = switch (want.dataType()) {
-      case FLOAT -> 2e-5;
-      case DOUBLE -> float64Tolerance;
-      default -> want.dataType().isFPType() ? 0.02 : 0;
-    };
+    double tolerance =
+        switch (want.dataType()) {
+          case FLOAT -> 2e-5;
+          case DOUBLE -> float64Tolerance;
+          default -> want.dataType().isFPType() ? 0.02 : 0;
+        };
     return Samples.firstDifference(want, got, tolerance);
   }
 
@@ -215,14 +298,19 @@ class LegacyOpsTest {
     List<double[]> lists = new ArrayList<>();
     for (int choice = 0; choice < count; choice++) {
       double chosen = choice;
-      lists.add(names.stream().mapToDouble(name -> switch (name) {
-        case "mode", "biascorrected" -> chosen;
-        case "unused", "c" -> 0;
-        case "eps", "threshold", "relative", "absolute" -> 0.25;
-        case "min", "b" -> -1;
-        case "set" -> 7;
-        default -> 2;
-      }).toArray());
+      lists.add(
+          names.stream()
+              .mapToDouble(
+                  name ->
+                      switch (name) {
+                        case "mode", "biascorrected" -> chosen;
+                        case "unused", "c" -> 0;
+                        case "eps", "threshold", "relative", "absolute" -> 0.25;
+                        case "min", "b" -> -1;
+                        case "set" -> 7;
+                        default -> 2;
+                      })
+              .toArray());
     }
     return lists;
   }

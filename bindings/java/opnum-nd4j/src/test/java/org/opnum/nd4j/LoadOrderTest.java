@@ -28,7 +28,8 @@ class LoadOrderTest {
   @ValueSource(strings = {"opnum", "nd4j"})
   void bothComputeAtOnce(String first) throws Exception {
     List<String> lines = ChildJvm.run(false, 2, Program.class, first);
-    assertEquals(List.of(Integer.toString(CALLERS)), ChildJvm.labelled(lines, "right"), lines.toString());
+    assertEquals(
+        List.of(Integer.toString(CALLERS)), ChildJvm.labelled(lines, "right"), lines.toString());
   }
 
   static final class Program {
@@ -65,10 +66,18 @@ class LoadOrderTest {
         INDArray z = x.ulike();
         try (Frame frame = Frame.open()) {
           long layout = Operands.shapeInfo(frame, x);
-          NativeOps.matmul(0, Operands.address(x), layout, Operands.address(x), layout, Operands.address(z), layout);
+          NativeOps.matmul(
+              0,
+              Operands.address(x),
+              layout,
+              Operands.address(x),
+              layout,
+              Operands.address(z),
+              layout);
         }
         Samples.assertClose(product, z, 1e-4, "opnumMatmul");
-        Samples.assertClose(Nd4j.exec(new Tanh(x, x.ulike())), opnum.exec(new Tanh(x, z)), 1e-5, "tanh");
+        Samples.assertClose(
+            Nd4j.exec(new Tanh(x, x.ulike())), opnum.exec(new Tanh(x, z)), 1e-5, "tanh");
       }
       Reference.reachabilityFence(x);
       return null;

@@ -40,7 +40,10 @@ class NamedOpsTest {
 
     @Override
     public String toString() {
-      return name + Arrays.stream(parts).map(part -> part instanceof INDArray array ? Arrays.toString(array.shape()) : part).toList();
+      return name
+          + Arrays.stream(parts)
+              .map(part -> part instanceof INDArray array ? Arrays.toString(array.shape()) : part)
+              .toList();
     }
   }
 
@@ -75,7 +78,10 @@ class NamedOpsTest {
     }
 
     void arithmetic() {
-      add("add subtract multiply divide realdiv reversesubtract reversedivide squaredsubtract maximum minimum floordiv floormod mod tf_atan2 equals not_equals less less_equal greater greater_equal", any(3, 4), any(4));
+      add(
+          "add subtract multiply divide realdiv reversesubtract reversedivide squaredsubtract maximum minimum floordiv floormod mod tf_atan2 equals not_equals less less_equal greater greater_equal",
+          any(3, 4),
+          any(4));
       add("add multiply floormod maximum less", ints(7, -7, 4), ints(2, 3, -3));
       add("Pow", positive(3, 4), any(3, 4));
       add("truncatediv", ints(7, -7, 4), ints(2, 3, -3));
@@ -97,7 +103,8 @@ class NamedOpsTest {
     }
 
     void alongAxes() {
-      String folds = "reduce_sum reduce_mean reduce_max reduce_min reduce_prod reduce_norm1 reduce_norm2 reduce_logsumexp reduce_variance reduce_stdev argmax argmin";
+      String folds =
+          "reduce_sum reduce_mean reduce_max reduce_min reduce_prod reduce_norm1 reduce_norm2 reduce_logsumexp reduce_variance reduce_stdev argmax argmin";
       add(folds + " moments softmax log_softmax", any(3, 4, 5), 1);
       add(folds + " softmax log_softmax", any(3, 4));
       add("reduce_variance reduce_stdev", any(3, 4), ints(0), true, true);
@@ -127,7 +134,12 @@ class NamedOpsTest {
       add("gather", any(3, 4), ints(3, 0, 3), 1);
       add("gather_nd", any(3, 4), ints(2, 1, 0, 3).reshape(2, 2));
       add("scatter_nd_update", any(3, 4), ints(2, 0).reshape(2, 1), any(2, 4));
-      add("compat_sparse_to_dense", ints(2, 1, 0, 3).reshape(2, 2).castTo(DataType.INT64), ints(3, 4).castTo(DataType.INT64), any(2), Nd4j.scalar(9f));
+      add(
+          "compat_sparse_to_dense",
+          ints(2, 1, 0, 3).reshape(2, 2).castTo(DataType.INT64),
+          ints(3, 4).castTo(DataType.INT64),
+          any(2),
+          Nd4j.scalar(9f));
       add("select Where", flags(3, 4), any(3, 4), any(3, 4));
       add("Where", flags(3, 4));
       addLeftToNd4j("where_np", flags(3, 4), any(3, 4), any(3, 4));
@@ -144,10 +156,44 @@ class NamedOpsTest {
         add("conv2d", any(2, 3, 7, 6), any(3, 2, 3, 4), any(4), 3, 2, 2, 1, 0, 0, 1, 1, same, 0);
         add("depthwise_conv2d", any(2, 7, 6, 3), any(3, 2, 3, 2), 3, 2, 2, 1, 0, 0, 1, 1, same, 1);
         add("deconv2d", any(2, 3, 4, 4), any(3, 2, 5, 3), 3, 2, 2, 1, 0, 0, 1, 1, same, 0);
-        add("conv3dnew", any(1, 2, 4, 4, 4), any(2, 2, 2, 2, 3), 2, 2, 2, 1, 1, 1, 0, 0, 0, 1, 1, 1, same, 0);
+        add(
+            "conv3dnew",
+            any(1, 2, 4, 4, 4),
+            any(2, 2, 2, 2, 3),
+            2,
+            2,
+            2,
+            1,
+            1,
+            1,
+            0,
+            0,
+            0,
+            1,
+            1,
+            1,
+            same,
+            0);
         add("conv1d", any(2, 3, 7), any(3, 3, 4), 3, 1, 0, 1, same, 0);
         add("maxpool2d avgpool2d", any(2, 3, 7, 6), 3, 2, 2, 2, 0, 0, 1, 1, same, 0, 0);
-        add("maxpool3dnew avgpool3dnew", any(1, 2, 5, 4, 4), 2, 2, 2, 2, 2, 2, 0, 0, 0, 1, 1, 1, same, 0, 0);
+        add(
+            "maxpool3dnew avgpool3dnew",
+            any(1, 2, 5, 4, 4),
+            2,
+            2,
+            2,
+            2,
+            2,
+            2,
+            0,
+            0,
+            0,
+            1,
+            1,
+            1,
+            same,
+            0,
+            0);
       }
       add("upsampling2d", any(1, 2, 3, 3), 2, 3, 1);
       add("resize_bilinear resize_nearest_neighbor", any(1, 3, 4, 2), ints(5, 7), false, true);
@@ -161,11 +207,37 @@ class NamedOpsTest {
       add("fused_batch_norm", any(2, 3, 3, 4), any(4), any(4), 0, 1, 1e-3);
       add("lrn", any(1, 2, 2, 6), 1.0, 0.5, 0.75, 2);
       add("dot_product_attention", any(2, 4, 3), any(2, 4, 5), any(2, 6, 5), 1, 1);
-      add("lstmLayer", any(5, 2, 3), any(3, 16), any(4, 16), any(16), 0, 0, 2, 0, 0, 0.0, true, false, false, false, false, true, true, true);
+      add(
+          "lstmLayer",
+          any(5, 2, 3),
+          any(3, 16),
+          any(4, 16),
+          any(16),
+          0,
+          0,
+          2,
+          0,
+          0,
+          0.0,
+          true,
+          false,
+          false,
+          false,
+          false,
+          true,
+          true,
+          true);
       for (int reduction = 1; reduction < 4; reduction++) {
-        add("log_loss softmax_cross_entropy_loss", positive(3, 4), Nd4j.scalar(0.5f), positive(3, 4), reduction, 1e-2);
+        add(
+            "log_loss softmax_cross_entropy_loss",
+            positive(3, 4),
+            Nd4j.scalar(0.5f),
+            positive(3, 4),
+            reduction,
+            1e-2);
       }
-      addLeftToNd4j("softmax_cross_entropy_loss", any(3, 4), Nd4j.scalar(1f), positive(3, 4), 0, 0.0);
+      addLeftToNd4j(
+          "softmax_cross_entropy_loss", any(3, 4), Nd4j.scalar(1f), positive(3, 4), 0, 0.0);
     }
 
     void training() {
@@ -181,8 +253,15 @@ class NamedOpsTest {
       add("reduce_sum_bp reduce_mean_bp", any(3, 4), any(3, 1), ints(1), true);
       add("reduce_sum_bp reduce_mean_bp", any(3, 4), Nd4j.scalar(2f));
       for (int reduction = 0; reduction < 4; reduction++) {
-        for (INDArray weights : List.of(Nd4j.scalar(0.5f), positive(3).putScalar(1, 0), Nd4j.zeros(3))) {
-          add("softmax_cross_entropy_loss_grad", any(3, 4), weights, positive(3, 4), reduction, 0.1);
+        for (INDArray weights :
+            List.of(Nd4j.scalar(0.5f), positive(3).putScalar(1, 0), Nd4j.zeros(3))) {
+          add(
+              "softmax_cross_entropy_loss_grad",
+              any(3, 4),
+              weights,
+              positive(3, 4),
+              reduction,
+              0.1);
         }
       }
       add("matmul_bp", any(3, 4), any(4, 5), any(3, 5));

@@ -27,17 +27,26 @@ class RandomStreamsTest {
   void drawsAndAdvancesAsNd4jDoes(LegacyOp op) {
     Random theirs = Nd4j.getRandomFactory().getNewRandomInstance(119);
     Random ours = Nd4j.getRandomFactory().getNewRandomInstance(119);
-    double[] parameters = op.parameterNames().stream().mapToDouble(RandomStreamsTest::parameter).toArray();
+    double[] parameters =
+        op.parameterNames().stream().mapToDouble(RandomStreamsTest::parameter).toArray();
     for (DataType dtype : List.of(DataType.FLOAT, DataType.DOUBLE)) {
       for (char order : new char[] {'c', 'f'}) {
         long[] shape = {33, 21};
         INDArray want = Nd4j.create(dtype, shape, order);
         INDArray got = Nd4j.create(dtype, shape, order);
         Nd4jBinary.draw(op, theirs, inputs(op, want), want, parameters);
-        assertTrue(new LegacyCall(Codes.RANDOM, op.number(), got, inputs(op, got)).withParameters(Arrays.stream(parameters).boxed().toArray(), got).drawingFrom(ours).run());
+        assertTrue(
+            new LegacyCall(Codes.RANDOM, op.number(), got, inputs(op, got))
+                .withParameters(Arrays.stream(parameters).boxed().toArray(), got)
+                .drawingFrom(ours)
+                .run());
         assertEquals(theirs.rootState(), ours.rootState());
         assertEquals(theirs.nodeState(), ours.nodeState());
-        String difference = Samples.firstDifference(want, got, op.functor().matches("Uniform.*|DropOut|Probab.*|Choice|Bernoulli.*") ? 0 : 1e-5);
+        String difference =
+            Samples.firstDifference(
+                want,
+                got,
+                op.functor().matches("Uniform.*|DropOut|Probab.*|Choice|Bernoulli.*") ? 0 : 1e-5);
         if (op.functor().matches("(Binomial|TruncatedNormal|Poisson|Gamma).*")) {
           assertNotNull(difference, "docs/nd4j.md says that the samplers differ");
         } else {
@@ -60,7 +69,10 @@ class RandomStreamsTest {
     Samples samples = new Samples(2);
     INDArray x = samples.uniform(z.dataType(), 1, 2, z.shape()).dup(z.ordering());
     if (op.functor().equals("Choice")) {
-      return new INDArray[] {samples.uniform(z.dataType(), 1, 2, 4), Nd4j.createFromArray(0.125, 0.5, 0.25, 0.125).castTo(z.dataType())};
+      return new INDArray[] {
+        samples.uniform(z.dataType(), 1, 2, 4),
+        Nd4j.createFromArray(0.125, 0.5, 0.25, 0.125).castTo(z.dataType())
+      };
     }
     if (op.functor().equals("ProbablisticMerge")) {
       return new INDArray[] {x, x.neg()};
@@ -68,6 +80,8 @@ class RandomStreamsTest {
     if (op.functor().contains("DropOut")) {
       return new INDArray[] {x};
     }
-    return op.functor().matches("(Gaussian|Binomial|.*Normal).*") ? new INDArray[] {z, z} : new INDArray[0];
+    return op.functor().matches("(Gaussian|Binomial|.*Normal).*")
+        ? new INDArray[] {z, z}
+        : new INDArray[0];
   }
 }

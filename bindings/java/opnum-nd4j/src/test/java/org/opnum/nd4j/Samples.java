@@ -34,12 +34,17 @@ final class Samples {
   }
 
   private static INDArray filled(DataType dtype, DoubleSupplier element, long[] shape) {
-    return Nd4j.createFromArray(DoubleStream.generate(element).limit(Shape.lengthOf(shape)).toArray()).castTo(dtype).reshape(shape);
+    return Nd4j.createFromArray(
+            DoubleStream.generate(element).limit(Shape.lengthOf(shape)).toArray())
+        .castTo(dtype)
+        .reshape(shape);
   }
 
   /** Row-major. */
   static double[] elements(INDArray array) {
-    return array.isEmpty() ? new double[0] : array.castTo(DataType.DOUBLE).dup('c').data().asDouble();
+    return array.isEmpty()
+        ? new double[0]
+        : array.castTo(DataType.DOUBLE).dup('c').data().asDouble();
   }
 
   /** Null if there is none. The tolerance is relative above 1, and absolute below. */
@@ -47,7 +52,9 @@ final class Samples {
     double[] want = elements(nd4j);
     double[] got = elements(opnum);
     for (int i = 0; i < want.length; i++) {
-      boolean isClose = Double.isFinite(want[i]) && Math.abs(got[i] - want[i]) <= tolerance * Math.max(1, Math.abs(want[i]));
+      boolean isClose =
+          Double.isFinite(want[i])
+              && Math.abs(got[i] - want[i]) <= tolerance * Math.max(1, Math.abs(want[i]));
       if (!isClose && Double.compare(got[i], want[i]) != 0) {
         return "element " + i + ": ND4J " + want[i] + ", opnum " + got[i];
       }

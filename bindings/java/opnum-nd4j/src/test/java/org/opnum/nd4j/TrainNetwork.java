@@ -34,9 +34,15 @@ final class TrainNetwork {
     SDVariable images = network.placeHolder("images", DataType.FLOAT, -1, PIXELS);
     SDVariable labels = network.placeHolder("labels", DataType.FLOAT, -1, CLASSES);
     SDVariable hidden = network.nn.relu(dense("hidden", images, PIXELS, HIDDEN), 0);
-    network.loss.softmaxCrossEntropy("loss", labels, dense("output", hidden, HIDDEN, CLASSES), null);
+    network.loss.softmaxCrossEntropy(
+        "loss", labels, dense("output", hidden, HIDDEN, CLASSES), null);
     network.setLossVariables("loss");
-    network.setTrainingConfig(TrainingConfig.builder().updater(new Adam(1e-3)).dataSetFeatureMapping("images").dataSetLabelMapping("labels").build());
+    network.setTrainingConfig(
+        TrainingConfig.builder()
+            .updater(new Adam(1e-3))
+            .dataSetFeatureMapping("images")
+            .dataSetLabelMapping("labels")
+            .build());
   }
 
   /** Returns the loss on unseen images after each epoch. */
@@ -44,14 +50,19 @@ final class TrainNetwork {
     List<Double> losses = new ArrayList<>();
     for (int epoch = 0; epoch < epochs; epoch++) {
       network.fit(new ViewIterator(examples, BATCH), 1);
-      losses.add(network.outputSingle(Map.of("images", unseen.getFeatures(), "labels", unseen.getLabels()), "loss").getDouble(0));
+      losses.add(
+          network
+              .outputSingle(
+                  Map.of("images", unseen.getFeatures(), "labels", unseen.getLabels()), "loss")
+              .getDouble(0));
     }
     return losses;
   }
 
   private SDVariable dense(String name, SDVariable x, int inputs, int outputs) {
     INDArray weights = Nd4j.randn(DataType.FLOAT, inputs, outputs).muli(Math.sqrt(1.0 / inputs));
-    return x.mmul(network.var(name + "_weights", weights)).add(network.var(name + "_bias", Nd4j.zeros(DataType.FLOAT, outputs)));
+    return x.mmul(network.var(name + "_weights", weights))
+        .add(network.var(name + "_bias", Nd4j.zeros(DataType.FLOAT, outputs)));
   }
 
   /** Each image is a faint pattern of its class, under noise. */
@@ -60,6 +71,7 @@ final class TrainNetwork {
     for (int row = 0; row < count; row++) {
       labels.putScalar(row, row % CLASSES, 1);
     }
-    return new DataSet(Nd4j.rand(DataType.FLOAT, count, PIXELS).subi(0.5).addi(labels.mmul(patterns)), labels);
+    return new DataSet(
+        Nd4j.rand(DataType.FLOAT, count, PIXELS).subi(0.5).addi(labels.mmul(patterns)), labels);
   }
 }

@@ -19,8 +19,11 @@ class TrainingTest {
     assertTrue(losses[EPOCHS - 1] < losses[0] / 2, "it learns");
     assertArrayEquals(losses, losses(routed), 1e-4);
     assertEquals(List.of(), ChildJvm.labelled(plain, "op"));
-    List<String> onOpnum = ChildJvm.labelled(routed, "op OPNUM").stream().map(line -> line.split(" ")[0]).toList();
-    assertTrue(onOpnum.containsAll(List.of("matmul", "matmul_bp", "add_bp", "adam_updater")), routed.toString());
+    List<String> onOpnum =
+        ChildJvm.labelled(routed, "op OPNUM").stream().map(line -> line.split(" ")[0]).toList();
+    assertTrue(
+        onOpnum.containsAll(List.of("matmul", "matmul_bp", "add_bp", "adam_updater")),
+        routed.toString());
   }
 
   private static double[] losses(List<String> lines) {

@@ -26,7 +26,10 @@ final class WithOpnum {
   }
 
   static Set<String> opsRunBy(Library library) {
-    return OpCounters.snapshot().stream().filter(count -> count.library() == library).map(Count::op).collect(Collectors.toSet());
+    return OpCounters.snapshot().stream()
+        .filter(count -> count.library() == library)
+        .map(Count::op)
+        .collect(Collectors.toSet());
   }
 
   private static void install(OpExecutioner executioner) {
