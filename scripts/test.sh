@@ -57,7 +57,9 @@ part_java() {
   maven --projects opnum generate-sources javadoc:jar
   bindings/java/consumer/check.sh bindings/java/opnum/target/opnum.jar
   newer=$(newer_java)
-  [[ -z $newer ]] || maven test -Djvm="$newer"
+  [[ -n $newer ]] || return 0
+  say "the Java tests pass; again on $newer"
+  maven test -Djvm="$newer"
 }
 
 # PyTorch is several gigabytes, so without it these tests have only their NumPy references.

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # bundle.sh JNI_LIBRARY FOLDER: copies it, and the libraries that a system may lack, for the jar.
 #
-# Each gets a name of its own, so that neither it nor another copy in the process is taken for the
-# other. ND4J brings an older libgomp, for one.
+# Each is named after its content, so that neither it nor another version in the process is taken for
+# the other. ND4J brings an older libgomp, and another class loader may bring another opnum.
 set -euo pipefail
 library=$1 folder=$2
 rm -rf "$folder"
@@ -10,7 +10,7 @@ mkdir -p "$folder"
 cp "$library" "$folder/libopnum_jni.so"
 renames=()
 while read -r name path; do
-  own=libopnum_own_${name#lib}
+  own=libopnum_$(sha1sum <"$path" | cut -c 1-10)_${name#lib}
   cp -L "$path" "$folder/$own"
   renames+=(--replace-needed "$name" "$own")
 done < <(ldd "$library" | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so/ { print $1, $3 }')

@@ -80,5 +80,7 @@ class Headers:
     def constants(self) -> dict[str, int]:
         """Without their prefix."""
         plain = re.findall(r"\bOPNUM_([A-Z_0-9]+)(?: =)? (-?\d+)\b(?! *[*+])", self.code)
-        listed = [row[:2] for macro in ("OPNUM_DTYPES", "OPNUM_FAMILIES") for row in self.rows(macro)]
+        listed = [
+            row[:2] for macro in ("OPNUM_DTYPES", "OPNUM_FAMILIES") for row in self.rows(macro)
+        ]
         return {name: int(value) for name, value in [*plain, *listed]}

@@ -57,7 +57,11 @@ def native_ops(headers: Headers) -> str:
         "The C interface, one method for each function. A pointer is a {@code long} address, which"
         " nothing checks: see {@link Frame}. A status other than 0 is an {@link OpnumException}.",
         "final class NativeOps",
-        ["static { NativeLibrary.load(); }", "private NativeOps() {}", *map(declare, headers.functions())],
+        [
+            "static { NativeLibrary.load(); }",
+            "private NativeOps() {}",
+            *map(declare, headers.functions()),
+        ],
     )
 
 
@@ -66,10 +70,18 @@ def op_numbers(headers: Headers) -> str:
     for op in headers.ops():
         families.setdefault(op.family, []).append(op)
     holders = [
-        holder(family.title().replace("_", ""), f"Of {{@link Codes#{family}}}.", [(shouted(op.functor), op.number) for op in ops])
+        holder(
+            family.title().replace("_", ""),
+            f"Of {{@link Codes#{family}}}.",
+            [(shouted(op.functor), op.number) for op in ops],
+        )
         for family, ops in families.items()
     ]
-    return java_file("Each family's op numbers, by ND4J's names.", "final class OpNumbers", ["private OpNumbers() {}", *holders])
+    return java_file(
+        "Each family's op numbers, by ND4J's names.",
+        "final class OpNumbers",
+        ["private OpNumbers() {}", *holders],
+    )
 
 
 def op_enum(headers: Headers) -> str:
@@ -78,7 +90,8 @@ def op_enum(headers: Headers) -> str:
         if not op.family.startswith("BROADCAST"):
             chosen.setdefault(op.name, op)
     constants = [
-        f"/** {op.family.lower()} {op.number}. Parameters: {op.parameters.replace(',', ', ') or 'none'}. */\n"
+        f"/** {op.family.lower()} {op.number}."
+        f" Parameters: {op.parameters.replace(',', ', ') or 'none'}. */\n"
         f"{name.upper()}(Codes.{op.family}, {op.number}),"
         for name, op in sorted(chosen.items())
     ]
@@ -90,9 +103,17 @@ Op(int family, int number) { this.family = family; this.number = number; }
 public int family() { return family; }
 /** Its number within the family. */
 public int number() { return number; }"""
-    folds = " || ".join(f"family == Codes.{row[0]}" for row in headers.rows("OPNUM_FAMILIES") if re.search("REDUCE|STATS", row[0]))
+    folds = " || ".join(
+        f"family == Codes.{row[0]}"
+        for row in headers.rows("OPNUM_FAMILIES")
+        if re.search("REDUCE|STATS", row[0])
+    )
     rest += f"\nstatic boolean isReduction(int family) {{ return {folds}; }}"
-    return java_file("The ops of the catalogue, by name. See {@link NDArray#apply}.", "enum Op", [*constants, rest])
+    return java_file(
+        "The ops of the catalogue, by name. See {@link NDArray#apply}.",
+        "enum Op",
+        [*constants, rest],
+    )
 
 
 def structs(headers: Headers) -> str:
@@ -100,16 +121,29 @@ def structs(headers: Headers) -> str:
         holder(
             struct.name.removeprefix("opnum"),
             f"{{@code {struct.name}}}.",
-            [*((shouted(field), at) for field, at in struct.offsets.items()), ("SIZEOF", struct.size)],
+            [
+                *((shouted(field), at) for field, at in struct.offsets.items()),
+                ("SIZEOF", struct.size),
+            ],
         )
         for struct in headers.structs()
     ]
-    return java_file("Where each field of a C struct lies, in bytes.", "final class Structs", ["private Structs() {}", *holders])
+    return java_file(
+        "Where each field of a C struct lies, in bytes.",
+        "final class Structs",
+        ["private Structs() {}", *holders],
+    )
 
 
 def codes(headers: Headers) -> str:
-    fields = [f"public static final int {name} = {value};" for name, value in headers.constants().items()]
-    return java_file("The C constants, without their {@code OPNUM_}.", "final class Codes", ["private Codes() {}", *fields])
+    fields = [
+        f"public static final int {name} = {value};" for name, value in headers.constants().items()
+    ]
+    return java_file(
+        "The C constants, without their {@code OPNUM_}.",
+        "final class Codes",
+        ["private Codes() {}", *fields],
+    )
 
 
 def jni_function(function: Function) -> str:
@@ -119,17 +153,27 @@ def jni_function(function: Function) -> str:
     body = {"opnumStatus": f"check(env, {call})", "const char*": f"toJavaString(env, {call})"}
     return (
         f'extern "C" JNIEXPORT {"" if result == "void" else "j"}{result} JNICALL'
-        f" Java_org_opnum_NativeOps_{java_name(function)}([[maybe_unused]] JNIEnv* env, jclass{parameters})"
+        f" Java_org_opnum_NativeOps_{java_name(function)}"
+        f"([[maybe_unused]] JNIEnv* env, jclass{parameters})"
         f" {{ return {body.get(function.result, call)}; }}"
     )
 
 
 def jni_file(headers: Headers) -> str:
-    lines = [NOTICE, '#include "bindings/java/native/jni_support.h"', "using namespace opnum::java;"]
+    lines = [
+        NOTICE,
+        '#include "bindings/java/native/jni_support.h"',
+        "using namespace opnum::java;",
+    ]
     for struct in headers.structs():
         lines.append(f"static_assert(sizeof({struct.name}) == {struct.size});")
-        lines += [f"static_assert(offsetof({struct.name}, {field}) == {at});" for field, at in struct.offsets.items()]
-    lines += [f"static_assert(OPNUM_{name} == {value});" for name, value in headers.constants().items()]
+        lines += [
+            f"static_assert(offsetof({struct.name}, {field}) == {at});"
+            for field, at in struct.offsets.items()
+        ]
+    lines += [
+        f"static_assert(OPNUM_{name} == {value});" for name, value in headers.constants().items()
+    ]
     return "\n".join([*lines, *map(jni_function, headers.functions()), ""])
 
 
@@ -137,7 +181,13 @@ def main() -> None:
     headers, output = Headers(Path(sys.argv[1])), Path(sys.argv[2])
     package = output / "sources/org/opnum"
     package.mkdir(parents=True, exist_ok=True)
-    classes = {"NativeOps": native_ops, "OpNumbers": op_numbers, "Op": op_enum, "Structs": structs, "Codes": codes}
+    classes = {
+        "NativeOps": native_ops,
+        "OpNumbers": op_numbers,
+        "Op": op_enum,
+        "Structs": structs,
+        "Codes": codes,
+    }
     for name, write in classes.items():
         (package / f"{name}.java").write_text(write(headers))
     (output / "native_ops_jni.cpp").write_text(jni_file(headers))

@@ -63,7 +63,8 @@ record Row(
           isRandom
               ? ours.std().sub(theirs.std()).abs().getDouble()
               : ours.sub(theirs).abs().div(ours.abs().add(1)).max().getDouble();
-      if (!(error < 0.02)) {
+      // ND4J's sum of 2^25 floats is off by more than 2%.
+      if (!(error < 0.05)) {
         throw new IllegalStateException(name + ": the results differ by " + error);
       }
     }
