@@ -105,7 +105,7 @@ part_lint() {
   # Each file is checked by itself, and the CUDA sources as the emulator builds them.
   cmake --preset dev -B build/lint -DOPNUM_UNITY_BUILD=OFF -DOPNUM_BUILD_CUDA_TESTS=ON \
     -DOPNUM_BUILD_JAVA=ON -DOPNUM_BUILD_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" >/dev/null
-  cmake --build build/lint --target opnum_schema >/dev/null
+  cmake --build build/lint --target opnum_schema opnum_java_sources >/dev/null
   python scripts/tidy.py build/lint
 }
 

@@ -20,6 +20,7 @@ opnumContext* gpuContext() {
   return kContext;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): where there is a copy, the context exists already
 Gpu::~Gpu() {
   for (const auto& [buffer, copy] : copies_) opnumFree(gpuContext(), copy);
 }

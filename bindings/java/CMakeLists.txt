@@ -12,7 +12,10 @@ add_custom_command(OUTPUT ${output}/native_ops_jni.cpp
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/native/generate.py ${PROJECT_SOURCE_DIR}/include/opnum ${output}
   DEPENDS native/generate.py native/c_headers.py ${headers})
 
+add_custom_target(opnum_java_sources DEPENDS ${output}/native_ops_jni.cpp)
+
 add_library(opnum_jni MODULE native/jni_support.cpp native/native_memory.cpp ${output}/native_ops_jni.cpp)
+add_dependencies(opnum_jni opnum_java_sources)
 target_include_directories(opnum_jni PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(opnum_jni SYSTEM PRIVATE ${jdkTools}/../include ${jdkTools}/../include/linux)
 target_link_libraries(opnum_jni PRIVATE opnum)

@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(kBlockThreads)
     const int64_t size = arguments.sizes[axis];
     if (index < -size || index >= size) {
       atomicMin(global<Counter>(arguments.refusal),
-                static_cast<Counter>((row * arguments.depth) + axis));
+                (static_cast<Counter>(row) * arguments.depth) + axis);
       return;
     }
     const int64_t place = index < 0 ? index + size : index;
