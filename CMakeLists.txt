@@ -39,7 +39,7 @@ else()
 endif()
 # Code that runs once for each plan is not worth twice the time to compile.
 set(planning ${sources})
-list(FILTER planning INCLUDE REGEX "/(graph|graph/passes|io|ops/named|ops/program)/[a-z_]+\\.cpp$|/blas/(graph|graph_builder|named_ops|npy)\\.cpp$")
+list(FILTER planning INCLUDE REGEX "/(graph|graph/passes|io|ops/named|ops/program)/[a-z_]+\\.cpp$|/blas/(graph|graph_builder|named_ops|npy|selection)\\.cpp$")
 list(FILTER planning EXCLUDE REGEX "/(delivery|engine|interpreter|plan|run_context|step_runner|source_file)\\.cpp$")
 list(REMOVE_ITEM sources ${kernels} ${planning})
 add_library(opnum_planning OBJECT ${planning})

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "blas/entry.h"
+#include "loops/block_cache.h"
 #include "loops/instruction_set.h"
 #include "loops/threads.h"
 
@@ -97,6 +98,8 @@ opnumStatus opnumAllocate(opnumContext* context, int64_t bytes, void** memory) {
 void opnumFree(opnumContext* context, void* memory) {
   backendOf(context).releaser()(static_cast<std::byte*>(memory));
 }
+
+void opnumFreeCachedMemory() { freeCachedBlocks(); }
 
 int32_t opnumOpCount() { return static_cast<int32_t>(allOps().size()); }
 

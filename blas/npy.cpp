@@ -8,13 +8,10 @@
 
 using namespace opnum;
 
-opnumStatus opnumNpyLoadFile(const char* path, void** data, int64_t* shapeInfo) {
+opnumStatus opnumNpyLoadFile(const char* path, opnumNewArray* result) {
   return guarded([&] {
-    nonNull(data, "data");
-    nonNull(shapeInfo, "shapeInfo");
-    LoadedArray array = readNpy(kDefaultBackend, nonNull(path, "path"));
-    array.layout.writeShapeInfo(shapeInfo);
-    *data = array.memory.release();
+    nonNull(result, "result");
+    readNpy(kDefaultBackend, nonNull(path, "path")).handOver(*result);
   });
 }
 

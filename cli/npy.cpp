@@ -3,10 +3,9 @@
 namespace opnum::cli {
 
 Array readNpy(const std::string& path) {
-  void* data = nullptr;
-  ShapeInfo shapeInfo{};
-  check(opnumNpyLoadFile(path.c_str(), &data, shapeInfo.data()));
-  return {data, shapeInfo.data()};
+  opnumNewArray array{};
+  check(opnumNpyLoadFile(path.c_str(), &array));
+  return {array.data, array.shapeInfo};
 }
 
 void writeNpyFiles(const std::vector<NpyFile>& files) {

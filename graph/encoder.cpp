@@ -306,7 +306,8 @@ int32_t Encoder::named(const NamedOp& op, std::vector<int32_t> inputs, Arguments
   const bool usesAlias = isAmong(op.name(), {"clipbyvalue", "tensormmul"});
   const std::string_view name = usesAlias ? op.names.substr(op.name().size() + 1) : op.name();
   const bool isLegacyOnly = std::ranges::count(kLegacyOnly, name, &Synonym::second) > 0;
-  return builder_.add(namedNode(name, std::move(inputs), std::move(arguments)), isLegacyOnly);
+  return builder_.add(namedNode(name, std::move(inputs), std::move(arguments)),
+                      isLegacyOnly || op.isOurOwn());
 }
 
 }  // namespace opnum

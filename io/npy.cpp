@@ -158,7 +158,7 @@ Layout layoutOf(const Header& header) {
   return layout;
 }
 
-LoadedArray readArrayFile(const Backend& host, const std::string& path) {
+OwnedArray readArrayFile(const Backend& host, const std::string& path) {
   std::ifstream stream(path, std::ios::binary);
   if (!stream) fail(OPNUM_IO_ERROR, std::generic_category().message(errno));
   std::error_code hasNoSize;
@@ -169,9 +169,9 @@ LoadedArray readArrayFile(const Backend& host, const std::string& path) {
   const std::string cutShort = concat("it is cut short: its shape needs ", bytes, " bytes of data");
   if (std::cmp_less(fs::file_size(path, hasNoSize), bytes) && !hasNoSize) refuse(cutShort);
 
-  LoadedArray array{layout, {host.allocate(bytes), host.releaser()}};
-  if (!stream.read(reinterpret_cast<char*>(array.memory.get()), bytes)) refuse(cutShort);
-  if (header.isBigEndian) swapBytes(array.memory.get(), bytes, header.dtype);
+  OwnedArray array(host, layout);
+  if (!stream.read(reinterpret_cast<char*>(array.view().data), bytes)) refuse(cutShort);
+  if (header.isBigEndian) swapBytes(array.view().data, bytes, header.dtype);
   return array;
 }
 
@@ -191,7 +191,7 @@ std::string headerOf(const ArrayView& array) {
 
 }  // namespace
 
-LoadedArray readNpy(const Backend& host, const std::string& path) {
+OwnedArray readNpy(const Backend& host, const std::string& path) {
   return withSubject([&] { return concat("cannot read '", path, "'"); },
                      [&] { return readArrayFile(host, path); });
 }

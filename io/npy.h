@@ -3,16 +3,11 @@
 
 #include <string>
 
-#include "ops/backend.h"
+#include "ops/owned_array.h"
 
 namespace opnum {
 
-struct LoadedArray {
-  Layout layout;
-  std::unique_ptr<std::byte, Backend::Release> memory;
-};
-
-LoadedArray readNpy(const Backend& host, const std::string& path);
+OwnedArray readNpy(const Backend& host, const std::string& path);
 
 struct NpyFile {
   std::string path;

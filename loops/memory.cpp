@@ -1,5 +1,6 @@
 #include "loops/memory.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <utility>
 
 #include "helpers/error.h"
+#include "loops/block_cache.h"
 
 namespace opnum {
 namespace {
@@ -29,17 +31,27 @@ thread_local Kept kept;
 std::byte* allocateHost(int64_t bytes) {
   constexpr int64_t kHugePage = 2 << 20;
   const bool isLarge = bytes >= 2 * kHugePage;
+  if (bytes >= kLeastCachedBytes) {
+    if (std::byte* block = takeCachedBlock(bytes)) return block;
+  }
   void* memory = nullptr;
   const auto size = static_cast<size_t>(std::max<int64_t>(bytes, 1));
-  if (posix_memalign(&memory, isLarge ? kHugePage : kCacheLine, size) != 0) {
-    fail(OPNUM_OUT_OF_MEMORY, "out of memory: cannot allocate ", bytes, " bytes");
+  const auto allocates = [&] {
+    return posix_memalign(&memory, isLarge ? kHugePage : kCacheLine, size) == 0;
+  };
+  if (!allocates()) {
+    freeCachedBlocks();
+    if (!allocates()) fail(OPNUM_OUT_OF_MEMORY, "out of memory: cannot allocate ", bytes, " bytes");
   }
   // Only a hint: with 4 KB pages, faults cost more than most ops do.
   if (isLarge) madvise(memory, size, MADV_HUGEPAGE);
   return static_cast<std::byte*>(memory);
 }
 
-void releaseHost(std::byte* memory) noexcept { std::free(memory); }
+void releaseHost(std::byte* memory) noexcept {
+  const auto bytes = static_cast<int64_t>(malloc_usable_size(memory));
+  bytes >= kLeastCachedBytes ? cacheBlock(memory, bytes) : std::free(memory);
+}
 
 Scratch::Scratch(int64_t bytes) {
   if (bytes == 0) return;

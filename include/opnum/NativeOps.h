@@ -19,6 +19,7 @@
 #include "opnum/npy.h"
 #include "opnum/ops.h"
 #include "opnum/random.h"
+#include "opnum/selection.h"
 #include "opnum/shape_info.h"
 #include "opnum/types.h"
 
@@ -52,6 +53,8 @@ OPNUM_API opnumStatus opnumContextSetNumThreads(opnumContext* context, int32_t c
 /* Uninitialised memory on the context's device, aligned to 64 bytes. */
 OPNUM_API opnumStatus opnumAllocate(opnumContext* context, int64_t bytes, void** memory);
 OPNUM_API void opnumFree(opnumContext* context, void* memory);
+/* Gives the large blocks of host memory that are kept for reuse back to the system. */
+OPNUM_API void opnumFreeCachedMemory(void);
 
 /* ---- The catalogue ---- */
 

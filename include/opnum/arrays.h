@@ -15,6 +15,12 @@ typedef struct opnumArray {
   const int64_t* shapeInfo;
 } opnumArray;
 
+/* A dense array that a call has allocated. Free its data with opnumFree and the call's context. */
+typedef struct opnumNewArray {
+  void* data;
+  int64_t shapeInfo[68]; /* OPNUM_MAX_SHAPE_INFO_LENGTH */
+} opnumNewArray;
+
 /* The inputs are only read. z may have any dtype of their kind or a higher one; opnumConcatResult
  * gives the one in which they meet. */
 OPNUM_API opnumStatus opnumConcatResult(const opnumArray* inputs, int32_t inputCount, int32_t axis,

@@ -9,9 +9,8 @@
 
 OPNUM_BEGIN_C
 
-/* Reads versions 1 to 3, in either byte order and in C or Fortran order. `shapeInfo` has room for
- * OPNUM_MAX_SHAPE_INFO_LENGTH values. Free *data with opnumFree and a null context. */
-OPNUM_API opnumStatus opnumNpyLoadFile(const char* path, void** data, int64_t* shapeInfo);
+/* Reads versions 1 to 3, in either byte order and in C or Fortran order. */
+OPNUM_API opnumStatus opnumNpyLoadFile(const char* path, opnumNewArray* result);
 
 /* Writes a file for each array. If one cannot be written, no old file is replaced. */
 OPNUM_API opnumStatus opnumNpySaveFiles(const char* const* paths, const opnumArray* arrays,

@@ -14,7 +14,7 @@ struct Index {
   Index() {
     for (const auto table : {arithmeticOps(), reductionOps(), shapeOps(), indexingOps(),
                              creationOps(), convolutionOps(), imageOps(), layerOps(), lossOps(),
-                             recurrentOps(), gradientOps(), updaterOps()}) {
+                             recurrentOps(), gradientOps(), updaterOps(), standardOps()}) {
       for (const NamedOp& op : table) add(op);
     }
   }

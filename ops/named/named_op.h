@@ -109,6 +109,7 @@ struct NamedOp {
 
   void checkInputCount(size_t count) const;
   [[nodiscard]] std::string_view name() const { return names.substr(0, names.find(' ')); }
+  [[nodiscard]] bool isOurOwn() const { return names.starts_with("opnum_"); }
   [[nodiscard]] bool has(Trait trait) const { return (traits & trait) != 0; }
   [[nodiscard]] bool needsValueOf(size_t input, const NodeOutline& node) const {
     return isSetting != nullptr && isSetting(input, node);
@@ -148,6 +149,7 @@ std::span<const NamedOp> lossOps();
 std::span<const NamedOp> recurrentOps();
 std::span<const NamedOp> reductionOps();
 std::span<const NamedOp> shapeOps();
+std::span<const NamedOp> standardOps();
 std::span<const NamedOp> updaterOps();
 
 std::vector<int32_t> axesFrom(Sizes axes);

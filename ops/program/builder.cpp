@@ -179,18 +179,24 @@ Ref ProgramBuilder::apply(const OpInfo& op, std::vector<Ref> operands, Numbers p
   return z;
 }
 
-Ref ProgramBuilder::indexRows(const Ref& indexes, const Ref& indexed) {
+Ref ProgramBuilder::asIndexes(const Ref& indexes) {
   if (kindOf(indexes.dtype) != Kind::kInteger && indexes.length() > 0) {
     fail(OPNUM_WRONG_DTYPE, "indices must be integers, not ", indexes.dtype);
   }
+  // A huge unsigned index must not wrap to a negative one, which would count from the end.
+  return cast(indexes.dtype == DType::UINT64 ? apply("minimum", indexes, 0x1p62) : indexes,
+              DType::INT64);
+}
+
+Ref ProgramBuilder::indexRows(const Ref& indexes, const Ref& indexed) {
+  const Ref places = asIndexes(indexes);
   if (indexes.rank() == 0 || indexes.shape.back() > indexed.rank()) {
     fail(OPNUM_WRONG_SHAPE, "indices of shape ", indexes.shape,
          " do not address the axes of shape ", indexed.shape);
   }
-  // A huge unsigned index must not wrap to a negative one, which would count from the end.
-  const Ref bounded = indexes.dtype == DType::UINT64 ? apply("minimum", indexes, 0x1p62) : indexes;
+
   const int64_t count = productOf(Sizes(indexes.shape).first(indexes.rank() - 1));
-  return reshape(cast(bounded, DType::INT64), std::array{count, indexes.shape.back()});
+  return reshape(places, std::array{count, indexes.shape.back()});
 }
 
 Ref ProgramBuilder::gather(const Ref& x, const Ref& indexes) {

@@ -90,6 +90,9 @@ class ProgramBuilder {
   // Both are float32 or both float64.
   Ref contract(const Ref& x, int depthRank, const Ref& y);
 
+  // int64, from any integers.
+  Ref asIndexes(const Ref& indexes);
+
   // The last axis of `indexes` addresses x's leading axes. `target` is a copy that nothing has
   // read.
   Ref gather(const Ref& x, const Ref& indexes);

@@ -49,6 +49,10 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <argLine>-Xcheck:jni</argLine>
+          <environmentVariables>
+            <!-- So that a use after free is not hidden. -->
+            <OPNUM_CACHE_BYTES>0</OPNUM_CACHE_BYTES>
+          </environmentVariables>
         </configuration>
       </plugin>
     </plugins>

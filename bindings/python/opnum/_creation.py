@@ -4,6 +4,7 @@ import math
 
 from . import _core
 from ._core import Array, DType
+from ._manipulation import stack
 from ._typing import ArrayLike, Device, DTypeLike, Out, Shape
 
 _ASSIGN = _core.op_named("assign")
@@ -165,3 +166,44 @@ def result_type(*arrays_and_dtypes: ArrayLike | DType) -> DType:
     for number in numbers:
         result = _core.add(empty(0, dtype=result), type(number)()).dtype
     return result
+
+
+def linspace(
+    start: complex,
+    stop: complex,
+    /,
+    num: int,
+    *,
+    dtype: DTypeLike | None = None,
+    device: Device = None,
+    endpoint: bool = True,
+) -> Array:
+    """`num` evenly spaced values from start, of which the last is stop if `endpoint`."""
+    if num < 0:
+        raise ValueError(f"linspace cannot make {num} values")
+
+    def between(first: float, last: float) -> Array:
+        count = num if endpoint else num + 1
+        return _core.call_named("lin_space", (), [first, last], [count], [], ("float64",))[0][:num]
+
+    first, last = complex(start), complex(stop)
+    values = between(first.real, last.real)
+    if result_type(start, stop).kind == "c":
+        parts = stack((values, between(first.imag, last.imag)), axis=1)
+        values = _core.reinterpret(parts, _core.complex128, num)
+    return astype(values, values.dtype if dtype is None else dtype, copy=False, device=device)
+
+
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    *,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    device: Device = None,
+) -> Array:
+    """A matrix with ones on its diagonal k, and zeros elsewhere."""
+    sizes = [n_rows, n_rows if n_cols is None else n_cols, k]
+    dtypes = () if dtype is None else (dtype,)
+    return _core.call_named("opnum_eye", (), [], sizes, [], dtypes)[0].to_device(device or "cpu")

@@ -2,9 +2,11 @@
 
 import operator
 from collections.abc import Sequence
+from typing import Literal
 
 from . import _core
 from ._core import Array, OutOfRangeError
+from ._named import deliver, named
 from ._typing import ArrayLike, Axes, Index, Out, Shape
 
 
@@ -14,12 +16,20 @@ def resolve_axis(axis: int, rank: int) -> int:
     return operator.index(axis) % rank
 
 
+def _listed(values: int | Sequence[int]) -> list[int]:
+    return list(values) if isinstance(values, Sequence) else [values]
+
+
+def resolve_axes(axes: Axes, rank: int) -> list[int]:
+    chosen = [resolve_axis(axis, rank) for axis in (range(rank) if axes is None else _listed(axes))]
+    if len(set(chosen)) != len(chosen):
+        raise ValueError(f"an axis is listed twice in {axes}")
+    return chosen
+
+
 def _index_at(axes: Axes, rank: int, item: Index) -> tuple[Index, ...]:
     """An index with `item` at those axes, and whole slices elsewhere."""
-    given = range(rank) if axes is None else axes if isinstance(axes, Sequence) else (axes,)
-    chosen = {resolve_axis(axis, rank) for axis in given}
-    if len(chosen) != len(given):
-        raise ValueError(f"an axis is listed twice in {axes}")
+    chosen = resolve_axes(axes, rank)
     return tuple(item if axis in chosen else slice(None) for axis in range(rank))
 
 
@@ -43,16 +53,21 @@ def broadcast_to(x: ArrayLike, /, shape: Shape) -> Array:
     return _core.broadcast(_core.as_array(x), shape)
 
 
-def broadcast_arrays(*arrays: ArrayLike) -> list[Array]:
+def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
     """Views of the arrays in the shape to which they all broadcast."""
     own = [_core.as_array(array) for array in arrays]
-    return [_core.broadcast(array, _core.broadcast_shape(own)) for array in own]
+    return tuple(_core.broadcast(array, _core.broadcast_shape(own)) for array in own)
 
 
-def expand_dims(x: ArrayLike, /, axis: int = 0) -> Array:
-    """A view with a new axis of size 1."""
+def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
+    """The shape to which those all broadcast."""
+    return _core.broadcast_shape([broadcast_to(False, shape) for shape in ((), *shapes)])
+
+
+def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> Array:
+    """A view with new axes of size 1, at those places in the result."""
     array = _core.as_array(x)
-    return array[_index_at(axis, array.ndim + 1, None)]
+    return array[_index_at(axis, array.ndim + len(_listed(axis)), None)]
 
 
 def squeeze(x: ArrayLike, /, axis: int | Sequence[int]) -> Array:
@@ -80,3 +95,64 @@ def concat(arrays: Sequence[ArrayLike], /, *, axis: int | None = 0, out: Out = N
 def stack(arrays: Sequence[ArrayLike], /, *, axis: int = 0, out: Out = None) -> Array:
     """Join arrays of one shape along a new axis."""
     return _core.join([expand_dims(array, axis) for array in arrays], axis, out)
+
+
+def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
+    """Views of the slices along an axis."""
+    return tuple(moveaxis(x, axis, 0))
+
+
+def moveaxis(
+    x: ArrayLike, source: int | Sequence[int], destination: int | Sequence[int], /
+) -> Array:
+    """A view with some axes in new places, and the others in their order."""
+    array = _core.as_array(x)
+    moved, places = (resolve_axes(axes, array.ndim) for axes in (source, destination))
+    if len(moved) != len(places):
+        raise ValueError(f"cannot move axes {source} to {destination}: their numbers differ")
+    order = [axis for axis in range(array.ndim) if axis not in moved]
+    for place, axis in sorted(zip(places, moved, strict=True)):
+        order.insert(place, axis)
+    return _core.permute(array, order)
+
+
+def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
+    """Coordinate arrays from vectors. With "xy", the first two axes are swapped."""
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"indexing is {indexing!r}, but must be 'xy' or 'ij'")
+    axes = list(range(len(arrays)))
+    if indexing == "xy":
+        axes[:2] = axes[:2][::-1]
+    spread = [
+        reshape(
+            array, [_core.as_array(array).size if each == axis else 1 for each in range(len(axes))]
+        )
+        for array, axis in zip(arrays, axes, strict=True)
+    ]
+    return tuple(_core.positive(array) for array in broadcast_arrays(*spread))
+
+
+def repeat(x: ArrayLike, repeats: ArrayLike, /, *, axis: int | None = None) -> Array:
+    """Repeat each slice along an axis, or each element: all equally often, or each by its count."""
+    return _core.repeat(reshape(x, -1) if axis is None else x, repeats, axis or 0)
+
+
+def tile(x: ArrayLike, repetitions: Shape, /, *, out: Out = None) -> Array:
+    """The whole array, that many times along each of its last axes."""
+    array, counts = _core.as_array(x), _listed(repetitions)
+    missing = array.ndim - len(counts)
+    return named("tile", (array[(None,) * -missing + (...,)],), [1] * missing + counts, out)
+
+
+def roll(x: ArrayLike, /, shift: Shape, *, axis: Axes = None, out: Out = None) -> Array:
+    """Shift elements along axes, or along the flattened array, and bring the last ones round."""
+    array = _core.as_array(x)
+    if axis is None:
+        return deliver(reshape(roll(reshape(array, -1), shift, axis=0), array.shape), out)
+    axes, shifts = _listed(axis), _listed(shift)
+    if not isinstance(shift, Sequence):
+        shifts *= len(axes)
+    if len(shifts) != len(axes):
+        raise ValueError(f"there are shifts {shift} for axes {axis}")
+    pairs = [value for pair in zip(axes, shifts, strict=True) for value in pair]
+    return named("opnum_roll", (array,), pairs, out)

@@ -5,8 +5,9 @@
 
 from . import _core
 from ._core import KEEP_DIMS, PROMOTE, Array, Op
-from ._creation import astype, full
+from ._creation import astype, full, result_type
 from ._manipulation import concat, resolve_axis
+from ._named import named
 from ._typing import ArrayLike, Axes, DTypeLike, Out
 
 _SUM = _core.op_named("sum")
@@ -205,3 +206,30 @@ def cumulative_prod(
 ) -> Array:
     """Running products along an axis, which start from 1 if `include_initial`."""
     return _running(_CUMULATIVE_PROD, x, axis, dtype, 1 if include_initial else None, out)
+
+
+def diff(
+    x: ArrayLike,
+    /,
+    *,
+    axis: int = -1,
+    n: int = 1,
+    prepend: ArrayLike | None = None,
+    append: ArrayLike | None = None,
+    out: Out = None,
+) -> Array:
+    """The differences of neighbours along an axis, taken n times, after joining any ends on."""
+    array = _core.as_array(x)
+
+    def slab(end: ArrayLike) -> Array:
+        if type(end) not in (bool, int, float, complex):
+            return _core.as_array(end)
+        shape = list(array.shape)
+        shape[resolve_axis(axis, array.ndim)] = 1
+        return full(shape, end, dtype=result_type(array, end), device=array.device)
+
+    if prepend is not None or append is not None:
+        array = concat(
+            [slab(part) for part in (prepend, array, append) if part is not None], axis=axis
+        )
+    return named("opnum_diff", (array,), [axis, n], out)

@@ -1,7 +1,11 @@
 """Choosing and ordering elements."""
 
+from typing import Literal
+
 from . import _core
 from ._core import PROMOTE, Array
+from ._creation import full, result_type
+from ._named import named
 from ._typing import ArrayLike, Out
 
 _CLIP = _core.op_named("clip")
@@ -44,3 +48,50 @@ def argsort(
 ) -> Array:
     """The indexes that sort x. It is always stable, and NaN goes last in either direction."""
     return _core.call(_ARGSORT, (x,), out, 0, axis, (descending,), None)
+
+
+def take(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = None, out: Out = None) -> Array:
+    """The slices at those indexes along an axis, which only a vector need not name."""
+    array = _core.as_array(x)
+    if axis is None and array.ndim != 1:
+        raise ValueError(f"take needs an axis for an array of shape {array.shape}")
+    return named("gather", (array, indices), [axis or 0], out)
+
+
+def take_along_axis(
+    x: ArrayLike, indices: ArrayLike, /, *, axis: int = -1, out: Out = None
+) -> Array:
+    """From each line along the axis, the elements at its own indexes, such as `argsort` gives."""
+    return named("opnum_take_along_axis", (x, indices), [axis], out)
+
+
+def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
+    """The coordinates of the elements that are not 0, row-major: one vector for each axis."""
+    return tuple(_core.nonzero(x))
+
+
+def searchsorted(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    *,
+    side: Literal["left", "right"] = "left",
+    sorter: ArrayLike | None = None,
+) -> Array:
+    """Where each of x2 would go in the ascending vector x1, or in x1[sorter]. NaN goes last."""
+    if side not in ("left", "right"):
+        raise ValueError(f"side is {side!r}, but must be 'left' or 'right'")
+    ordered = _core.as_array(x1) if sorter is None else take(x1, sorter)
+    if isinstance(x2, float) or (isinstance(x2, int) and ordered.dtype.kind == "f"):
+        x2 = full((), x2, dtype=result_type(ordered, x2), device=ordered.device)
+    return _core.search_sorted(ordered, x2, side == "right")
+
+
+def tril(x: ArrayLike, /, *, k: int = 0, out: Out = None) -> Array:
+    """Each matrix, with zeros above its diagonal k."""
+    return named("opnum_tril", (x,), [k], out)
+
+
+def triu(x: ArrayLike, /, *, k: int = 0, out: Out = None) -> Array:
+    """Each matrix, with zeros below its diagonal k."""
+    return named("opnum_triu", (x,), [k], out)

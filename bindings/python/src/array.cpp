@@ -36,6 +36,10 @@ PyObject* exceptionFor(opnumStatus status) {
   }
 }
 
+std::shared_ptr<void> ownerOf(void* memory, opnumContext* context) {
+  return {memory, [context](void* owned) { opnumFree(context, owned); }};
+}
+
 ShapeInfo denseShapeInfo(int32_t dtype, std::span<const int64_t> shape) {
   ShapeInfo info;
   check(opnumMakeShapeInfo(dtype, static_cast<int32_t>(shape.size()), shape.data(), nullptr,
@@ -70,12 +74,15 @@ Array::Array(const int64_t* shapeInfo, opnumContext* context) : context_(context
   setLayout(shapeInfo);
   void* memory = nullptr;
   check(opnumAllocate(context, layout_.endByte, &memory));
-  owner_ = {memory, [context](void* owned) { opnumFree(context, owned); }};
+  owner_ = ownerOf(memory, context);
   data_ = static_cast<char*>(memory);
 }
 
 Array::Array(int32_t dtype, std::span<const int64_t> shape, opnumContext* context)
     : Array(denseShapeInfo(dtype, shape).data(), context) {}
+
+Array::Array(const opnumNewArray& made, opnumContext* context)
+    : Array(made.data, made.shapeInfo, ownerOf(made.data, context), false, context) {}
 
 Array::Array(void* data, const int64_t* shapeInfo, std::shared_ptr<void> owner, bool isReadOnly,
              opnumContext* context)

@@ -50,6 +50,9 @@ class Array {
   explicit Array(const int64_t* shapeInfo, opnumContext* context = nullptr);
   Array(int32_t dtype, std::span<const int64_t> shape, opnumContext* context = nullptr);
 
+  // Takes over its memory.
+  Array(const opnumNewArray& made, opnumContext* context);
+
   // `owner` keeps the memory alive. It is released while the GIL is held.
   Array(void* data, const int64_t* shapeInfo, std::shared_ptr<void> owner, bool isReadOnly,
         opnumContext* context = nullptr);
@@ -60,6 +63,7 @@ class Array {
 
   [[nodiscard]] char* data() const { return data_; }
   [[nodiscard]] const int64_t* shapeInfo() const { return shapeInfo_.data(); }
+  [[nodiscard]] opnumArray raw() const { return {data_, shapeInfo()}; }
   [[nodiscard]] const opnumLayout& layout() const { return layout_; }
   [[nodiscard]] int32_t dtype() const { return layout_.dtype; }
   [[nodiscard]] int32_t rank() const { return layout_.rank; }

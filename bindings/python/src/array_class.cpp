@@ -104,6 +104,10 @@ void defineArray(nb::module_& module) {
            [](nb::handle self) {
              return nb::module_::import_("opnum._printing").attr("describe")(self);
            })
+      .def("__reduce_ex__",
+           [](nb::handle self, int protocol) {
+             return nb::module_::import_("opnum._storage").attr("reduce")(self, protocol);
+           })
       .def("__copy__", [](const Array& self) { return self.copyAs(self.dtype()); })
       .def("__deepcopy__",
            [](const Array& self, nb::handle /*memo*/) { return self.copyAs(self.dtype()); })

@@ -23,7 +23,7 @@ class ArrayList {
     arrays_ = operands.gather();
     context = operands.context();
     for (const Array& array : arrays_) {
-      raw_.push_back({array.data(), array.shapeInfo()});
+      raw_.push_back(array.raw());
       length += array.layout().length;
     }
   }

@@ -30,5 +30,6 @@ void defineArray(nb::module_& module);
 void defineViewFunctions(nb::module_& module);
 void defineArrayOps(nb::module_& module);
 void defineNamedOps(nb::module_& module);
+void defineStorage(nb::module_& module);
 
 }  // namespace opnum::python

@@ -8,6 +8,8 @@
 #include "bindings/python/src/device.h"
 #include "bindings/python/src/exchange.h"
 #include "bindings/python/src/graph.h"
+#include "bindings/python/src/operators.h"
+#include "bindings/python/src/selection.h"
 #include "bindings/python/src/tracing.h"
 
 namespace opnum::python {
@@ -137,6 +139,10 @@ void defineCreation(nb::module_& module) {
 
 void defineSettings(nb::module_& module) {
   module.attr("__version__") = opnumVersion();
+  module.attr("__array_api_version__") = kStandardVersions.back();
+  module.attr("MAX_RANK") = OPNUM_MAX_RANK;
+  module.def("free_cached_memory", opnumFreeCachedMemory,
+             "Gives the freed memory that is kept for reuse back to the system.");
   module.def("get_num_threads", opnumGetNumThreads, "The most threads that one call uses.");
   module.def(
       "set_num_threads", [](int32_t count) { check(opnumSetNumThreads(count)); },
@@ -173,5 +179,7 @@ NB_MODULE(_core, module) {
   defineCreation(module);
   defineFunctions(module);
   defineGraph(module);
+  defineSelection(module);
   defineSettings(module);
+  defineStorage(module);
 }

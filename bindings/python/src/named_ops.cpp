@@ -38,7 +38,7 @@ nb::list compute(const char* name, const nb::tuple& inputs, const opnumArguments
   std::vector<opnumArray> raw;
   const auto describe = [&] {
     raw.clear();
-    for (const Array& array : arrays) raw.push_back({array.data(), array.shapeInfo()});
+    for (const Array& array : arrays) raw.push_back(array.raw());
     return opnumNamedCall{name, 0, raw.data(), static_cast<int32_t>(inputCount), arguments};
   };
   opnumNamedCall call = describe();

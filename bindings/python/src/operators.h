@@ -1,6 +1,7 @@
 // What arrays and traced values have in common.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "bindings/python/src/call.h"
@@ -8,8 +9,22 @@
 
 namespace opnum::python {
 
+// Of the Array API standard. The last is the one that we follow; code for the others works too.
+inline constexpr std::array kStandardVersions = {"2021.12", "2022.12", "2023.12", "2024.12",
+                                                 "2025.12"};
+
+inline nb::object namespaceFor(nb::handle /*array*/, nb::handle version) {
+  const auto isWanted = [&](const char* known) { return version.equal(nb::str(known)); };
+  if (!version.is_none() && std::ranges::none_of(kStandardVersions, isWanted))
+    raiseError(PyExc_ValueError, "opnum follows version %s of the standard, and not %R",
+               kStandardVersions.back(), version.ptr());
+  return nb::module_::import_("opnum");
+}
+
 template <class Self>
 void defineAttributes(nb::class_<Self>& array) {
+  array.def("__array_namespace__", namespaceFor, nb::kw_only(),
+            nb::arg("api_version") = nb::none());
   array.def_prop_ro("dtype", [](const Self& self) { return dtypeObject(self.dtype()); })
       .def_prop_ro("shape", [](const Self& self) { return toTuple(self.shape()); })
       .def_prop_ro("ndim", &Self::rank)

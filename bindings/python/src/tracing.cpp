@@ -91,6 +91,10 @@ const Traced* asTraced(nb::handle object) {
   return object.type().is(kType) && nb::inst_ready(object) ? nb::inst_ptr<Traced>(object) : nullptr;
 }
 
+void refuseToTrace(const char* functions) {
+  raiseError(traceError, "%s cannot be traced", functions);
+}
+
 void refuseTracedOut(nb::handle out) {
   if (out.is_valid() && !out.is_none())
     raiseError(traceError, "%s", "out cannot be used while tracing; give it to the fused function");

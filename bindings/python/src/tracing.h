@@ -60,6 +60,7 @@ const Traced* findTraced(const Objects& objects) {
 }
 
 void refuseTracedOut(nb::handle out);
+[[noreturn]] void refuseToTrace(const char* functions);
 
 void defineTracing(nb::module_& module);
 

@@ -6,28 +6,11 @@
 
 #include "bindings/python/src/conversion.h"
 #include "bindings/python/src/operators.h"
+#include "bindings/python/src/selection.h"
 #include "bindings/python/src/tracing.h"
 
 namespace opnum::python {
 namespace {
-
-opnumIndex toIndex(nb::handle item) {
-  if (item.is_none()) return {OPNUM_INDEX_NEW_AXIS, 0, 0, 0};
-  if (item.is(Py_Ellipsis)) return {OPNUM_INDEX_ELLIPSIS, 0, 0, 0};
-  if (PySlice_Check(item.ptr())) {
-    opnumIndex slice{OPNUM_INDEX_SLICE, 0, 0, 0};
-    if (PySlice_Unpack(item.ptr(), &slice.start, &slice.stop, &slice.step) != 0)
-      throw nb::python_error();
-    return slice;
-  }
-  const Py_ssize_t position = PyNumber_AsSsize_t(item.ptr(), nullptr);
-  if (PyErr_Occurred() != nullptr || PyBool_Check(item.ptr())) {
-    PyErr_Clear();
-    raiseError(PyExc_IndexError, "an index is an integer, a slice, None or ..., not %s",
-               Py_TYPE(item.ptr())->tp_name);
-  }
-  return {OPNUM_INDEX_AT, position, 0, 0};
-}
 
 std::vector<opnumIndex> toIndexes(nb::handle key) {
   std::vector<opnumIndex> indexes;
@@ -57,6 +40,7 @@ Traced reshaped(const Traced& x, const std::vector<int64_t>& sizes, std::optiona
 }
 
 Array indexed(const Array& array, nb::handle key) {
+  if (holdsArrays(key)) return selected(array, key);
   const std::vector<opnumIndex> indexes = toIndexes(key);
   ShapeInfo info;
   int64_t offset = 0;
@@ -144,7 +128,8 @@ size_t length(const Self& array) {
 
 void assignAt(const Array& self, nb::handle key, nb::handle value) {
   const std::optional<Array> shared = shareMemory(value, true);
-  indexed(self, key).assign(shared ? *shared : toArray(value, self.dtype()));
+  const Array values = shared ? *shared : toArray(value, self.dtype());
+  holdsArrays(key) ? assignSelected(self, key, values) : indexed(self, key).assign(values);
 }
 
 template <class Self>

@@ -154,16 +154,9 @@ public final class NDArray extends Operations<NDArray> implements AutoCloseable 
   /** Reads a .npy file, in either byte order and in C or Fortran order. */
   public static NDArray load(Path path) {
     try (Frame frame = Frame.open()) {
-      long data = frame.reserve(Long.BYTES);
-      long info = frame.reserve(ShapeInfo.MOST_BYTES);
-      NativeOps.npyLoadFile(frame.path(path), data, info);
-      long address = frame.getLong(data);
-      return new NDArray(
-          frame,
-          info,
-          new Storage(Device.CPU, ShapeInfo.endByte(frame, info), address),
-          address,
-          true);
+      long made = frame.reserve(Structs.NewArray.SIZEOF);
+      NativeOps.npyLoadFile(frame.path(path), made);
+      return adopt(frame, Device.CPU, made);
     }
   }
 
@@ -370,6 +363,13 @@ public final class NDArray extends Operations<NDArray> implements AutoCloseable 
     long ownShapeInfo = device == Device.CPU ? address + ((bytes + 7) & -8) : 0;
     return new NDArray(
         frame, shapeInfo, layout, new Storage(device, bytes, address), address, true, ownShapeInfo);
+  }
+
+  /** Takes over an {@code opnumNewArray} in the frame. */
+  static NDArray adopt(Frame frame, Device device, long made) {
+    long info = made + Structs.NewArray.SHAPE_INFO;
+    long address = frame.getLong(made + Structs.NewArray.DATA);
+    return new NDArray(frame, info, new Storage(device, ShapeInfo.endByte(frame, info), address), address, true);
   }
 
   /** Its address, which lasts while the frame is open and the storage is held. */

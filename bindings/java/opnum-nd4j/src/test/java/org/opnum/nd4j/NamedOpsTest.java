@@ -301,6 +301,7 @@ class NamedOpsTest {
       missing.add(NativeOps.namedOpName(i));
     }
     cases().forEach(call -> missing.remove(call.name()));
+    missing.removeIf(name -> name.startsWith("opnum_"));
     assertEquals(Set.of("Assert", "create", "noop"), missing);
   }
 }

@@ -1,0 +1,17 @@
+"""Calls of the named ops that the standard's functions are made of."""
+
+from collections.abc import Sequence
+
+from . import _core
+from ._core import Array
+from ._typing import ArrayLike, Out
+
+
+def deliver(result: Array, out: Out) -> Array:
+    return result if out is None else _core.positive(result, out=out)
+
+
+def named(
+    op: str, inputs: tuple[ArrayLike, ...], integers: Sequence[int], out: Out = None
+) -> Array:
+    return deliver(_core.call_named(op, inputs, [], list(integers), [], ())[0], out)

@@ -1,0 +1,180 @@
+// The calls of opnum/selection.h.
+
+#include "bindings/python/src/selection.h"
+
+#include <nanobind/stl/vector.h>
+
+#include "bindings/python/src/conversion.h"
+#include "bindings/python/src/device.h"
+#include "bindings/python/src/tracing.h"
+
+namespace opnum::python {
+namespace {
+
+nb::tuple itemsOf(nb::handle key) {
+  return PyTuple_Check(key.ptr()) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key);
+}
+
+bool isPlainIndex(nb::handle item) {
+  return PyLong_CheckExact(item.ptr()) || PySlice_Check(item.ptr()) || item.is_none() ||
+         item.is(Py_Ellipsis);
+}
+
+// An integer array of rank 0 is an integer.
+std::optional<Array> asIndexArray(nb::handle item) {
+  if (isPlainIndex(item) || asTraced(item) != nullptr) return {};
+  std::optional<Array> array = tryToArray(item);
+  if (!array || kindOf(array->dtype()) == 'b') return array;
+  const bool isIntegral = kindOf(array->dtype()) == 'i' || kindOf(array->dtype()) == 'u';
+  if (array->rank() == 0) return {};
+  if (!isIntegral && array->layout().length > 0)
+    raiseError(PyExc_IndexError, "an index array holds integers or bools, not %s",
+               opnumDtypeName(array->dtype()));
+  return array;
+}
+
+// Index arrays may come from the host, as in PyTorch and CuPy.
+class Selectors {
+ public:
+  Selectors(nb::handle key, opnumContext* context) {
+    const nb::tuple items = itemsOf(key);
+    arrays_.reserve(items.size());
+    for (const nb::handle item : items) {
+      const std::optional<Array> array = asIndexArray(item);
+      if (!array) {
+        raw_.push_back({toIndex(item), {}});
+        continue;
+      }
+      if (array->context() != nullptr) requireOn(context, *array);
+      raw_.push_back({{}, arrays_.emplace_back(array->on(context)).raw()});
+      work = std::max(work, array->layout().length);
+    }
+  }
+
+  [[nodiscard]] const opnumSelector* data() const { return raw_.data(); }
+  [[nodiscard]] int32_t count() const { return static_cast<int32_t>(raw_.size()); }
+
+  int64_t work = 0;
+
+ private:
+  std::vector<Array> arrays_;
+  std::vector<opnumSelector> raw_;
+};
+
+Array readOperand(nb::handle object) {
+  if (asTraced(object) != nullptr)
+    refuseToTrace("nonzero, repeat, searchsorted, isin and the unique functions");
+  return toArray(object);
+}
+
+// call(context, first, second, result)
+template <class Call>
+Array fromPair(nb::handle first, nb::handle second, const Call& call) {
+  Operands operands;
+  for (const nb::handle object : {first, second})
+    isPlainData(object) ? operands.read(object) : operands.add(readOperand(object));
+  const std::vector<Array> arrays = operands.gather();
+  const std::array raw = {arrays[0].raw(), arrays[1].raw()};
+  opnumNewArray result;
+  runNative(arrays[0].layout().length + arrays[1].layout().length,
+            [&] { return call(operands.context(), raw.data(), &raw[1], &result); });
+  return {result, operands.context()};
+}
+
+Array nonzero(nb::handle object) {
+  const Array x = readOperand(object);
+  const opnumArray raw = x.raw();
+  opnumNewArray result;
+  runNative(x.layout().length, [&] { return opnumNonzero(x.context(), &raw, &result); });
+  return {result, x.context()};
+}
+
+// The values, and those of the other results that are wanted.
+std::vector<Array> unique(nb::handle object, bool wantsFirsts, bool wantsInverse,
+                          bool wantsCounts) {
+  const Array x = readOperand(object);
+  const opnumArray raw = x.raw();
+  std::array<opnumNewArray, 4> made;
+  const std::array results = {made.data(), wantsFirsts ? &made[1] : nullptr,
+                              wantsInverse ? &made[2] : nullptr, wantsCounts ? &made[3] : nullptr};
+  runNative(x.layout().length, [&] {
+    return opnumUnique(x.context(), &raw, results[0], results[1], results[2], results[3]);
+  });
+  std::vector<Array> arrays;
+  for (const opnumNewArray* result : results) {
+    if (result != nullptr) arrays.emplace_back(*result, x.context());
+  }
+  return arrays;
+}
+
+}  // namespace
+
+opnumIndex toIndex(nb::handle item) {
+  if (item.is_none()) return {OPNUM_INDEX_NEW_AXIS, 0, 0, 0};
+  if (item.is(Py_Ellipsis)) return {OPNUM_INDEX_ELLIPSIS, 0, 0, 0};
+  if (PySlice_Check(item.ptr())) {
+    opnumIndex slice{OPNUM_INDEX_SLICE, 0, 0, 0};
+    if (PySlice_Unpack(item.ptr(), &slice.start, &slice.stop, &slice.step) != 0)
+      throw nb::python_error();
+    return slice;
+  }
+  const Py_ssize_t position = PyNumber_AsSsize_t(item.ptr(), nullptr);
+  if (PyErr_Occurred() != nullptr || PyBool_Check(item.ptr())) {
+    PyErr_Clear();
+    raiseError(PyExc_IndexError,
+               "an index is an integer, a slice, None, ... or, outside fuse, an array of integers "
+               "or bools, not %s",
+               Py_TYPE(item.ptr())->tp_name);
+  }
+  return {OPNUM_INDEX_AT, position, 0, 0};
+}
+
+bool holdsArrays(nb::handle key) {
+  if (isPlainIndex(key)) return false;
+  for (const nb::handle item : itemsOf(key)) {
+    if (PyList_Check(item.ptr()) || asIndexArray(item)) return true;
+  }
+  return false;
+}
+
+Array selected(const Array& x, nb::handle key) {
+  const Selectors selectors(key, x.context());
+  const opnumArray raw = x.raw();
+  opnumNewArray result;
+  runNative(x.layout().length + selectors.work, [&] {
+    return opnumSelect(x.context(), &raw, selectors.data(), selectors.count(), &result);
+  });
+  return {result, x.context()};
+}
+
+void assignSelected(const Array& z, nb::handle key, const Array& values) {
+  const Selectors selectors(key, z.context());
+  const Array source = values.on(z.context());
+  const std::array raw = {opnumArray{z.writableData(), z.shapeInfo()}, source.raw()};
+  runNative(z.layout().length + selectors.work, [&] {
+    return opnumAssignSelected(z.context(), raw.data(), selectors.data(), selectors.count(),
+                               &raw[1]);
+  });
+}
+
+void defineSelection(nb::module_& module) {
+  module.def("nonzero", nonzero)
+      .def("unique", unique)
+      .def("is_in",
+           [](nb::handle x, nb::handle members) { return fromPair(x, members, opnumIsIn); })
+      .def("repeat",
+           [](nb::handle x, nb::handle counts, int32_t axis) {
+             return fromPair(x, counts,
+                             [&](opnumContext* context, auto* first, auto* second, auto* result) {
+                               return opnumRepeat(context, first, second, axis, result);
+                             });
+           })
+      .def("search_sorted", [](nb::handle sorted, nb::handle values, bool isRight) {
+        return fromPair(sorted, values,
+                        [&](opnumContext* context, auto* first, auto* second, auto* result) {
+                          return opnumSearchSorted(context, first, second, isRight ? 1 : 0, result);
+                        });
+      });
+}
+
+}  // namespace opnum::python

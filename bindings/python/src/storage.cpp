@@ -1,0 +1,45 @@
+// What saving and pickling need.
+
+#include "bindings/python/src/call.h"
+#include "bindings/python/src/conversion.h"
+
+namespace opnum::python {
+namespace {
+
+Array loadNpy(const nb::bytes& path) {
+  opnumNewArray result;
+  runNative(INT64_MAX, [&] { return opnumNpyLoadFile(path.c_str(), &result); });
+  return {result, nullptr};
+}
+
+void saveNpy(const nb::bytes& path, const Array& array) {
+  const Array onHost = array.on(nullptr);
+  const opnumArray raw = onHost.raw();
+  const char* name = path.c_str();
+  runNative(INT64_MAX, [&] { return opnumNpySaveFiles(&name, &raw, 1); });
+}
+
+// The bytes of a row-major array as another one. They are copied if they are misaligned for it.
+Array reinterpreted(const Array& source, nb::handle dtype, nb::handle shape) {
+  const std::vector<int64_t> sizes = toIntegers(shape);
+  ShapeInfo info;
+  check(opnumMakeShapeInfo(dtypeCode(dtype), static_cast<int32_t>(sizes.size()), sizes.data(),
+                           nullptr, info.data()));
+  const Array view = source.view(info.data());
+  if (source.layout().isRowMajor == 0 || view.layout().endByte != source.layout().endByte) {
+    raiseError(PyExc_ValueError, "%s of shape %R needs %zd contiguous bytes, but there are %zd",
+               opnumDtypeName(view.dtype()), shape.ptr(), view.layout().endByte,
+               source.layout().endByte);
+  }
+  const bool isAligned =
+      reinterpret_cast<uintptr_t>(source.data()) % opnumDtypeSize(view.dtype()) == 0;
+  return isAligned ? view : source.copyAs(source.dtype()).view(info.data());
+}
+
+}  // namespace
+
+void defineStorage(nb::module_& module) {
+  module.def("load_npy", loadNpy).def("save_npy", saveNpy).def("reinterpret", reinterpreted);
+}
+
+}  // namespace opnum::python

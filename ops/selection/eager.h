@@ -1,0 +1,49 @@
+#pragma once
+
+#include <initializer_list>
+
+#include "ops/call.h"
+
+namespace opnum {
+
+// Runs whole ops at once, for work whose later steps depend on the sizes that earlier ones find.
+// Whatever is built from these runs on every device.
+class Eager {
+ public:
+  explicit Eager(const Backend& given) : backend(given) {}
+
+  // Operands promote. A reduction folds all axes, and an op along an axis takes the last.
+  [[nodiscard]] Tensor apply(std::string_view op, std::initializer_list<Tensor> operands,
+                             std::initializer_list<double> parameters = {}) const;
+
+  [[nodiscard]] Tensor blank(DType dtype, int64_t length) const {
+    return {backend, Layout(dtype, {&length, 1})};
+  }
+  [[nodiscard]] Tensor number(int64_t value) const;
+  [[nodiscard]] Tensor counting(int64_t length) const;  // 0, 1, ...
+
+  // These two copy only if they must.
+  [[nodiscard]] Tensor cast(const Tensor& x, DType dtype) const;
+  [[nodiscard]] Tensor reshape(const Tensor& x, Sizes shape) const;
+  [[nodiscard]] Tensor flatten(const Tensor& x) const;
+
+  // From any integers. `name` is for a refusal.
+  [[nodiscard]] Tensor asIndexes(const Tensor& x, std::string_view name) const;
+
+  // Of vectors: x[places], z = x[places] and z[places] = x.
+  [[nodiscard]] Tensor gather(const Tensor& x, const Tensor& places) const;
+  void gather(const ArrayView& x, const Tensor& places, const ArrayView& z) const;
+  void scatter(const Tensor& x, const Tensor& places, const ArrayView& z) const;
+
+  const Backend& backend;
+};
+
+inline int64_t lengthOf(const Tensor& x) { return x.view().length; }
+
+// Elements [first, first + count) along the first axis.
+Tensor partOf(const Tensor& x, int64_t first, int64_t count);
+
+// x, with one of its axes first.
+Layout withAxisFirst(const ArrayView& x, int axis);
+
+}  // namespace opnum
