@@ -19,6 +19,7 @@
 #include "ops/math/generators-inl.h"
 #include "ops/math/samplers-inl.h"
 #include "ops/math/complex-inl.h"
+#include "ops/math/complex_trigonometry-inl.h"
 #include "ops/math/conditions-inl.h"
 
 #include "ops/functors/unary-inl.h"

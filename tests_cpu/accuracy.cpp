@@ -1,5 +1,5 @@
 // Measures the largest error of each float op against its reference, and fails if a bound is
-// broken.
+// broken. An op of one operand is also measured on complex numbers, if it accepts them.
 //
 //   opnum_accuracy [--full] [NAME...]
 //
@@ -134,8 +134,13 @@ Worst sweepFloats(const opnumOpInfo& op, int64_t stride) {
 bool report(const opnumOpInfo& op, bool isFull) {
   bool holds = true;
   std::printf("| %s | %.2g |", op.name, floatReference<Real>(op).bound);
-  for (const int32_t code : {OPNUM_FLOAT32, OPNUM_FLOAT64, OPNUM_FLOAT16, OPNUM_BFLOAT16}) {
+  for (const int32_t code : {OPNUM_FLOAT32, OPNUM_FLOAT64, OPNUM_FLOAT16, OPNUM_BFLOAT16,
+                             OPNUM_COMPLEX64, OPNUM_COMPLEX128}) {
     const Type& type = typeOf(code);
+    if (type.kind == 'c' && (op.operandCount > 1 || ((op.dtypes >> code) & 1) == 0)) {
+      std::printf(" |");
+      continue;
+    }
     Worst worst =
         measureSample(op, type, isFull ? 500 : 25, op.operandCount == 1 && type.bytes == 2);
     if (op.operandCount == 1 && code == OPNUM_FLOAT32) {
@@ -161,7 +166,7 @@ int run(std::set<std::string_view> arguments) {
   opnumSetNumThreads(1);
   std::printf(
       "Largest errors in ULP, on %s\n\n| op | bound | float32 | float64 | float16 | bfloat16 "
-      "|\n|---|---|---|---|---|---|\n",
+      "| complex64 | complex128 |\n|---|---|---|---|---|---|---|---|\n",
       instructionSet);
   std::set<std::string_view> seen;
   int failures = 0;

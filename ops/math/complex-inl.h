@@ -1,5 +1,5 @@
-// Complex numbers over any float lanes. Errors are small beside the result's modulus; abs, sqrt,
-// exp and log have the special cases of C99's Annex G.
+// Complex numbers over any float lanes. Errors are small beside the result's modulus; special cases
+// are those of the array API standard, which follows C99's Annex G.
 
 template <Floating V>
 struct Complex {
@@ -106,7 +106,8 @@ template <class V>
 OPNUM_INLINE Complex<V> expm1(Complex<V> z) {
   Complex<V> power = exp(z);
   SinCos<V> turn = outlinedSinCos(z.im);
-  V cosMinusOne = -square(turn.sin) / (1 + turn.cos);
+  // Subtracted from 0, not negated, so that the real part of expm1(-0) is +0.
+  V cosMinusOne = (0 - square(turn.sin)) / (1 + turn.cos);
   auto isNearOne = abs(z.re) < 1 && turn.cos > 0;
   return {select(isNearOne, fma(expm1(z.re), turn.cos, cosMinusOne), power.re - 1), power.im};
 }
@@ -164,13 +165,13 @@ OPNUM_INLINE Complex<V> wholePower(Complex<V> z, V n) {
 }
 
 // Small whole powers are products, so that i^2 is exactly -1. Others are exp(w log z), whose
-// error grows with |w log z|.
+// error grows with |w log z|, and which also decides the special cases.
 template <class V>
 OPNUM_OUTLINE Complex<V> pow(Complex<V> z, Complex<V> w) {
   auto isSmallWhole = w.im == 0 && abs(w.re) <= 100 && trunc(w.re) == w.re;
   Complex<V> power = wholePower(z, select(isSmallWhole, abs(w.re), 0));
   if (any(w.re < 0)) power = select(w.re < 0, 1 / power, power);
-  auto isDone = isSmallWhole && (isFinite(power) || !isFinite(z));
+  auto isDone = isSmallWhole && (isFinite(power) || w.re == 1);
   if (!all(isDone)) power = select(isDone, power, exp(w * log(z)));
-  return select(z == 0 && w != 0, select(w.re > 0, 0, Complex<V>(kNan, kNan)), power);
+  return power;
 }

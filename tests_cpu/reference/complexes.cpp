@@ -18,14 +18,22 @@ bool isBefore(Number a, Number b) {
 Number expm1(Number z) {
   return std::abs(z) < 1 ? 2.0L * std::exp(z / 2.0L) * std::sinh(z / 2.0L) : std::exp(z) - kOne;
 }
+
+// Adding a complex 1 would turn an imaginary -0 into +0, across the branch cut.
 Number log1p(Number z) {
-  return std::abs(z) < 0.5 ? 2.0L * std::atanh(z / (z + 2.0L)) : std::log(z + kOne);
+  return std::abs(z) < 0.5 ? 2.0L * std::atanh(z / (z + 2.0L)) : std::log(z + 1.0L);
+}
+
+// C leaves the sign of the imaginary part open at 0 + NaN i.
+Number arcCosh(Number z) {
+  const Number value = std::acosh(z);
+  return {value.real(), std::copysign(value.imag(), z.imag())};
 }
 
 // complex64 computes it in complex128, where the error grows with the exponent.
 Expected<Number> power(Number z, Number w, const Type& type) {
   if (w == kZero) return {kOne};
-  if (z == kZero) return {w.real() > 0 ? kZero : Number(NAN, NAN)};
+  if (z == kZero) return {w.real() > 0 ? kZero : Number(w.real() < 0 ? INFINITY : NAN, NAN)};
   const Number value = std::exp(w * std::log(z));
   return {value, type.code == OPNUM_COMPLEX128
                      ? std::abs(value) * (std::abs(w * std::log(z)) + std::abs(w))
@@ -73,6 +81,18 @@ Reference<Number> complexReference(const opnumOpInfo& op) {
       OP("Log2", 6, {std::log(x) / std::log(2.0L)}),
       OP("Log10", 6, {std::log(x) / std::log(10.0L)}),
       OP("Log1p", 4, {log1p(x)}),
+      OP("Sin", 8, {std::sin(x)}),
+      OP("Cosine", 8, {std::cos(x)}),
+      OP("Tan", 8, {std::tan(x)}),
+      OP("Sinh", 8, {std::sinh(x)}),
+      OP("Cosh", 8, {std::cosh(x)}),
+      OP("Tanh", 8, {std::tanh(x)}),
+      OP("ASin", 8, {std::asin(x)}),
+      OP("ACos", 8, {std::acos(x)}),
+      OP("ATan", 8, {std::atan(x)}),
+      OP("ASinh", 8, {std::asinh(x)}),
+      OP("ACosh", 8, {arcCosh(x)}),
+      OP("ATanh", 8, {std::atanh(x)}),
       TEST_OP("IsInf", std::isinf(x.real()) || std::isinf(x.imag())),
       TEST_OP("IsNan", hasNan(x)),
       TEST_OP("IsFinite", isFinite(x)),

@@ -52,36 +52,36 @@
   X(19, Stabilize, "stabilize", Float, "k") \
   X(20, StabilizeFP16, "stabilize_fp16", Float, "") \
   X(21, CubeDerivative, "cube_derivative", Float, "") \
-  X(22, Cosine, "cos", Float, "") \
+  X(22, Cosine, "cos", Inexact, "") \
   X(23, Exp, "exp", Inexact, "") \
   X(24, Log, "log", Inexact, "") \
   X(25, SetRange, "set_range", Float, "min,max") \
   X(26, Sigmoid, "sigmoid", Float, "") \
-  X(27, Sin, "sin", Float, "") \
+  X(27, Sin, "sin", Inexact, "") \
   X(28, SoftPlus, "softplus", Float, "") \
-  X(29, Tanh, "tanh", Float, "") \
-  X(30, ACos, "acos", Float, "") \
-  X(31, ASin, "asin", Float, "") \
-  X(32, ATan, "atan", Float, "") \
+  X(29, Tanh, "tanh", Inexact, "") \
+  X(30, ACos, "acos", Inexact, "") \
+  X(31, ASin, "asin", Inexact, "") \
+  X(32, ATan, "atan", Inexact, "") \
   X(33, HardTanh, "hard_tanh", Float, "") \
   X(34, SoftSign, "softsign", Float, "") \
   X(36, HardSigmoid, "hard_sigmoid", Float, "") \
   X(37, RationalTanh, "rational_tanh", Float, "") \
   X(38, RectifiedTanh, "rectified_tanh", Float, "") \
-  X(39, Sinh, "sinh", Float, "") \
-  X(40, Cosh, "cosh", Float, "") \
-  X(41, Tan, "tan", Float, "") \
+  X(39, Sinh, "sinh", Inexact, "") \
+  X(40, Cosh, "cosh", Inexact, "") \
+  X(41, Tan, "tan", Inexact, "") \
   X(42, SELU, "selu", Float, "") \
   X(43, Swish, "swish", Float, "") \
   X(44, Log1p, "log1p", Inexact, "") \
   X(45, Erf, "erf", Float, "") \
-  X(46, ACosh, "acosh", Float, "") \
-  X(47, ASinh, "asinh", Float, "") \
+  X(46, ACosh, "acosh", Inexact, "") \
+  X(47, ASinh, "asinh", Inexact, "") \
   X(48, Rint, "rint", Float, "") \
   X(49, LogSigmoid, "log_sigmoid", Float, "") \
   X(50, Erfc, "erfc", Float, "") \
   X(51, Expm1, "expm1", Inexact, "") \
-  X(52, ATanh, "atanh", Float, "") \
+  X(52, ATanh, "atanh", Inexact, "") \
   X(53, GELU, "gelu_sigmoid", Float, "") \
   X(54, GELUDerivative, "gelu_sigmoid_derivative", Float, "") \
   X(55, PreciseGELU, "precise_gelu", Float, "") \
