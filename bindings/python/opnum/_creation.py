@@ -1,6 +1,8 @@
 """New arrays, and arrays from other libraries."""
 
+import copyreg
 import math
+from collections.abc import Callable
 
 from . import _core
 from ._core import Array, DType
@@ -165,3 +167,18 @@ def result_type(*arrays_and_dtypes: ArrayLike | DType) -> DType:
     for number in numbers:
         result = _core.add(empty(0, dtype=result), type(number)()).dtype
     return result
+
+
+def _unpickle(elements: bytearray, shape_info: tuple[int, ...], device: str) -> Array:
+    return _core.from_shape_info(_core.as_array(elements), shape_info, 0).to_device(device)
+
+
+def _pickle(x: Array) -> tuple[Callable[..., Array], tuple[object, ...]]:
+    elements = bytearray(x.size * x.dtype.itemsize)
+    dense = _core.allocate(x.shape, x.dtype).shape_info
+    _unpickle(elements, dense, "cpu")[...] = x.to_device("cpu")
+    return _unpickle, (elements, dense, x.device)
+
+
+# A function pickles only if the arrays that it captures do.
+copyreg.pickle(Array, _pickle)

@@ -3,7 +3,9 @@
 import functools
 import inspect
 import numbers
+import sys
 import threading
+import types
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -22,6 +24,14 @@ class _Recording(NamedTuple):
     output_names: tuple[str, ...]
     keys: tuple[str, ...]  # the outputs' names, as the function gave them
     container: Any  # the type that holds several results, or None
+
+    def pack(self, results: Sequence[object]) -> Any:
+        """The results, held as the function held its own."""
+        if self.container is None:
+            return results[0]
+        if issubclass(self.container, dict):
+            return dict(zip(self.keys, results, strict=True))
+        return getattr(self.container, "_make", self.container)(results)
 
 
 def _as_input(value: object) -> Array | None:
@@ -82,7 +92,10 @@ def _targets(recording: _Recording, out: Out) -> tuple[Out, ...]:
 
 
 class Fused:
-    """What `fuse` returns. Any number of threads may call it at once."""
+    """What `fuse` returns. Any number of threads may call it at once.
+
+    It pickles wherever its function would, without its traces.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         if not callable(function):
@@ -107,17 +120,38 @@ class Fused:
         recording = self._recordings.get(tuple(key))
         if recording is None:
             recording = self._remember(tuple(key), self._record(args, kwargs, {}))
-        loaded, input_names, output_names, keys, container = recording
+        loaded, input_names, output_names, _, container = recording
         targets = _targets(recording, out)
         results = loaded.run(input_names, tuple(arrays), output_names, targets, 0, 0, 0, 0)
-        if container is None:
-            return results[0]
-        if issubclass(container, dict):
-            return dict(zip(keys, results, strict=True))
-        return getattr(container, "_make", container)(results)
+        return results[0] if container is None else recording.pack(results)
 
     def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]:
         return self if instance is None else functools.partial(self, instance)
+
+    def __reduce__(self) -> str | tuple[object, ...]:
+        name: str = getattr(self, "__qualname__", "")
+        found: object = sys.modules.get(self.__module__)
+        for part in name.split("."):
+            found = getattr(found, part, None)
+        if found is not self:
+            return Fused, (self._function,)
+        # As a decorator it took its function's name. Other processes have another __main__, so
+        # there cloudpickle must see a function, which it sends whole.
+        if self.__module__ == "__main__" and isinstance(self._function, types.FunctionType):
+            return Fused, (self._renamed,)
+        return name
+
+    @functools.cached_property
+    def _renamed(self) -> Callable[..., Any]:
+        """A copy of the function, under a name by which plain pickle finds it."""
+        old: Any = self._function
+        new = types.FunctionType(
+            old.__code__, old.__globals__, None, old.__defaults__, old.__closure__
+        )
+        functools.update_wrapper(new, old)
+        new.__kwdefaults__ = old.__kwdefaults__
+        new.__qualname__ += "._renamed"
+        return new
 
     def trace(
         self, /, *args: Any, free_axes: Mapping[str, Axes] | None = None, **kwargs: Any
