@@ -60,7 +60,8 @@ opnumStatus exec(opnumContext* context, opnumFamily family, int32_t opNum,
 
 opnumStatus opnumCallResult(const opnumCall* call, int64_t* zShapeInfo) {
   return withOp(call, [&](const OpInfo& op) {
-    resultLayout(Request(op, *call, false).call).writeShapeInfo(nonNull(zShapeInfo, "zShapeInfo"));
+    if (tryShortcutResult(op, *call, nonNull(zShapeInfo, "zShapeInfo"))) return;
+    resultLayout(Request(op, *call, false).call).writeShapeInfo(zShapeInfo);
   });
 }
 

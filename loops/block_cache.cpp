@@ -11,24 +11,18 @@
 namespace opnum {
 namespace {
 
-constexpr int64_t kHugePage = 2 << 20;
 // From this size on, the kernel may take a kept block's pages back when it runs short.
 constexpr int64_t kLeastReclaimableBytes = 32 << 20;
-
-struct Block {
-  std::byte* memory;
-  int64_t bytes;
-};
 
 // Nobody waits for the lock, so neither a busy server nor a forked child can stall on it.
 struct BlockCache {
   std::mutex mutex;
-  std::array<Block, 32> blocks{};  // the oldest first
+  std::array<HostBlock, 32> blocks{};  // the oldest first
   size_t count = 0;
   int64_t bytes = 0;
 
-  Block remove(size_t index) {
-    const Block block = blocks[index];
+  HostBlock remove(size_t index) {
+    const HostBlock block = blocks[index];
     std::shift_left(blocks.begin() + index, blocks.begin() + count--, 1);
     bytes -= block.bytes;
     return block;
@@ -40,32 +34,29 @@ constinit BlockCache blockCache;
 int64_t mostCachedBytes() {
   static const int64_t kMost = []() -> int64_t {
     if (const char* text = std::getenv("OPNUM_CACHE_BYTES")) return std::strtoll(text, nullptr, 10);
-#ifdef __SANITIZE_ADDRESS__
-    // A kept block would hide a use after free.
-    return 0;
-#else
+
     return std::min<int64_t>(int64_t{1} << 30, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 8);
-#endif
   }();
   return kMost;
 }
 
 }  // namespace
 
-std::byte* takeCachedBlock(int64_t bytes) noexcept {
+HostBlock takeCachedBlock(int64_t bytes) noexcept {
   const std::unique_lock lock(blockCache.mutex, std::try_to_lock);
   // The newest is the likeliest to be in the processor's cache.
   for (size_t index = lock ? blockCache.count : 0; index-- > 0;) {
     const int64_t spare = blockCache.blocks[index].bytes - bytes;
-    if (spare >= 0 && spare <= bytes / 4) return blockCache.remove(index).memory;
+    if (spare >= 0 && spare <= bytes / 4) return blockCache.remove(index);
   }
-  return nullptr;
+  return {};
 }
 
-void cacheBlock(std::byte* memory, int64_t bytes) noexcept {
+void cacheBlock(HostBlock block) noexcept {
+  const auto [memory, bytes] = block;
   const bool fits = bytes <= mostCachedBytes();
   if (fits && bytes >= kLeastReclaimableBytes)
-    madvise(memory, bytes - (bytes % kHugePage), MADV_FREE);
+    madvise(memory, bytes - (bytes % kHugePageBytes), MADV_FREE);
   const std::unique_lock lock(blockCache.mutex, std::try_to_lock);
   if (!fits || !lock) {
     std::free(memory);
@@ -74,7 +65,7 @@ void cacheBlock(std::byte* memory, int64_t bytes) noexcept {
   while (blockCache.count == blockCache.blocks.size() ||
          blockCache.bytes + bytes > mostCachedBytes())
     std::free(blockCache.remove(0).memory);
-  blockCache.blocks[blockCache.count++] = {memory, bytes};
+  blockCache.blocks[blockCache.count++] = block;
   blockCache.bytes += bytes;
 }
 

@@ -9,11 +9,19 @@ namespace opnum {
 // Below this, malloc keeps what is freed by itself.
 inline constexpr int64_t kLeastCachedBytes = 64 << 10;
 
-// Null if no block is about that size.
-std::byte* takeCachedBlock(int64_t bytes) noexcept;
+inline constexpr int64_t kHugePageBytes = 2 << 20;
 
-// Keeps or frees a block from malloc.
-void cacheBlock(std::byte* memory, int64_t bytes) noexcept;
+// From malloc. A large one starts on a huge page.
+struct HostBlock {
+  std::byte* memory;
+  int64_t bytes;
+};
+
+// Its memory is null if no block is about that size.
+HostBlock takeCachedBlock(int64_t bytes) noexcept;
+
+// Keeps or frees it.
+void cacheBlock(HostBlock block) noexcept;
 
 void freeCachedBlocks() noexcept;
 

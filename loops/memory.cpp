@@ -1,11 +1,11 @@
 #include "loops/memory.h"
 
-#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -26,31 +26,61 @@ struct Kept {
 
 thread_local Kept kept;
 
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kIsSanitized = true;
+#else
+constexpr bool kIsSanitized = false;
+#endif
+
+// Null if there is not enough.
+HostBlock newBlock(int64_t bytes) {
+  void* memory = nullptr;
+  if (bytes < 2 * kHugePageBytes) {
+    memory = std::malloc(bytes);
+  } else if (posix_memalign(&memory, kHugePageBytes, bytes) == 0) {
+    // Only a hint: with 4 KB pages, faults cost more than most ops do.
+    madvise(memory, bytes, MADV_HUGEPAGE);
+  }
+  return {static_cast<std::byte*>(memory), bytes};
+}
+
+[[noreturn]] void refuseAllocation(int64_t bytes) {
+  fail(OPNUM_OUT_OF_MEMORY, "out of memory: cannot allocate ", bytes, " bytes");
+}
+
 }  // namespace
 
+// posix_memalign takes longer than a small op does. So we align within a block, and keep its
+// description just before the memory.
 std::byte* allocateHost(int64_t bytes) {
-  constexpr int64_t kHugePage = 2 << 20;
-  const bool isLarge = bytes >= 2 * kHugePage;
-  if (bytes >= kLeastCachedBytes) {
-    if (std::byte* block = takeCachedBlock(bytes)) return block;
+  if (kIsSanitized) {
+    // Slack would hide an overrun, and a kept block a use after free.
+    void* exact = nullptr;
+    if (posix_memalign(&exact, kCacheLine, std::max<int64_t>(bytes, 1)) != 0)
+      refuseAllocation(bytes);
+    return static_cast<std::byte*>(exact);
   }
-  void* memory = nullptr;
-  const auto size = static_cast<size_t>(std::max<int64_t>(bytes, 1));
-  const auto allocates = [&] {
-    return posix_memalign(&memory, isLarge ? kHugePage : kCacheLine, size) == 0;
-  };
-  if (!allocates()) {
+  static_assert(sizeof(HostBlock) <= alignof(std::max_align_t));
+  if (bytes > INT64_MAX - kHugePageBytes) refuseAllocation(bytes);
+  const int64_t room = bytes + kCacheLine;
+  HostBlock block = room >= kLeastCachedBytes ? takeCachedBlock(room) : HostBlock{};
+  if (block.memory == nullptr) block = newBlock(room);
+  if (block.memory == nullptr) {
     freeCachedBlocks();
-    if (!allocates()) fail(OPNUM_OUT_OF_MEMORY, "out of memory: cannot allocate ", bytes, " bytes");
+    block = newBlock(room);
   }
-  // Only a hint: with 4 KB pages, faults cost more than most ops do.
-  if (isLarge) madvise(memory, size, MADV_HUGEPAGE);
-  return static_cast<std::byte*>(memory);
+  if (block.memory == nullptr) refuseAllocation(bytes);
+  std::byte* memory =
+      block.memory + kCacheLine - (reinterpret_cast<uintptr_t>(block.memory) % kCacheLine);
+  std::memcpy(memory - sizeof(HostBlock), &block, sizeof(HostBlock));
+  return memory;
 }
 
 void releaseHost(std::byte* memory) noexcept {
-  const auto bytes = static_cast<int64_t>(malloc_usable_size(memory));
-  bytes >= kLeastCachedBytes ? cacheBlock(memory, bytes) : std::free(memory);
+  HostBlock block{memory, 0};
+  if (!kIsSanitized && memory != nullptr)
+    std::memcpy(&block, memory - sizeof(HostBlock), sizeof(HostBlock));
+  block.bytes >= kLeastCachedBytes ? cacheBlock(block) : std::free(block.memory);
 }
 
 Scratch::Scratch(int64_t bytes) {

@@ -1,5 +1,7 @@
 #include "ops/shortcut.h"
 
+#include <algorithm>
+
 namespace opnum {
 namespace {
 
@@ -18,16 +20,39 @@ bool describeAlike(const int64_t* a, const int64_t* b) {
   return true;
 }
 
+bool isPlain(const OpInfo& op, const opnumCall& call) {
+  return mapsWithinDType(op.family) && op.parameters.count == 0 && call.dimCount == 0 &&
+         (call.flags & ~OPNUM_PROMOTE) == 0 && call.operandCount == op.operandCount &&
+         call.operands != nullptr;
+}
+
 }  // namespace
+
+bool tryShortcutResult(const OpInfo& op, const opnumCall& call, int64_t* zShapeInfo) {
+  if (!isPlain(op, call) || isScalarFamily(op.family)) return false;
+  const int64_t* info = call.operands[0].shapeInfo;
+  const ArrayView x = readLayout(info, "x");
+  if (!contains(op.types.accepted & kFloats, x.dtype) || x.length == 0 || !x.isRowMajor())
+    return false;
+  for (int i = 0; i < op.operandCount; ++i) {
+    const opnumOperand& input = call.operands[i];
+    if (input.isLiteral != 0 || input.shapeInfo == nullptr || !describeAlike(input.shapeInfo, info))
+      return false;
+  }
+  const int64_t rank = x.rank();
+  std::copy_n(info, 1 + rank, zShapeInfo);
+  for (int64_t axis = rank, stride = 1; axis > 0; stride *= info[axis--])
+    zShapeInfo[rank + axis] = stride;
+  std::ranges::copy(std::array<int64_t, 3>{kDTypeFacts[codeOf(x.dtype)].flags, 1, 'c'},
+                    zShapeInfo + 1 + (2 * rank));
+  return true;
+}
 
 bool tryShortcut(const Backend& backend, const OpInfo& op, const opnumCall& call,
                  const ArrayView& z, const int64_t* zShapeInfo) {
-  const bool isPlain = mapsWithinDType(op.family) && op.parameters.count == 0 &&
-                       call.dimCount == 0 && (call.flags & ~OPNUM_PROMOTE) == 0 &&
-                       call.operandCount == op.operandCount && call.operands != nullptr;
   const int64_t size = sizeOf(z.dtype);
   // Complex numbers are aligned to less than their size, and may give a real result.
-  if (!isPlain || !contains(op.types.accepted & kReals, z.dtype) || z.length == 0 ||
+  if (!isPlain(op, call) || !contains(op.types.accepted & kReals, z.dtype) || z.length == 0 ||
       !z.isRowMajor())
     return false;
 

@@ -11,4 +11,7 @@ namespace opnum {
 bool tryShortcut(const Backend& backend, const OpInfo& op, const opnumCall& call,
                  const ArrayView& z, const int64_t* zShapeInfo);
 
+// The same for the result's shapeInfo, where the operands are dense floats and all alike.
+bool tryShortcutResult(const OpInfo& op, const opnumCall& call, int64_t* zShapeInfo);
+
 }  // namespace opnum

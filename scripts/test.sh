@@ -29,7 +29,7 @@ part_cuda() {
     library=$built/tests_cuda/libopnum_cuda_emulated.so
   local -x OPNUM_CUDA_LIBRARY=$library OPNUM_CUDA_BUILD=$built
   "$built/tests_cuda/opnum_cuda_tests" --gtest_brief=1
-  "$venv/bin/pytest" -q -n auto tests_cuda "$tests/test_cuda.py"
+  "$venv/bin/pytest" -q -n auto tests_cuda "$tests"/test_{cuda,selection}.py
   "$venv/bin/pytest" -q -n auto --graphs-on cuda \
     "$tests"/test_{control_flow,graph,legacy_nodes,models,named_*,passes,tensor_lists,tracing}.py
 }
@@ -100,6 +100,7 @@ part_lint() {
   ruff format --check
   mypy
   maven --non-recursive spotless:check
+  mvn --batch-mode --quiet --file examples/spark spotless:check
   sources '*.sh' | xargs shellcheck --external-sources .ci/run
 
   # Each file is checked by itself, and the CUDA sources as the emulator builds them.

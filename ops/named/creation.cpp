@@ -145,9 +145,13 @@ Ref linSpace(const NamedCall& call) {
   const int64_t count = call.has(2) ? call.integer(2) : arguments.integerAt(0, "count");
   const DType dtype = arguments.dtypeOr(
       0, call.has(0) ? call.inputs[0].dtype : call.declared.value_or(DType::FLOAT32));
+  const double intervals = static_cast<double>(count) - 1;
+  const double step = (stop - start) / intervals;
   return call.program.table(count, dtype, [&](int64_t i) {
-    return i == 0 ? start
-                  : std::lerp(start, stop, static_cast<double>(i) / static_cast<double>(count - 1));
+    if (i == 0 || i == count - 1) return i == 0 ? start : stop;
+    // Whole steps hit round numbers exactly, but the step may overflow or vanish.
+    const auto steps = static_cast<double>(i);
+    return std::isnormal(step) ? start + (steps * step) : std::lerp(start, stop, steps / intervals);
   });
 }
 

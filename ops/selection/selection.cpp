@@ -100,7 +100,9 @@ Selection::Selection(const Eager& eager, const ArrayView& array,
   const Sizes sizes = basic.layout.shape();
   for (const auto& [axis, mask] : split.masks) {
     const Sizes covered = sizes.subspan(axis, mask.view().rank());
-    if (!std::ranges::equal(mask.view().shape, covered))
+    // The Array API standard lets an empty axis of a mask stand for any.
+    const auto covers = [](int64_t own, int64_t size) { return own == size || own == 0; };
+    if (!std::ranges::equal(mask.view().shape, covered, covers))
       fail(OPNUM_OUT_OF_RANGE, "a mask has shape ", mask.view().shape, ", but its axes have ",
            covered);
   }

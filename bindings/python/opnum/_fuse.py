@@ -1,7 +1,6 @@
 """Turns a function of arrays into a graph, whose ops are fused when it runs."""
 
 import functools
-import inspect
 import numbers
 import sys
 import threading
@@ -56,6 +55,8 @@ def _setting_key(value: object) -> Hashable:
 
 
 def _positional_names(function: Callable[..., Any], count: int) -> list[str]:
+    import inspect  # which would take a fifth of the time to import opnum
+
     try:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):

@@ -67,7 +67,8 @@ def take_along_axis(
 
 def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
     """The coordinates of the elements that are not 0, row-major: one vector for each axis."""
-    return tuple(_core.nonzero(x))
+    coordinates = _core.nonzero(x)
+    return tuple([coordinates[axis] for axis in range(len(coordinates))])
 
 
 def searchsorted(

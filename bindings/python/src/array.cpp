@@ -101,7 +101,9 @@ void Array::setLayout(const int64_t* shapeInfo) {
     setLayout(denseShapeInfo(layout_.dtype, {&none, 1}).data());
     return;
   }
-  std::copy_n(shapeInfo, OPNUM_SHAPE_INFO_LENGTH(layout_.rank), shapeInfo_.begin());
+  const size_t length = OPNUM_SHAPE_INFO_LENGTH(layout_.rank);
+  if (length > shortInfo_.size()) longInfo_.resize(length);
+  std::copy_n(shapeInfo, length, longInfo_.empty() ? shortInfo_.data() : longInfo_.data());
 }
 
 char* Array::writableData() const {

@@ -5,6 +5,7 @@
 #include <array>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "opnum/NativeOps.h"
 
@@ -62,16 +63,18 @@ class Array {
   }
 
   [[nodiscard]] char* data() const { return data_; }
-  [[nodiscard]] const int64_t* shapeInfo() const { return shapeInfo_.data(); }
+  [[nodiscard]] const int64_t* shapeInfo() const {
+    return longInfo_.empty() ? shortInfo_.data() : longInfo_.data();
+  }
   [[nodiscard]] opnumArray raw() const { return {data_, shapeInfo()}; }
   [[nodiscard]] const opnumLayout& layout() const { return layout_; }
   [[nodiscard]] int32_t dtype() const { return layout_.dtype; }
   [[nodiscard]] int32_t rank() const { return layout_.rank; }
   [[nodiscard]] std::span<const int64_t> shape() const {
-    return std::span(shapeInfo_).subspan(1, rank());
+    return {shapeInfo() + 1, static_cast<size_t>(rank())};
   }
   [[nodiscard]] std::span<const int64_t> strides() const {
-    return std::span(shapeInfo_).subspan(1 + rank(), rank());
+    return {shapeInfo() + 1 + rank(), static_cast<size_t>(rank())};
   }
   [[nodiscard]] opnumContext* context() const { return context_; }  // null for the CPU
   [[nodiscard]] bool isReadOnly() const { return isReadOnly_; }
@@ -99,7 +102,9 @@ class Array {
   opnumContext* context_;
   opnumLayout layout_;
   bool isReadOnly_ = false;
-  ShapeInfo shapeInfo_;
+  // Room for every rank would make the object too large for Python's own, faster allocator.
+  std::array<int64_t, OPNUM_SHAPE_INFO_LENGTH(6)> shortInfo_;
+  std::vector<int64_t> longInfo_;
 };
 
 // Null if the object is not one of ours.

@@ -83,6 +83,29 @@ nb::tuple byteStrides(const Array& self) {
   return toTuple(strides);
 }
 
+// Python's way from an operator to a method takes a tenth of a small op's time, so these skip it.
+template <binaryfunc PyNumberMethods::* kSlot>
+void shortenOperator(nb::handle type, const char* name) {
+  static const opnumOpInfo kOp = opNamed(name);
+  static const auto kApply = [](nb::handle x, nb::handle y) {
+    return callOp(kOp, std::array{x, y}, {.mayDefer = true});
+  };
+  static const nb::handle kRaising =
+      nb::cpp_function(kApply, nb::arg().none(), nb::arg().none()).release();
+  reinterpret_cast<PyTypeObject*>(type.ptr())->tp_as_number->*kSlot = [](PyObject* x,
+                                                                         PyObject* y) noexcept {
+    try {
+      return kApply(x, y).release().ptr();
+    } catch (nb::python_error& error) {
+      error.restore();
+      return static_cast<PyObject*>(nullptr);
+    } catch (...) {
+      // It fails again, where nanobind translates the exception.
+      return PyObject_CallFunctionObjArgs(kRaising.ptr(), x, y, nullptr);
+    }
+  };
+}
+
 }  // namespace
 
 void defineArray(nb::module_& module) {
@@ -121,6 +144,10 @@ void defineArray(nb::module_& module) {
   defineOperators(array);
   defineScalarConversions(array);
   defineViews(array);
+  shortenOperator<&PyNumberMethods::nb_add>(array, "add");
+  shortenOperator<&PyNumberMethods::nb_subtract>(array, "subtract");
+  shortenOperator<&PyNumberMethods::nb_multiply>(array, "multiply");
+  shortenOperator<&PyNumberMethods::nb_true_divide>(array, "true_divide");
 }
 
 }  // namespace opnum::python

@@ -11,8 +11,6 @@ namespace {
 
 constexpr size_t kMostOperands = 3;
 
-bool isInexactType(int32_t dtype) { return kindOf(dtype) == 'f' || kindOf(dtype) == 'c'; }
-
 // Holds what an operand needs for the length of a call.
 class Operand {
  public:
@@ -24,13 +22,13 @@ class Operand {
       if (number_) {
         check(opnumMakeShapeInfo(number_->dtype, 0, nullptr, nullptr, numberInfo_.data()));
         operand = {number_->bytes.data(), numberInfo_.data(), 1};
-        isInexact = !number_->isHugeInteger && isInexactType(number_->dtype);
+        dtype_ = number_->isHugeInteger ? OPNUM_INT64 : number_->dtype;
         return true;
       }
       traced = asTraced(object);
       if (traced != nullptr) {
         operand = {};
-        isInexact = isInexactType(traced->dtype());
+        dtype_ = traced->dtype();
         return true;
       }
       std::optional<Array> converted = tryToArray(object);
@@ -40,7 +38,7 @@ class Operand {
     }
     operand = {array->data(), array->shapeInfo(), 0};
     length = array->layout().length;
-    isInexact = isInexactType(array->dtype());
+    dtype_ = array->dtype();
     return true;
   }
 
@@ -53,12 +51,15 @@ class Operand {
 
   [[nodiscard]] bool isHugeInteger() const { return number_ && number_->isHugeInteger; }
 
+  [[nodiscard]] bool isInexact() const { return kindOf(dtype_) == 'f' || kindOf(dtype_) == 'c'; }
+
   int64_t length = 1;
-  bool isInexact = false;
+
   const Array* array = nullptr;
   const Traced* traced = nullptr;
 
  private:
+  int32_t dtype_ = OPNUM_BOOL;
   std::optional<Number> number_;
   std::array<int64_t, OPNUM_SHAPE_INFO_LENGTH(0)> numberInfo_;
   std::unique_ptr<Array> converted_;

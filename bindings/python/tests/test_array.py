@@ -1,6 +1,7 @@
 """Operators, promotion, indexing and creation, against NumPy."""
 
 import copy
+import functools
 import itertools
 import operator
 import subprocess
@@ -215,7 +216,8 @@ def test_python_protocols():
         (lambda x: x + xp.ones(2), ValueError, r"shapes \[2, 3\] and \[2\]"),
         (lambda x: x[2], IndexError, "index 2 is out of range for axis 0"),
         (lambda x: x[0, 0, 0], IndexError, "too many indexes"),
-        (lambda x: x[[0]], IndexError, "not list"),
+        (lambda x: x["0"], IndexError, "not str"),
+        (lambda x: x + functools.reduce(lambda a, _: [a], range(40), 1), ValueError, "deeply"),
         (lambda x: x & x, TypeError, "dtype float64"),
         (lambda x: bool(x), ValueError, "not a single value"),
         (lambda x: xp.reshape(x, (4, -1)), ValueError, "cannot reshape"),

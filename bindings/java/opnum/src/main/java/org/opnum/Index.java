@@ -49,13 +49,15 @@ public final class Index {
   static long write(Frame frame, Index[] indexes) {
     long list = frame.reserve(Math.multiplyExact(indexes.length, Structs.Index.SIZEOF));
     for (int i = 0; i < indexes.length; i++) {
-      Index index = indexes[i];
-      long item = list + i * Structs.Index.SIZEOF;
-      frame.putInt(item + Structs.Index.KIND, index.kind);
-      frame.putLong(item + Structs.Index.START, index.start);
-      frame.putLong(item + Structs.Index.STOP, index.stop);
-      frame.putLong(item + Structs.Index.STEP, index.step);
+      indexes[i].write(frame, list + i * Structs.Index.SIZEOF);
     }
     return list;
+  }
+
+  void write(Frame frame, long item) {
+    frame.putInt(item + Structs.Index.KIND, kind);
+    frame.putLong(item + Structs.Index.START, start);
+    frame.putLong(item + Structs.Index.STOP, stop);
+    frame.putLong(item + Structs.Index.STEP, step);
   }
 }

@@ -181,7 +181,7 @@ public final class NDArray extends Operations<NDArray> implements AutoCloseable 
         Frame frame = Frame.open();
         Uses uses = new Uses()) {
       NativeOps.npySaveFiles(
-          frame.longs(frame.path(path)), uses.list(frame, Device.CPU, new NDArray[] {onHost}), 1);
+          frame.longs(frame.path(path)), uses.list(frame, Device.CPU, onHost), 1);
     }
   }
 
@@ -369,7 +369,8 @@ public final class NDArray extends Operations<NDArray> implements AutoCloseable 
   static NDArray adopt(Frame frame, Device device, long made) {
     long info = made + Structs.NewArray.SHAPE_INFO;
     long address = frame.getLong(made + Structs.NewArray.DATA);
-    return new NDArray(frame, info, new Storage(device, ShapeInfo.endByte(frame, info), address), address, true);
+    return new NDArray(
+        frame, info, new Storage(device, ShapeInfo.endByte(frame, info), address), address, true);
   }
 
   /** Its address, which lasts while the frame is open and the storage is held. */

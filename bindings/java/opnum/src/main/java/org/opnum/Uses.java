@@ -30,16 +30,19 @@ final class Uses implements AutoCloseable {
   }
 
   /** Writes a list of {@code opnumArray}, all on that device, into the frame. */
-  long list(Frame frame, Device device, NDArray[] arrays) {
+  long list(Frame frame, Device device, NDArray... arrays) {
     long list = frame.reserve(Math.multiplyExact(arrays.length, Structs.Array.SIZEOF));
     for (int i = 0; i < arrays.length; i++) {
-      NDArray array = arrays[i];
-      device.require(array);
-      frame.putLong(list + i * Structs.Array.SIZEOF + Structs.Array.DATA, read(array));
-      frame.putLong(
-          list + i * Structs.Array.SIZEOF + Structs.Array.SHAPE_INFO, array.shapeInfo(frame));
+      describe(frame, device, arrays[i], list + i * Structs.Array.SIZEOF);
     }
     return list;
+  }
+
+  /** Fills in one {@code opnumArray}. */
+  void describe(Frame frame, Device device, NDArray array, long item) {
+    device.require(array);
+    frame.putLong(item + Structs.Array.DATA, read(array));
+    frame.putLong(item + Structs.Array.SHAPE_INFO, array.shapeInfo(frame));
   }
 
   @Override
