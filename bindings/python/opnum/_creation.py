@@ -5,6 +5,7 @@ import math
 from . import _core
 from ._core import Array, DType
 from ._manipulation import stack
+from ._named import diagonal_number
 from ._typing import ArrayLike, Device, DTypeLike, Out, Shape
 
 _ASSIGN = _core.op_named("assign")
@@ -204,6 +205,6 @@ def eye(
     device: Device = None,
 ) -> Array:
     """A matrix with ones on its diagonal k, and zeros elsewhere."""
-    sizes = [n_rows, n_rows if n_cols is None else n_cols, k]
+    sizes = [n_rows, n_rows if n_cols is None else n_cols, diagonal_number(k)]
     dtypes = () if dtype is None else (dtype,)
     return _core.call_named("opnum_eye", (), [], sizes, [], dtypes)[0].to_device(device or "cpu")

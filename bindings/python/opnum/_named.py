@@ -15,3 +15,8 @@ def named(
     op: str, inputs: tuple[ArrayLike, ...], integers: Sequence[int], out: Out = None
 ) -> Array:
     return deliver(_core.call_named(op, inputs, [], list(integers), [], ())[0], out)
+
+
+def diagonal_number(k: int) -> int:
+    """One that fits 64 bits. Those that do not lie outside any matrix, as these limits do."""
+    return max(min(k, 2**62), -(2**62))

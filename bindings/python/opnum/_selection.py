@@ -5,7 +5,7 @@ from typing import Literal
 from . import _core
 from ._core import PROMOTE, Array
 from ._creation import full, result_type
-from ._named import named
+from ._named import diagonal_number, named
 from ._typing import ArrayLike, Out
 
 _CLIP = _core.op_named("clip")
@@ -90,9 +90,9 @@ def searchsorted(
 
 def tril(x: ArrayLike, /, *, k: int = 0, out: Out = None) -> Array:
     """Each matrix, with zeros above its diagonal k."""
-    return named("opnum_tril", (x,), [k], out)
+    return named("opnum_tril", (x,), [diagonal_number(k)], out)
 
 
 def triu(x: ArrayLike, /, *, k: int = 0, out: Out = None) -> Array:
     """Each matrix, with zeros below its diagonal k."""
-    return named("opnum_triu", (x,), [k], out)
+    return named("opnum_triu", (x,), [diagonal_number(k)], out)

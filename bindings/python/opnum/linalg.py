@@ -7,7 +7,7 @@ from . import _core
 from ._core import Array, matmul
 from ._creation import astype, eye, result_type
 from ._manipulation import matrix_transpose, resolve_axes
-from ._named import named
+from ._named import diagonal_number, named
 from ._reductions import max, min, reduce, sum
 from ._typing import ArrayLike, Axes, DTypeLike, Out
 
@@ -112,7 +112,7 @@ def tensordot(
 
 def diagonal(x: ArrayLike, /, *, offset: int = 0, out: Out = None) -> Array:
     """A copy of each matrix's diagonal. A positive offset is above the main one."""
-    return named("opnum_diagonal", (x,), [offset], out)
+    return named("opnum_diagonal", (x,), [diagonal_number(offset)], out)
 
 
 def trace(

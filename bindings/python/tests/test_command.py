@@ -85,7 +85,7 @@ def test_exec(arguments, printed):
 
 
 def test_ops_and_info():
-    assert ["transform_strict", "29", "tanh", "Tanh", "float"] in [
+    assert ["transform_strict", "29", "tanh", "Tanh", "float,complex"] in [
         line.split() for line in opnum("ops").splitlines()
     ]
     assert opnum("info", OPNUM_ISA="baseline", OPNUM_NUM_THREADS="3").split()[4:7] in (

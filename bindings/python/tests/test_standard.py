@@ -73,6 +73,7 @@ def test_out():
         lambda m: m.eye(3),
         lambda m: m.eye(2, 4, k=1, dtype=m.int8),
         lambda m: m.eye(0, 2),
+        lambda m: m.eye(2, k=2**63),
         lambda m: m.linspace(-1, 2, 7),
         lambda m: m.linspace(0, 2, 8, endpoint=False, dtype=m.float32),
         lambda m: m.linspace(1j, 4, 5),
