@@ -1,4 +1,4 @@
-"""scikit-learn and SciPy on our arrays. They read their switch on import, so it is a new process."""
+"""scikit-learn and SciPy on our arrays. They read their switch on import, hence the process."""
 
 import os
 import subprocess
