@@ -206,6 +206,10 @@ def test_python_protocols():
         == "Array([0, 1, 2, ..., 1997, 1998, 1999], shape=(2000,), dtype=int64)"
     )
     assert [float(row[1]) for row in x] == [2, 4]
+    assert (
+        repr(xp.asarray([[1, -20], [3, 4]]))
+        == "Array([[  1, -20],\n       [  3,   4]], dtype=int64)"
+    )
     assert "abc"[xp.asarray(1)] == "b"
     assert not np.shares_memory(np.asarray(copy.copy(x)), np.asarray(x))
 

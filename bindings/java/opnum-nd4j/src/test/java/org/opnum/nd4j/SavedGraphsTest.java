@@ -3,25 +3,29 @@ package org.opnum.nd4j;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.io.IOException;
-import java.lang.ref.Reference;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.function.ToIntFunction;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.nd4j.autodiff.samediff.SameDiff;
+import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.api.shape.Shape;
-import org.nd4j.linalg.api.shape.options.ArrayOptionsHelper;
 import org.nd4j.linalg.factory.Nd4j;
-import org.opnum.Frame;
-import org.opnum.NativeMemory;
+import org.opnum.DType;
+import org.opnum.Expression;
+import org.opnum.Graph;
+import org.opnum.GraphBuilder;
+import org.opnum.NDArray;
 import org.opnum.NativeOps;
-import org.opnum.OpNumbers;
 import org.opnum.nd4j.SameDiffGraphs.Model;
 
 /** Each library runs the files that the other has written. */
@@ -54,38 +58,29 @@ class SavedGraphsTest {
   void nd4jRunsOurPerceptron() throws IOException {
     assertNd4jRuns(
         new long[] {3, 6},
-        graph -> {
-          int product =
-              graph.named("matmul", new long[0], graph.x, graph.constant(samples.floats(6, 9)));
-          int hidden =
-              graph.call(
-                  "tanh",
-                  null,
-                  graph.call("add", null, product, graph.constant(samples.floats(9))));
-          return graph.named(
-              "softmax",
-              new long[] {1},
-              graph.named("matmul", new long[0], hidden, graph.constant(samples.floats(9, 4))));
-        });
+        x ->
+            x.matmul(weights(x, 6, 9))
+                .add(weights(x, 9))
+                .tanh()
+                .matmul(weights(x, 9, 4))
+                .softmax(1));
   }
 
   @Test
   void nd4jRunsOurConvolution() throws IOException {
     assertNd4jRuns(
         new long[] {2, 3, 6, 6},
-        graph -> {
-          int features =
-              graph.named(
-                  "conv2d",
-                  new long[] {3, 3, 1, 1, 0, 0, 1, 1, 1, 0},
-                  graph.x,
-                  graph.constant(samples.floats(3, 3, 3, 4)));
-          int pooled =
-              graph.named(
-                  "maxpool2d",
-                  new long[] {2, 2, 2, 2, 0, 0, 1, 1, 0, 0, 0},
-                  graph.call("sigmoid", null, features));
-          return graph.call("mean", new int[] {2, 3}, pooled);
+        x -> {
+          Expression features =
+              org.opnum.NamedCall.of("conv2d", x, weights(x, 3, 3, 3, 4))
+                  .integers(3, 3, 1, 1, 0, 0, 1, 1, 1, 0)
+                  .record()
+                  .get(0);
+          return org.opnum.NamedCall.of("maxpool2d", features.sigmoid())
+              .integers(2, 2, 2, 2, 0, 0, 1, 1, 0, 0, 0)
+              .record()
+              .get(0)
+              .mean(2, 3);
         });
   }
 
@@ -93,27 +88,48 @@ class SavedGraphsTest {
   void nd4jRunsOurArithmetic() throws IOException {
     assertNd4jRuns(
         new long[] {4, 5},
-        graph -> {
-          int centred =
-              graph.call(
-                  "subtract", null, graph.x, graph.call("reduce_max", new int[] {0}, graph.x));
-          int isAbove = graph.call("greater", null, graph.x, graph.constant(Nd4j.scalar(0.25f)));
-          int chosen =
-              graph.call(
-                  "where",
-                  null,
-                  isAbove,
-                  graph.call("exp", null, centred),
-                  graph.call("abs", null, centred));
-          return graph.call("norm2", new int[] {1}, chosen);
+        x -> {
+          Expression centred = x.sub(x.max(0));
+          return x.gt(0.25).where(centred.exp(), centred.abs()).norm(1);
         });
   }
 
-  /** At the example's batch size, and at another. */
-  private void assertNd4jRuns(long[] shape, ToIntFunction<GraphWriter> build) throws IOException {
+  /** Those of bindings/python/tests/write_for_java.py that are in ND4J's format. */
+  static List<Path> nd4jRunsWhatPythonFused() throws IOException {
+    Path root = Path.of(System.getProperty("opnum.root"), "build/java/from_python/fused");
+    try (Stream<Path> folders = Files.list(root)) {
+      return folders
+          .filter(each -> Graph.load(each.resolve("graph.fb")).formatVersion() == 0)
+          .sorted()
+          .toList();
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource
+  void nd4jRunsWhatPythonFused(Path files) throws IOException {
+    Function<String, INDArray> load = name -> toNd4j(NDArray.load(files.resolve(name + ".npy")));
+    SameDiff loaded = SameDiff.fromFlatFile(files.resolve("graph.fb").toFile());
+    Samples.assertClose(
+        load.apply("output"),
+        loaded.outputSingle(Map.of("x", load.apply("x"), "y", load.apply("y")), "output"),
+        2e-5,
+        files.toString());
+  }
+
+  private Expression weights(Expression x, long... shape) {
+    return x.constant(toOpnum(samples.floats(shape)));
+  }
+
+  /** At two batch sizes. */
+  private void assertNd4jRuns(long[] shape, UnaryOperator<Expression> function) throws IOException {
     Path file = folder.resolve("ours.fb");
-    try (GraphWriter writer = new GraphWriter(samples.floats(shape))) {
-      writer.save(build.applyAsInt(writer), file);
+    try (GraphBuilder builder = new GraphBuilder()) {
+      long[] free = shape.clone();
+      free[0] = -1;
+      builder
+          .build(Map.of("z", function.apply(builder.input("x", DType.FLOAT32, free))))
+          .save(file);
     }
     SameDiff loaded = SameDiff.fromFlatFile(file.toFile());
     for (int round = 0; round < 2; round++, shape[0] += 4) {
@@ -127,36 +143,20 @@ class SavedGraphsTest {
   }
 
   private static INDArray runInOpnum(Path file, INDArray x, String output) {
-    try (Frame frame = Frame.open()) {
-      long graph = frame.zeros(Long.BYTES);
-      long result = frame.zeros(Long.BYTES);
-      try {
-        NativeOps.graphLoadFile(frame.string(file.toString()), graph);
-        long input =
-            frame.longs(frame.string("x"), Operands.address(x), Operands.shapeInfo(frame, x));
-        NativeOps.graphRun(
-            0, frame.getLong(graph), input, 1, frame.longs(frame.string(output)), 1, result);
-        long data = frame.reserve(Long.BYTES);
-        long layout = frame.reserve(Long.BYTES);
-        NativeOps.graphResultGet(frame.getLong(result), 0, data, layout);
-        long[] shapeInfo = NativeMemory.shapeInfoAt(frame.getLong(layout));
-        INDArray z = Nd4j.create(ArrayOptionsHelper.dataType(shapeInfo), Shape.shape(shapeInfo));
-        NativeOps.execTransformAny(
-            0,
-            OpNumbers.TransformAny.ASSIGN,
-            frame.getLong(data),
-            frame.getLong(layout),
-            Operands.address(z),
-            Operands.shapeInfo(frame, z),
-            0,
-            0,
-            0);
-        return z;
-      } finally {
-        NativeOps.graphResultDestroy(frame.getLong(result));
-        NativeOps.graphDestroy(frame.getLong(graph));
-        Reference.reachabilityFence(x);
-      }
+    try (Graph graph = Graph.load(file)) {
+      return toNd4j(graph.run(Map.of("x", toOpnum(x)), output).get(output));
     }
+  }
+
+  private static NDArray toOpnum(INDArray x) {
+    DType dtype = DType.valueOf(NativeOps.dtypeName(x.dataType().toInt()).toUpperCase(Locale.ROOT));
+    return NDArray.of(Samples.elements(x)).astype(dtype).reshape(x.shape());
+  }
+
+  private static INDArray toNd4j(NDArray x) {
+    DataType dtype = DataType.fromInt(x.dtype().code());
+    return x.size() == 0
+        ? Nd4j.create(dtype, x.shape())
+        : Nd4j.createFromArray(x.toDoubleArray()).castTo(dtype).reshape(x.shape());
   }
 }
