@@ -56,6 +56,7 @@ Node namedNode(std::string_view op, std::vector<int32_t> inputs, Arguments argum
 int32_t GraphBuilder::addVariable(Variable variable, Ref ref) {
   variable.dtype = ref.dtype;
   graph_.variables.push_back(std::move(variable));
+  enlarged_.push_back(ref);
   refs_.push_back(std::move(ref));
   return valueCount() - 1;
 }
@@ -69,7 +70,16 @@ int32_t GraphBuilder::input(std::string_view name, const ArrayView& example, uin
     shape.push_back(((freeAxes >> axis) & 1) != 0 ? -1 : example.shape[axis]);
   const Layout dense(example.dtype, example.shape);
   claimName(graph_, name, valueCount());
-  return addVariable(std::move(variable), program_.input(valueCount(), dense.view(nullptr)));
+  Shape longer = shape;
+  for (int axis = 0; axis < example.rank(); ++axis) {
+    if (shape[axis] == -1) longer[axis] = 2 * std::max<int64_t>(example.shape[axis], 1);
+  }
+  const Layout larger(example.dtype, longer);
+  const Ref enlarged = program_.input(valueCount(), larger.view(nullptr));
+  const int32_t value =
+      addVariable(std::move(variable), program_.input(valueCount(), dense.view(nullptr)));
+  if (freeAxes != 0) enlarged_[value] = enlarged;
+  return value;
 }
 
 int32_t GraphBuilder::constant(const ArrayView& array, DType dtype) {
@@ -101,9 +111,33 @@ int32_t GraphBuilder::add(Node node, bool needsOpnum) {
   variable.producer = index;
   for (Ref& result : results)
     graph_.nodes.back().outputs.push_back(addVariable(variable, std::move(result)));
+  enlargeResults(index);
   const int32_t first = graph_.nodes.back().outputs[0];
   if (graph_.nodes.back().opName == "Assert") assertions_.push_back(first);
   return first;
+}
+
+void GraphBuilder::enlargeResults(int32_t node) {
+  const std::vector<int32_t>& sources = graph_.nodes[node].inputs;
+  const std::vector<int32_t>& outputs = graph_.nodes[node].outputs;
+  if (std::ranges::all_of(sources, [&](int32_t input) { return enlarged_[input] == refs_[input]; }))
+    return;
+  Refs inputs;
+  for (const int32_t input : sources) inputs.push_back(enlarged_[input]);
+  Refs results;
+  try {
+    results = lowerNode(program_, graph_, node, inputs, true);
+  } catch (const Error&) {
+    // The node takes only the example's sizes, so its results have no free axes.
+    return;
+  }
+  for (size_t i = 0; i < outputs.size() && results.size() == outputs.size(); ++i)
+    enlarged_[outputs[i]] = results[i];
+}
+
+bool GraphBuilder::isFree(int32_t value, int64_t axis) const {
+  const Ref& enlarged = enlarged_[value];
+  return enlarged.rank() == refs_[value].rank() && enlarged.shape[axis] != refs_[value].shape[axis];
 }
 
 Ref GraphBuilder::describe(int32_t value) const {

@@ -22,6 +22,9 @@ class GraphBuilder {
   // Its dtype and shape. It refuses a value that does not exist.
   [[nodiscard]] Ref describe(int32_t value) const;
 
+  // Whether that size follows those of the inputs' free axes.
+  [[nodiscard]] bool isFree(int32_t value, int64_t axis) const;
+
   // Null unless the value is a constant.
   [[nodiscard]] const Tensor* stored(int32_t value) const;
 
@@ -31,6 +34,7 @@ class GraphBuilder {
 
  private:
   int32_t addVariable(Variable variable, Ref ref);
+  void enlargeResults(int32_t node);
   [[nodiscard]] Graph keepNeeded(std::vector<int32_t>& roots) const;
 
   const Backend& backend_;
@@ -38,6 +42,7 @@ class GraphBuilder {
   ProgramBuilder program_;
   Graph graph_;
   Refs refs_;
+  Refs enlarged_;                 // what they would be if the free axes were longer
   std::vector<bool> needsOpnum_;  // each node
   std::vector<int32_t> assertions_;
 };

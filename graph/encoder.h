@@ -37,6 +37,8 @@ class Encoder {
     bool keepsDims = false;
   };
 
+  int32_t sliceFreeAxis(int32_t x, int64_t axis, const opnumIndex& slice);
+  int32_t fixedIndex(int32_t x, std::span<const opnumIndex> indexes);
   int32_t node(std::string_view op, Values inputs, Shape integers = {});
   int32_t legacy(const Request& request, bool suitsNd4j);
   int32_t cast(int32_t x, DType dtype);

@@ -2,11 +2,30 @@
 // still runs when a free axis changes.
 
 #include <algorithm>
+#include <utility>
 
 #include "graph/encoder.h"
 #include "ops/joining.h"
 
 namespace opnum {
+namespace {
+
+// Forward or backward.
+bool takesWholeAxis(const opnumIndex& slice) {
+  if (slice.step == -1)
+    return (slice.start == -1 || slice.start == INT64_MAX) && slice.stop == INT64_MIN;
+  return slice.step == 1 && (slice.start == 0 || slice.start == INT64_MIN) &&
+         slice.stop == INT64_MAX;
+}
+
+Node stridedSliceNode(int32_t x, int64_t openEnds, Sizes begins, Sizes ends, Sizes steps) {
+  Shape arguments = {0, 0, openEnds, 0, 0};
+  for (const Sizes list : {begins, ends, steps})
+    arguments.insert(arguments.end(), list.begin(), list.end());
+  return namedNode("strided_slice", {x}, {{}, std::move(arguments), {}, {}});
+}
+
+}  // namespace
 
 int32_t Encoder::node(std::string_view op, Values inputs, Shape integers) {
   return builder_.add(namedNode(op, std::move(inputs), {{}, std::move(integers), {}, {}}));
@@ -89,8 +108,48 @@ int32_t Encoder::join(std::span<const int32_t> parts, int32_t axis) {
   return node("concat", std::move(converted), {resolveAxis(axis, joined.rank())});
 }
 
-// ND4J's strided_slice is safe only for positive steps within bounds, without most of its masks.
+// What depends on a free axis's size is left to the run, in a node of its own.
 int32_t Encoder::index(int32_t x, std::span<const opnumIndex> indexes) {
+  const Ref source = builder_.describe(x);
+  static_cast<void>(source.indexed(indexes));
+  std::vector<opnumIndex> rest(indexes.begin(), indexes.end());
+  const auto takesAxis = [](const opnumIndex& each) {
+    return each.kind == OPNUM_INDEX_AT || each.kind == OPNUM_INDEX_SLICE;
+  };
+  int64_t axis = 0;
+  for (opnumIndex& each : rest) {
+    if (each.kind == OPNUM_INDEX_ELLIPSIS)
+      axis += source.rank() - std::ranges::count_if(indexes, takesAxis);
+    if (!takesAxis(each) || !builder_.isFree(x, axis++)) continue;
+    if (each.kind == OPNUM_INDEX_AT && each.start < 0) {
+      x = sliceFreeAxis(
+          x, axis - 1,
+          {OPNUM_INDEX_SLICE, each.start, each.start == -1 ? INT64_MAX : each.start + 1, 1});
+      each.start = 0;
+    } else if (each.kind == OPNUM_INDEX_SLICE && !takesWholeAxis(each)) {
+      x = sliceFreeAxis(x, axis - 1, std::exchange(each, {OPNUM_INDEX_SLICE, 0, INT64_MAX, 1}));
+    }
+  }
+  return fixedIndex(x, rest);
+}
+
+int32_t Encoder::sliceFreeAxis(int32_t x, int64_t axis, const opnumIndex& slice) {
+  const Shape shape = builder_.describe(x).shape;
+  const bool isOpen = slice.step > 0 && slice.stop == INT64_MAX;
+  Shape begins(shape.size());
+  Shape ends = shape;
+  Shape steps(shape.size(), 1);
+  begins[axis] = slice.step > 0 && slice.start == INT64_MIN ? 0 : slice.start;
+  ends[axis] = isOpen ? shape[axis] : slice.stop;
+  steps[axis] = slice.step;
+  const int64_t openEnds = ((int64_t{1} << shape.size()) - 1) ^ (isOpen ? 0 : int64_t{1} << axis);
+  const bool suitsNd4j = slice.step > 0 && slice.step <= INT32_MAX && begins[axis] >= 0 &&
+                         begins[axis] < ends[axis] && ends[axis] <= shape[axis];
+  return builder_.add(stridedSliceNode(x, openEnds, begins, ends, steps), !suitsNd4j);
+}
+
+// ND4J's strided_slice is safe only for positive steps within bounds, without most of its masks.
+int32_t Encoder::fixedIndex(int32_t x, std::span<const opnumIndex> indexes) {
   const Ref source = builder_.describe(x);
   const Ref result = source.indexed(indexes);
   const auto countOf = [&](opnumIndexKind kind) {
@@ -124,16 +183,15 @@ int32_t Encoder::index(int32_t x, std::span<const opnumIndex> indexes) {
     }
   }
 
-  Shape arguments(5);
+  int64_t openEnds = 0;
   for (int i = 0; i < source.rank(); ++i) {
     const bool runsToEnd = ends[i] == source.shape[i] && std::ranges::count(dropped, i) == 0;
-    if (runsToEnd) arguments[2] |= int64_t{1} << i;
+    if (runsToEnd) openEnds |= int64_t{1} << i;
   }
   const bool isWhole = std::ranges::count(begins, 0) == source.rank() &&
                        std::ranges::count(steps, 1) == source.rank() && ends == source.shape;
-  for (const Shape* list : {&begins, &ends, &steps})
-    arguments.insert(arguments.end(), list->begin(), list->end());
-  if (!isWhole || !dropped.empty()) x = node("strided_slice", {x}, std::move(arguments));
+  if (!isWhole || !dropped.empty())
+    x = builder_.add(stridedSliceNode(x, openEnds, begins, ends, steps));
   if (!reversed.empty()) x = node("reverse", {x}, reversed);
   if (!dropped.empty()) x = node("squeeze", {x}, dropped);
   // ND4J's expand_dims goes wrong on a single element. The first axis that was there may be free.

@@ -29,6 +29,18 @@ int writeAndClose(int file, Replacement::Parts parts) {
   return error;
 }
 
+// To their end, even if no file is there yet.
+std::filesystem::path followLinks(std::filesystem::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code isNoLink;
+  for (int count = 0; count < kMostLinks; ++count) {
+    const std::filesystem::path next = std::filesystem::read_symlink(path, isNoLink);
+    if (isNoLink) break;
+    path = path.parent_path() / next;
+  }
+  return path;
+}
+
 }  // namespace
 
 Replacement::Replacement(std::string path, Parts parts) : path_(std::move(path)) {
@@ -51,9 +63,12 @@ int Replacement::create() {
   static std::atomic<uint64_t> nextNumber;
   struct stat old{};
   const bool exists = stat(path_.c_str(), &old) == 0;
+  if (!exists && errno != ENOENT) refuse(errno);
   if (exists && !S_ISREG(old.st_mode)) return open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   std::error_code error;
-  const std::filesystem::path whole = std::filesystem::absolute(path_, error);
+  // A file that may not be written is not replaced either.
+  if (exists && faccessat(AT_FDCWD, path_.c_str(), W_OK, AT_EACCESS) != 0) refuse(errno);
+  const std::filesystem::path whole = followLinks(std::filesystem::absolute(path_, error));
   if (!error) target_ = std::filesystem::weakly_canonical(whole, error);
   if (error) refuse(error.value());
   for (;;) {

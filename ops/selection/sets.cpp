@@ -1,5 +1,7 @@
 #include "ops/selection/sets.h"
 
+#include <algorithm>
+
 #include "ops/elementwise.h"
 #include "ops/joining.h"
 #include "ops/selection/searching.h"
@@ -31,6 +33,16 @@ OwnedArray isInByNumbers(const Eager& eager, const Tensor& x, const Tensor& memb
   const Tensor numbers(owned.view());
   return isIn(eager, eager.reshape(partOf(numbers, 0, lengthOf(x)), x.view().shape),
               partOf(numbers, lengthOf(x), lengthOf(members)));
+}
+
+// No dtype holds both uint64 and a signed one. Their bits are equal where they are, and where one
+// is negative.
+OwnedArray isInAcrossSigns(const Eager& eager, const Tensor& x, const Tensor& members) {
+  const Tensor bits = eager.cast(x, DType::INT64);
+  OwnedArray z = isIn(eager, bits, eager.cast(members, DType::INT64));
+  applyInto(eager, "logical_and", Tensor(z.view()),
+            eager.apply("greater_equal", {bits, eager.number(0)}), z.view());
+  return z;
 }
 
 }  // namespace
@@ -75,6 +87,9 @@ OwnedArray isIn(const Eager& eager, const Tensor& x, const Tensor& members) {
   const Tensor flat = eager.flatten(members);
   const DType dtype = resultType(x.view().dtype, flat.view().dtype);
   if (kindOf(dtype) == Kind::kComplex) return isInByNumbers(eager, x, flat);
+  const bool areIntegers =
+      std::max(kindOf(x.view().dtype), kindOf(flat.view().dtype)) == Kind::kInteger;
+  if (areIntegers && dtype == DType::FLOAT64) return isInAcrossSigns(eager, x, flat);
   OwnedArray z(eager.backend, Layout(DType::BOOL, x.view().shape));
   if (lengthOf(flat) == 0) {
     fill(eager.backend, z.view(), Value(0.0));

@@ -1,6 +1,8 @@
 """New arrays, and arrays from other libraries."""
 
+import contextlib
 import math
+import operator
 
 from . import _core
 from ._core import Array, DType
@@ -127,6 +129,23 @@ def ones_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device
     return full_like(x, 1, dtype=dtype, device=device)
 
 
+def _as_number(value: float) -> float:
+    """Python's own, from NumPy's scalars and arrays of rank 0 too."""
+    try:
+        return operator.index(value)  # type: ignore[arg-type]
+    except TypeError:
+        return float(value)
+
+
+def with_dtype_of(array: ArrayLike, value: ArrayLike) -> ArrayLike:
+    """A Python number in the dtype that it takes beside the array, if that can hold it."""
+    if type(value) in (int, float, complex):
+        with contextlib.suppress(OverflowError):
+            model = _core.as_array(array)
+            return full((), value, dtype=result_type(model, value), device=model.device)
+    return value
+
+
 def arange(
     start: float,
     /,
@@ -139,9 +158,10 @@ def arange(
     """start, start + step, ... up to but without stop. Given one number, from 0 up to that."""
     if stop is None:
         start, stop = 0, start
+    start, stop, step = map(_as_number, (start, stop, step))
     if step == 0:
         raise ValueError("the step of arange cannot be 0")
-    if all(hasattr(value, "__index__") for value in (start, stop, step)):
+    if all(isinstance(value, int) for value in (start, stop, step)):
         count, wide = len(range(int(start), int(stop), int(step))), _core.int64
     else:
         count, wide = max(math.ceil((stop - start) / step), 0), _core.float64
@@ -180,6 +200,7 @@ def linspace(
     endpoint: bool = True,
 ) -> Array:
     """`num` evenly spaced values from start, of which the last is stop if `endpoint`."""
+    num = operator.index(num)
     if num < 0:
         raise ValueError(f"linspace cannot make {num} values")
 

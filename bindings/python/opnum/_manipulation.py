@@ -17,7 +17,10 @@ def resolve_axis(axis: int, rank: int) -> int:
 
 
 def _listed(values: int | Sequence[int]) -> list[int]:
-    return list(values) if isinstance(values, Sequence) else [values]
+    try:
+        return [operator.index(values)]  # type: ignore[arg-type]
+    except TypeError:
+        return [operator.index(value) for value in values]  # type: ignore[union-attr]
 
 
 def resolve_axes(axes: Axes, rank: int) -> list[int]:
@@ -150,7 +153,7 @@ def roll(x: ArrayLike, /, shift: Shape, *, axis: Axes = None, out: Out = None) -
     if axis is None:
         return deliver(reshape(roll(reshape(array, -1), shift, axis=0), array.shape), out)
     axes, shifts = _listed(axis), _listed(shift)
-    if not isinstance(shift, Sequence):
+    if len(shifts) == 1:
         shifts *= len(axes)
     if len(shifts) != len(axes):
         raise ValueError(f"there are shifts {shift} for axes {axis}")

@@ -4,7 +4,7 @@ from typing import Literal
 
 from . import _core
 from ._core import PROMOTE, Array
-from ._creation import full, result_type
+from ._creation import with_dtype_of
 from ._named import diagonal_number, named
 from ._typing import ArrayLike, Out
 
@@ -83,9 +83,9 @@ def searchsorted(
     if side not in ("left", "right"):
         raise ValueError(f"side is {side!r}, but must be 'left' or 'right'")
     ordered = _core.as_array(x1) if sorter is None else take(x1, sorter)
-    if isinstance(x2, float) or (isinstance(x2, int) and ordered.dtype.kind == "f"):
-        x2 = full((), x2, dtype=result_type(ordered, x2), device=ordered.device)
-    return _core.search_sorted(ordered, x2, side == "right")
+    if ordered.shape != _core.as_array(x1).shape:
+        raise ValueError(f"the sorter has shape {ordered.shape}, but must have x1's")
+    return _core.search_sorted(ordered, with_dtype_of(ordered, x2), side == "right")
 
 
 def tril(x: ArrayLike, /, *, k: int = 0, out: Out = None) -> Array:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from . import _core
 from ._core import Array
+from ._creation import with_dtype_of
 from ._typing import ArrayLike
 
 
@@ -46,5 +47,5 @@ def unique_values(x: ArrayLike, /) -> Array:
 
 def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
     """Whether each element of x1 is in x2, or with `invert` is not."""
-    found = _core.is_in(x1, x2)
+    found = _core.is_in(with_dtype_of(x2, x1), with_dtype_of(x1, x2))
     return _core.logical_not(found, out=found) if invert else found

@@ -1,6 +1,7 @@
 """Linear algebra that needs no factorisation. So `solve`, `inv`, `svd` and their kin are absent."""
 
 import math
+import operator
 from collections.abc import Sequence
 
 from . import _core
@@ -41,6 +42,8 @@ def vector_norm(
     array = _core.as_array(x)
     if array.dtype.kind == "c":
         array = _core.abs(array)
+    if ord == -math.inf and array.dtype.kind != "f":
+        array = astype(array, _core.float64)
     if ord == 0:
         counts = reduce(_core.op_named("count_nonzero"), array, axis, keepdims, None)
         return astype(counts, array.dtype if array.dtype.kind == "f" else _core.float64, out=out)
@@ -100,6 +103,7 @@ def tensordot(
 ) -> Array:
     """Sum products over x1's last `axes` axes and x2's first, or over two lists of axes."""
     if not isinstance(axes, Sequence):
+        axes = operator.index(axes)
         if axes < 0:
             raise ValueError(f"tensordot cannot sum over {axes} axes")
         axes = range(-axes, 0), range(axes)

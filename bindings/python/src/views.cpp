@@ -128,7 +128,9 @@ size_t length(const Self& array) {
 
 void assignAt(const Array& self, nb::handle key, nb::handle value) {
   const std::optional<Array> shared = shareMemory(value, true);
-  const Array values = shared ? *shared : toArray(value, self.dtype());
+  Array values = shared ? *shared : toArray(value, self.dtype());
+  // As in NumPy, leading axes of size 1 need no place in the target.
+  while (values.rank() > 0 && values.shape()[0] == 1) values = indexed(values, nb::int_(0));
   holdsArrays(key) ? assignSelected(self, key, values) : indexed(self, key).assign(values);
 }
 

@@ -129,6 +129,21 @@ def test_sets_and_nonzero(place, dtype, shape):
         check(got, want)
 
 
+def test_numbers_and_large_integers_match_exactly(place):
+    keys = place(np.uint64([2**60, 2**60 + 1, 2**64 - 1]))
+    for members in (2**60 + 1, [2**60 + 1, -1]):
+        check(xp.isin(keys, members), np.array([False, True, False]))
+    check(xp.isin(place([-1, 2**60, 2**60 + 2]), keys), np.array([False, True, False]))
+    check(xp.searchsorted(keys, 2**60 + 1), np.array(1))
+    check(xp.isin(place(np.float32([0.1])), 0.1), np.array([True]))
+
+
+def test_values_may_have_leading_axes_of_one(place):
+    x = place(np.zeros((3, 2)))
+    x[0], x[[2]] = place([[1, 2]]), place([[[3, 4]]])
+    check(x, np.float64([[1, 2], [0, 0], [3, 4]]))
+
+
 def test_nans_are_distinct_and_zeros_are_not(place):
     x = place([np.nan, 0.0, 1, -0.0, np.nan])
     result = xp.unique_all(x)
@@ -170,6 +185,7 @@ def test_repeat(place, counts, axis):
         (lambda: xp.repeat([1, 2], 1.5), TypeError, "integers"),
         (lambda: xp.nonzero(1), ValueError, "one axis"),
         (lambda: xp.searchsorted([[1]], 1), ValueError, r"shape \[1, 1\]"),
+        (lambda: xp.searchsorted([1, 2], 1, sorter=[0]), ValueError, "the sorter has shape"),
         (lambda: xp.searchsorted([1j], 1), TypeError, "complex128"),
         (lambda: xp.fuse(xp.nonzero)([1]), xp.TraceError, "cannot be traced"),
         (lambda: xp.fuse(lambda x: x[x > 0])([1]), IndexError, "outside fuse"),

@@ -22,6 +22,13 @@ def test_npy_files_go_both_ways(dtype, tmp_path):
         assert_same(np.load(path).view(dtype), view)
 
 
+def test_a_link_is_followed_to_a_new_file(tmp_path):
+    (tmp_path / "link").symlink_to("x.npy")
+    xp.save(tmp_path / "link", [7])
+    assert (tmp_path / "link").is_symlink()
+    assert np.load(tmp_path / "x.npy").tolist() == [7]
+
+
 def test_bad_files_are_named(tmp_path):
     (tmp_path / "x.csv").write_text("1,2,3\n4,5,6\n")
     with pytest.raises(ValueError, match=r"x\.csv': it is not a \.npy file"):

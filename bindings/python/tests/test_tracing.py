@@ -41,6 +41,16 @@ def test_any_index():
         assert_same(xp.fuse(lambda x, index=index: x[index])(X), X[index])
 
 
+def test_any_index_of_a_free_axis():
+    rng = np.random.default_rng(1)
+    for _ in range(300):
+        index = random_index(rng, (2, *X.shape[1:]))
+        fused = xp.fuse(lambda x, index=index: (x + 1)[index])
+        graph = xp.Graph.load(fused.trace(X[:2], free_axes={"x": 0}).to_bytes())
+        for rows in (2, 3, 4):
+            assert_same(graph.run({"x": X[:rows]})["output"], (X[:rows] + 1)[index])
+
+
 def test_it_is_traced_once_for_each_kind_of_call():
     calls = []
 

@@ -60,6 +60,7 @@ ND4J_FUNCTIONS = {
     "batched product": lambda m, x, y: x @ x.mT,
     "views": lambda m, x, y: m.reshape(m.permute_dims(x, (0, -1, 1)), (-1, 30))[:, None, 3:17:2],
     "backward": lambda m, x, y: x[::-1, 3:0:-2, -1] + m.flip(y)[1, ::3],
+    "first rows": lambda m, x, y: x[:2] + x[1::9, ..., :1],
     "ellipsis": lambda m, x, y: x[..., 1, None] * m.expand_dims(y[:, 2], axis=1),
     "one element": lambda m, x, y: x[1, 2, 3] + m.squeeze(y[:1, :1], axis=0),
     "broadcast": lambda m, x, y: x * m.broadcast_to(y[0], (5, 6)),

@@ -101,7 +101,13 @@ public final class NDArray extends Operations<NDArray> implements AutoCloseable 
 
   /** An array of one value, cast to the dtype. Without a shape, it has rank 0. */
   public static NDArray full(Number value, DType dtype, long... shape) {
-    return empty(dtype, shape).fill(value);
+    NDArray array = empty(dtype, shape);
+    try {
+      return array.fill(value);
+    } catch (RuntimeException refusal) {
+      array.close();
+      throw refusal;
+    }
   }
 
   /** An array of zeros. */
