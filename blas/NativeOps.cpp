@@ -1,7 +1,5 @@
 // Entry points that run one op of the catalogue.
 
-#include <array>
-
 #include "blas/request.h"
 #include "ops/random.h"
 #include "ops/shortcut.h"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "blas/entry.h"
 #include "loops/block_cache.h"

@@ -31,21 +31,27 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
 endif()
 
 set(OPNUM_PLANNING_OPTIONS -O1)
-if(OPNUM_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # When one element of a braced list throws, GCC 12 marks the list as out of scope before it
-  # destroys the earlier elements, and then reports its own clean-up.
-  list(APPEND OPNUM_PLANNING_OPTIONS -fno-sanitize-address-use-after-scope)
-endif()
 
-if(OPNUM_SANITIZE)
-  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-  list(APPEND options ${sanitizers} -O1 -g1 -D_GLIBCXX_ASSERTIONS)
-  add_link_options(${sanitizers})
+if(OPNUM_SANITIZE STREQUAL address)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link -fno-sanitize-recover=all)
+  list(APPEND options -D_GLIBCXX_ASSERTIONS)
+  # Python loads the runtime as a shared library, so the programs that it starts must too.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} --print-runtime-dir
+    OUTPUT_VARIABLE runtimeFolder OUTPUT_STRIP_TRAILING_WHITESPACE)
+  add_link_options(-shared-libasan LINKER:-rpath,${runtimeFolder})
   # Kernels inline thousands of lane temporaries, and checking those is very slow to compile. Every
   # access to an array, and all arithmetic, is still checked.
-  set(OPNUM_KERNEL_OPTIONS -g0 -fno-sanitize-address-use-after-scope -fno-sanitize=null,object-size,vptr)
-  # AVX-512 takes a third of that time, and is the same source.
-  list(APPEND options -DHWY_BROKEN_TARGETS=HWY_AVX3)
+  set(OPNUM_KERNEL_OPTIONS -g0 -fno-sanitize-address-use-after-scope -fno-sanitize=null,object-size,vptr,fuzzer-no-link)
+elseif(OPNUM_SANITIZE STREQUAL thread)
+  set(sanitizers -fsanitize=thread)
+  set(OPNUM_KERNEL_OPTIONS -g0)
+elseif(OPNUM_SANITIZE)
+  message(FATAL_ERROR "OPNUM_SANITIZE is '${OPNUM_SANITIZE}'; use address or thread")
+endif()
+if(OPNUM_SANITIZE)
+  # AVX-512 takes a third of the time to compile, and is the same source.
+  list(APPEND options ${sanitizers} -O1 -g1 -DOPNUM_SANITIZED -DHWY_BROKEN_TARGETS=HWY_AVX3)
+  add_link_options(${sanitizers})
 endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <vector>
+
+#include "helpers/shared_mutexes.h"
 
 namespace opnum {
 
@@ -18,7 +19,7 @@ class BoundedCache {
   template <class Make>
   std::shared_ptr<const Value> get(const CacheKey& key, const Make& make) const {
     {
-      const std::scoped_lock lock(mutex_);
+      const std::scoped_lock lock(mutexFor(this));
       if (const auto found = std::ranges::find(entries_, key, &Entry::key);
           found != entries_.end()) {
         std::rotate(entries_.begin(), found, found + 1);
@@ -27,7 +28,7 @@ class BoundedCache {
     }
     std::shared_ptr<const Value> value = make();
     Entry oldest;  // destroyed after the lock is released
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(mutexFor(this));
     entries_.insert(entries_.begin(), {key, value});
     if (entries_.size() > kCapacity) {
       oldest = std::move(entries_.back());
@@ -42,7 +43,6 @@ class BoundedCache {
     std::shared_ptr<const Value> value;
   };
 
-  mutable std::mutex mutex_;
   mutable std::vector<Entry> entries_;
 };
 

@@ -102,8 +102,7 @@ int32_t Encoder::call(const Call& call, std::span<const int32_t> values,
 
   Request request{op, {}, parametersOf(call), {call.dims.begin(), call.dims.end()}, call.keepsDims};
   for (size_t i = 0; i < values.size(); ++i) {
-    const bool isCondition =
-        i == 0 && op.family == Family::TERNARY && op.number == opnumTernaryWhere;
+    const bool isCondition = i == 0 && isWhere(op);
     const DType wanted = isCondition ? DType::BOOL : operandType;
     const Value literal =
         values[i] < 0 && call.isLiteral(i) ? literalValue(call, i, types.operand) : Value();
@@ -187,8 +186,9 @@ int32_t Encoder::ternary(const Request& request) {
     const int32_t raised = binary({findOpByName("maximum"), {operands[0], operands[1]}, {}, {}});
     return binary({findOpByName("minimum"), {raised, operands[2]}, {}, {}});
   }
-  return node(request.op.number == opnumTernaryWhere ? "select" : "betainc",
-              withOneShape(operands));
+  if (isWhere(request.op)) return node("select", withOneShape(operands));
+  return request.op.number == opnumTernaryBetainc ? node("betainc", withOneShape(operands))
+                                                  : legacy(request, false);
 }
 
 int32_t Encoder::reduction(Request request) {

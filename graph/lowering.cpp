@@ -52,10 +52,8 @@ Ref lowerLegacy(const Node& node, const NamedCall& call) {
     return call.program.alongAxis(
         op, operands[0], node.dimensions.empty() ? -1 : node.dimensions[0], node.arguments.floats);
   }
-  const bool hasDims = op.family == Family::BROADCAST || op.family == Family::BROADCAST_BOOL ||
-                       op.family == Family::BROADCAST_INT;
   return call.program.apply(op, std::move(operands), node.arguments.floats,
-                            hasDims ? Axes(node.dimensions) : Axes());
+                            isBroadcastFamily(op.family) ? Axes(node.dimensions) : Axes());
 }
 
 // Where an op leaves the choice of a float or index type open, the file has made it.

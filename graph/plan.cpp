@@ -208,9 +208,10 @@ class Plan::Compiler {
   std::vector<int64_t> offsets_;
 };
 
-Plan::Plan(const Backend& backend, Program program, std::vector<Layout> outputs)
-    : outputs_(std::move(outputs)) {
-  Compiler(backend, program, *this).run();
+Plan::Plan(RunContext& context, Program program, std::vector<Layout> outputs)
+    : charge_(context.limits.charge(std::ssize(program.steps) * kBytesPerStep)),
+      outputs_(std::move(outputs)) {
+  Compiler(context.backend, program, *this).run();
 }
 
 void Plan::run(const RunContext& context, const Memory& memory, uint64_t seed) const {

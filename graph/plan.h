@@ -1,5 +1,5 @@
 // A program with its steps compiled and its memory laid out. It never changes, so any number of
-// threads may run it, each with a workspace of its own. Running it allocates nothing.
+// threads may run it, each with a workspace of its own.
 #pragma once
 
 #include "graph/run_context.h"
@@ -10,7 +10,7 @@ namespace opnum {
 class Plan {
  public:
   // `outputs` are dense.
-  Plan(const Backend& backend, Program program, std::vector<Layout> outputs);
+  Plan(RunContext& context, Program program, std::vector<Layout> outputs);
 
   struct Memory {
     std::span<std::byte* const> inputs;
@@ -65,6 +65,7 @@ class Plan {
   void runStage(const Backend& backend, const Stage& stage, const Memory& memory,
                 uint64_t seed) const;
 
+  Limits::Charge charge_;  // to the run that made it
   std::vector<Stage> stages_;
   std::vector<Layout> outputs_;
   std::vector<Tensor> constants_;

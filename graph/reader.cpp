@@ -1,5 +1,7 @@
 #include "graph/reader.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -16,8 +18,10 @@
 namespace opnum {
 namespace {
 
+constexpr const char* kIsDamaged = "it is damaged, cut short or in another format";
 constexpr int64_t kLargeArrayBytes = 1024;
 constexpr size_t kLargestFile = FLATBUFFERS_MAX_BUFFER_SIZE - 1;
+constexpr size_t kMostNodes = size_t{1} << 22;
 
 template <class... Parts>
 [[noreturn]] void refuse(const Parts&... parts) {
@@ -110,8 +114,12 @@ int32_t formatVersionOf(std::span<const std::byte> file) {
 
 class Reader {
  public:
-  Reader(const Backend& backend, std::span<const std::byte> file)
-      : backend_(backend), file_(file), bytesLeft_((16 * file.size()) + (1 << 20)) {}
+  Reader(const Backend& backend, std::span<const std::byte> file,
+         const flatbuffers::Verifier& verifier)
+      : backend_(backend),
+        file_(file),
+        verifier_(verifier),
+        bytesLeft_((16 * file.size()) + (1 << 20)) {}
 
   GraphFile read(const flat::Graph& root, int32_t formatVersion) {
     constexpr flatbuffers::voffset_t kSequencesField = 4 + (2 * 9);
@@ -119,6 +127,10 @@ class Reader {
     graph_.declaresResultTypes =
         reinterpret_cast<const flatbuffers::Table&>(root).CheckField(kSequencesField);
     if (countOf(root.variables()) == 0) refuse("it holds no variables");
+    if (countOf(root.nodes()) > kMostNodes)
+      refuse("it has ", countOf(root.nodes()), " nodes, which passes the node limit of ",
+             kMostNodes);
+    spend((countOf(root.variables()) * sizeof(Variable)) + (countOf(root.nodes()) * sizeof(Node)));
     graph_.variables.reserve(countOf(root.variables()));
     graph_.variableByName.reserve(countOf(root.variables()));
     graph_.nodes.reserve(countOf(root.nodes()));
@@ -142,6 +154,17 @@ class Reader {
     if (string == nullptr) return {};
     spend(string->size());
     return string->str();
+  }
+
+  std::string textAt(const flatbuffers::Vector<uint32_t>& offsets, size_t index) {
+    spend(sizeof(uint32_t));
+    const uint8_t* entry = offsets.Data() + (index * sizeof(uint32_t));
+    const auto left = reinterpret_cast<const uint8_t*>(file_.data() + file_.size()) - entry;
+    const uint32_t offset = offsets.Get(index);
+    const auto* string =
+        reinterpret_cast<const flatbuffers::String*>(entry + (offset < left ? offset : 0));
+    if (offset >= left || !verifier_.VerifyString(string)) refuse(kIsDamaged);
+    return text(string);
   }
 
   // The verifier does not promise that 8-byte elements are aligned.
@@ -264,7 +287,7 @@ class Reader {
                             ? property->strings()
                             : stored.string_arguments();
     node.frameName =
-        countOf(names) > 0 ? text(names->Get(0)) : toText(node.arguments.integerOr(0, 0));
+        countOf(names) > 0 ? textAt(*names, 0) : toText(node.arguments.integerOr(0, 0));
     node.isLoopInvariant = boolProperty(stored, "isConstant", node.arguments.boolOr(0, false));
   }
 
@@ -283,8 +306,7 @@ class Reader {
     };
     const auto add = [&](const auto* names, const auto& target) {
       for (size_t i = 0; i < countOf(names); ++i) {
-        const int32_t variable = resolve(text(names->Get(i)));
-
+        const int32_t variable = resolve(textAt(*names, i));
         target().push_back(variable);
       }
     };
@@ -362,24 +384,29 @@ class Reader {
 
   const Backend& backend_;
   std::span<const std::byte> file_;
+  const flatbuffers::Verifier& verifier_;
   size_t bytesLeft_;
   std::vector<SourceFile::Gap> gaps_;
   Graph graph_;
   std::map<ValueId, int32_t> variableById_;
 };
 
+void checkFileSize(size_t size) {
+  if (size > kLargestFile)
+    refuse("it has ", size, " bytes or more, which passes the file size limit of 2 GB");
+}
+
 GraphFile readAligned(const Backend& backend, std::span<const std::byte> file) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(file.data());
   if (file.size() < 8) refuse("it has only ", file.size(), " bytes");
   if (std::memcmp(bytes, "PK\3\4", 4) == 0)
     refuse("it is a zip archive; save with SameDiff.asFlatFile");
-  if (file.size() > kLargestFile) refuse("it is larger than the format's 2 GB");
   const int32_t formatVersion = formatVersionOf(file);
   // A table takes at least 4 bytes, unless it is visited more than once.
   flatbuffers::Verifier verifier(bytes, file.size(), 8,
                                  static_cast<flatbuffers::uoffset_t>(file.size() / 4));
-  if (!flat::VerifyGraphBuffer(verifier)) refuse("it is damaged, cut short or in another format");
-  return Reader(backend, file).read(*flat::GetGraph(bytes), formatVersion);
+  if (!flat::VerifyGraphBuffer(verifier)) refuse(kIsDamaged);
+  return Reader(backend, file, verifier).read(*flat::GetGraph(bytes), formatVersion);
 }
 
 [[noreturn]] void failToRead(const char* path) {
@@ -389,6 +416,7 @@ GraphFile readAligned(const Backend& backend, std::span<const std::byte> file) {
 }  // namespace
 
 GraphFile readGraph(const Backend& backend, std::span<const std::byte> file) {
+  checkFileSize(file.size());
   if (reinterpret_cast<uintptr_t>(file.data()) % 8 != 0) {
     return readGraph(backend, std::vector(file.begin(), file.end()));
   }
@@ -400,17 +428,20 @@ GraphFile readGraphFile(const Backend& backend, const char* path) {
   const auto close = [](std::FILE* stream) { static_cast<void>(std::fclose(stream)); };
   const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(path, "rbe"), close);
   if (!stream) failToRead(path);
+  const auto subject = [&] { return concat("'", path, "'"); };
+  struct stat facts{};
+  if (fstat(fileno(stream.get()), &facts) != 0) failToRead(path);
+  withSubject(subject, [&] { checkFileSize(facts.st_size); });
   // In pieces, since a pipe has no size.
-  constexpr size_t kPiece = 1 << 16;
+  const size_t leastPiece = std::max<size_t>(facts.st_size + 1, 1 << 16);
   std::vector<std::byte> file;
   size_t size = 0;
   while (size == file.size() && size <= kLargestFile) {
-    file.resize(size + std::max(kPiece, size / 2));
+    file.resize(std::min(size + std::max(leastPiece, size / 2), kLargestFile + 1));
     size += std::fread(file.data() + size, 1, file.size() - size, stream.get());
   }
   if (std::ferror(stream.get()) != 0) failToRead(path);
-  return withSubject([&] { return concat("'", path, "'"); },
-                     [&] { return readGraph(backend, std::span(file).first(size)); });
+  return withSubject(subject, [&] { return readGraph(backend, std::span(file).first(size)); });
 }
 
 }  // namespace opnum

@@ -29,7 +29,7 @@ class RegionLowering {
     Program program = program_.take();
     refs_ = {};
     optimize(context_, program);
-    return std::make_shared<Plan>(context_.backend, std::move(program), std::move(layouts));
+    return std::make_shared<Plan>(context_, std::move(program), std::move(layouts));
   }
 
  private:

@@ -4,20 +4,13 @@
 #include "ops/transfer.h"
 
 namespace opnum {
-namespace {
-
-int64_t memoryLimit(const Backend& backend, int64_t given) {
-  return given == 0 && backend.device() != nullptr ? backend.device()->memoryBytes() : given;
-}
-
-}  // namespace
 
 RunContext::RunContext(const Backend& where, const opnumRunOptions& given,
                        const DeviceWeights* stored)
     : backend(where),
       options(given),
       weights(stored),
-      limits(memoryLimit(where, given.maxBytes), given.shouldStop, given.user) {}
+      limits(given, where.device() != nullptr ? where.device()->memoryBytes() : 0) {}
 
 Tensor RunContext::place(const Tensor& constant) {
   const Device* device = backend.device();

@@ -92,6 +92,7 @@ class Partition {
       if (needsValueOf(graph_, *node, i) && !isStatic(input) && flow_.sourceOf(input) >= 0)
         settings.push_back(input);
     }
+    std::ranges::sort(settings);
     return settings;
   }
 
@@ -117,8 +118,9 @@ class Partition {
       const int32_t source = flow_.sourceOf(input);
       if (source < 0) return;
       isConditional |= facts_[source].stage < 0;
-      facts.stage = std::max(
-          facts.stage, facts_[source].stage + (std::ranges::count(settings, input) > 0 ? 1 : 0));
+      facts.stage =
+          std::max(facts.stage,
+                   facts_[source].stage + (std::ranges::binary_search(settings, input) ? 1 : 0));
     });
     if (isConditional) facts.stage = -1;
     const int32_t region =

@@ -28,8 +28,7 @@ T& lastingInstance() {
 }
 
 int64_t bytesHeldBy(Program& program) {
-  constexpr int64_t kBytesPerPlannedStep = 2048;
-  int64_t bytes = std::ssize(program.steps) * kBytesPerPlannedStep;
+  int64_t bytes = std::ssize(program.steps) * kBytesPerStep;
   for (Step& step : program.steps) {
     step.forEachRef([&](const Ref& ref) {
       const Tensor& constant = program.buffers[ref.buffer].constant;
@@ -158,7 +157,7 @@ std::shared_ptr<const SingleOp::Planned> SingleOp::plan(std::span<const ArrayVie
   Program program = builder.take();
   optimize(context_, program);
   planned->bytes = bytesHeldBy(program);
-  planned->plan = std::make_unique<Plan>(context_.backend, std::move(program), std::move(layouts));
+  planned->plan = std::make_unique<Plan>(context_, std::move(program), std::move(layouts));
   return planned;
 }
 

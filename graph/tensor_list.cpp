@@ -86,16 +86,14 @@ class ListCall {
     if (found == list.items.end())
       fail(OPNUM_OUT_OF_RANGE, "nothing is written at index ", index, " of a list of size ",
            list.size);
-    return found->second;
+    return found->second.array;
   }
 
-  // A list of views of one array grows without allocating, so its entries are counted here.
   void store(TensorList& list, int64_t index, const Tensor& item) const {
-    constexpr int64_t kEntryBytes = 256;
     if (index < 0 || index >= INT32_MAX)
       fail(OPNUM_OUT_OF_RANGE, "index ", index, " is out of range for a list");
-    context_.limits.checkRoom(std::ssize(list.items) * kEntryBytes);
-    list.items[index] = item;
+    context_.limits.checkCancelled();
+    list.items[index] = {item, context_.limits.charge(kBookkeepingBytes)};
     list.size = std::max(list.size, index + 1);
   }
 
@@ -135,7 +133,7 @@ class ListCall {
     if (list.items.empty() && places.empty())
       return {context_.backend, Layout(declared_.value_or(DType::FLOAT32), shape)};
     const ArrayView model =
-        (places.empty() ? list.items.begin()->second : itemAt(list, places[0])).view();
+        (places.empty() ? list.items.begin()->second.array : itemAt(list, places[0])).view();
     shape.insert(shape.end(), model.shape.begin(), model.shape.end());
     Tensor stacked = context_.limits.allocate(context_.backend, Layout(model.dtype, shape));
     for (int64_t row = 0; row < shape[0]; ++row) {

@@ -10,8 +10,13 @@
 namespace opnum {
 
 struct TensorList {
+  struct Item {
+    Tensor array;
+    Limits::Charge charge;  // a list of views grows without allocating any array
+  };
+
   int64_t size = 0;
-  std::map<int64_t, Tensor> items;  // sparse, so a large index costs nothing
+  std::map<int64_t, Item> items;  // sparse, so a large index costs nothing
 };
 
 // An array, unless it has a list.

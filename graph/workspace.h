@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <mutex>
 #include <vector>
 
 #include "graph/run_context.h"
+#include "helpers/shared_mutexes.h"
 
 namespace opnum {
 
@@ -34,7 +34,7 @@ class Workspace {
 class WorkspacePool {
  public:
   Workspace take(const Backend& backend) {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(mutexFor(this));
     const auto found =
         std::ranges::find(idle_.rbegin(), idle_.rend(), ownerOf(backend), &Idle::owner);
     if (found == idle_.rend()) return {};
@@ -46,8 +46,12 @@ class WorkspacePool {
 
   void giveBack(const Backend& backend, Workspace workspace) {
     if (workspace.capacity() > kMostIdleBytes) return;
-    const std::scoped_lock lock(mutex_);
-    idle_.push_back({ownerOf(backend), std::move(workspace)});
+    const std::scoped_lock lock(mutexFor(this));
+    try {
+      idle_.push_back({ownerOf(backend), std::move(workspace)});
+    } catch (const std::bad_alloc&) {
+      return;  // The run has succeeded all the same.
+    }
     idleBytes_ += idle_.back().workspace.capacity();
     for (; idleBytes_ > kMostIdleBytes || idle_.size() > kMostIdle; idle_.erase(idle_.begin()))
       idleBytes_ -= idle_.front().workspace.capacity();
@@ -66,7 +70,6 @@ class WorkspacePool {
     return backend.device() != nullptr ? backend.routineCode() : 0;
   }
 
-  std::mutex mutex_;
   std::vector<Idle> idle_;
   int64_t idleBytes_ = 0;
 };

@@ -73,6 +73,9 @@ class Writer {
   Offset<flatbuffers::String> name(int32_t variable) {
     return text(graph_.variables[variable].name);
   }
+  Offset<flatbuffers::Vector<uint32_t>> names(std::span<const int32_t> variables) {
+    return {listEach(variables, &Writer::name).o};
+  }
   Offset<flat::IntPair> id(int32_t variable) {
     return flat::CreateIntPair(file_, ids_[variable].first, ids_[variable].second);
   }
@@ -125,11 +128,11 @@ class Writer {
     const auto integers = list<int64_t>(source.arguments.integers);
     const auto bools = list<uint8_t>(source.arguments.bools);
     const auto dimensions = list<int32_t>(source.dimensions);
-    const auto outputNames = listEach(source.outputs, &Writer::name);
+    const auto outputNames = names(source.outputs);
     const auto opName = text(source.opName);
     const auto outputTypes = listEach(source.outputs, &Writer::dtype);
     const auto scalar = array(source.scalar);
-    const auto controlInputs = listEach(source.controlInputs, &Writer::name);
+    const auto controlInputs = names(source.controlInputs);
     const auto dtypes = list<int8_t>(source.arguments.dtypes);
     const OpInfo* legacy = source.legacyOp;
     return flat::CreateNode(

@@ -6,8 +6,10 @@
 namespace opnum {
 
 std::string toText(std::span<const int64_t> shape) {
+  constexpr size_t kLongestList = 1024;
   std::string text = "[";
   for (const int64_t size : shape) {
+    if (text.size() > kLongestList) return text + ", ...]";
     if (text.size() > 1) text += ", ";
     text += std::to_string(size);
   }

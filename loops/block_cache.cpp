@@ -1,12 +1,13 @@
 #include "loops/block_cache.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <mutex>
+
+#include "helpers/host_resources.h"
 
 namespace opnum {
 namespace {
@@ -35,7 +36,7 @@ int64_t mostCachedBytes() {
   static const int64_t kMost = []() -> int64_t {
     if (const char* text = std::getenv("OPNUM_CACHE_BYTES")) return std::strtoll(text, nullptr, 10);
 
-    return std::min<int64_t>(int64_t{1} << 30, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 8);
+    return std::min<int64_t>(int64_t{1} << 30, usableMemoryBytes() / 8);
   }();
   return kMost;
 }

@@ -57,6 +57,7 @@ bool forEachBatch(const IndexedTask& task, int threads, const Work& work) {
 }
 
 void checkIndexes(const IndexedTask& task, int threadLimit) {
+  if (task.indexes.length == 0) return;
   const int threads = threadsFor(static_cast<double>(task.indexes.length), threadLimit);
   if (forEachBatch(task, threads, [](int64_t, int64_t, const Offsets&) {})) return;
   for (int64_t item = 0; item < task.count(); ++item) {
@@ -120,7 +121,7 @@ void moveByRuns(const IndexedTask& task, const IterationPlan& plan, bool hasRuns
 
 void moveBySlices(const IndexedTask& task, const IterationPlan& plan, int threadLimit) {
   const DType dtype = task.x.dtype;
-  const OpInfo& assign = findOp(Family::TRANSFORM_ANY, opnumTransformAnyAssign);
+  const OpInfo& assign = assignOp();
   Offsets offsets;
   std::array<PerOperand<int64_t>, kBatch / 2> items;
   for (int64_t first = 0; first < task.count(); first += std::ssize(items)) {

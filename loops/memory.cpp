@@ -26,7 +26,7 @@ struct Kept {
 
 thread_local Kept kept;
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef OPNUM_SANITIZED
 constexpr bool kIsSanitized = true;
 #else
 constexpr bool kIsSanitized = false;

@@ -2,22 +2,50 @@
 
 #include <cstring>
 #include <map>
-#include <mutex>
 
+#include "helpers/shared_mutexes.h"
 #include "loops/memory.h"
 
 namespace opnum {
 namespace {
 
+// The address, its two steps, the depth, the columns, and then the packing.
 using Key = std::array<int64_t, 8>;
 
 struct Registry {
-  std::mutex mutex;
   std::map<Key, std::weak_ptr<const std::byte>> copies;
-  size_t nextSweep = 64;
+
+  // A small graph could otherwise ask for a copy of every slice of one large array.
+  [[nodiscard]] bool hasEnoughCopiesOf(const ArrayView& array) const {
+    constexpr int64_t kMostTimesItsLength = 4;
+    constexpr int kMostCopies = 256;
+    const auto start = reinterpret_cast<intptr_t>(array.data);
+    const auto end = copies.lower_bound({start + array.endByte});
+    int count = 0;
+    int64_t elements = 0;
+    for (auto copy = copies.lower_bound({start + array.firstByte}); copy != end; ++copy) {
+      elements += copy->first[3] * copy->first[4];
+      if (++count == kMostCopies || elements / kMostTimesItsLength >= array.length) return true;
+    }
+    return false;
+  }
 };
 
 struct Copy {
+  Copy(Registry& listedIn, const Key& listedAs, Tensor owner, int64_t bytes)
+      : list(listedIn),
+        key(listedAs),
+        source(std::move(owner)),
+        memory(allocateHost(bytes), releaseHost) {}
+
+  ~Copy() {
+    const std::scoped_lock lock(mutexFor(&list));
+    const auto found = list.copies.find(key);
+    if (found != list.copies.end() && found->second.expired()) list.copies.erase(found);
+  }
+
+  Registry& list;
+  Key key;
   Tensor source;  // so that its address, which is in the key, is not given to other weights
   std::unique_ptr<std::byte, decltype(&releaseHost)> memory;
 };
@@ -69,23 +97,19 @@ std::shared_ptr<const std::byte> packOnce(const Packing& packing, Grid y, int64_
                    packing.kernel.lanes,
                    packing.kernel.panelVectors};
   {
-    const std::scoped_lock lock(registry.mutex);
+    const std::scoped_lock lock(mutexFor(&registry));
     const auto found = registry.copies.find(key);
     if (auto shared = found != registry.copies.end() ? found->second.lock() : nullptr)
       return shared;
+    if (registry.hasEnoughCopiesOf(owner.view())) return nullptr;
   }
   const int64_t count = packing.vectors.count();
-  const auto copy =
-      std::make_shared<Copy>(Copy{owner, {allocateHost(packing.bytes(depth, count)), releaseHost}});
+  const auto copy = std::make_shared<Copy>(registry, key, owner, packing.bytes(depth, count));
   packing.pack(copy->memory.get(), y, depth, 0, count);
   std::shared_ptr<const std::byte> shared(copy, copy->memory.get());
 
-  const std::scoped_lock lock(registry.mutex);
+  const std::scoped_lock lock(mutexFor(&registry));
   registry.copies[key] = shared;
-  if (registry.copies.size() >= registry.nextSweep) {
-    std::erase_if(registry.copies, [](const auto& entry) { return entry.second.expired(); });
-    registry.nextSweep = (2 * registry.copies.size()) + 64;
-  }
   return shared;
 }
 

@@ -21,7 +21,8 @@ struct Packing {
   void pack(std::byte* to, Grid y, int64_t depth, int64_t first, int64_t end) const;
 };
 
-// All of a constant y, which `owner` keeps alive. Every plan that uses it shares one copy.
+// All of a constant y, which `owner` keeps alive. Every plan that uses it shares one copy. Null
+// if too many parts of `owner` are packed already.
 std::shared_ptr<const std::byte> packOnce(const Packing& packing, Grid y, int64_t depth,
                                           const Tensor& owner);
 

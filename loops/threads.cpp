@@ -10,6 +10,8 @@
 
 #include "helpers/error.h"
 #include "helpers/float_environment.h"
+#include "helpers/host_resources.h"
+#include "loops/team_size.h"
 
 namespace opnum {
 namespace {
@@ -28,15 +30,16 @@ int firstLimit() {
       const int64_t count = text != nullptr ? std::strtoll(text, nullptr, 10) : 0;
       if (count > 0) return static_cast<int>(std::min<int64_t>(count, kMaxThreads));
     }
-    return std::clamp(omp_get_num_procs(), 1, kMaxThreads);
+    const int64_t processors = std::min<int64_t>(omp_get_num_procs(), processorQuota());
+    return static_cast<int>(std::clamp<int64_t>(processors, 1, kMaxThreads));
   }();
   return kLimit;
 }
 
 // A forked child has none of its parent's threads, and libgomp would wait for them for ever.
 void releasePoolOnFork() {
-  [[maybe_unused]] static const int kRegistered = pthread_atfork(
-      [] { omp_pause_resource_all(omp_pause_soft); }, nullptr, [] { busyThreads = 0; });
+  [[maybe_unused]] static const int kRegistered =
+      pthread_atfork(releaseTeam, nullptr, [] { busyThreads = 0; });
 }
 
 // A worker starts on its own stretch, which keeps repeated calls in the same caches, and then helps
@@ -46,7 +49,8 @@ struct alignas(64) Stretch {
   int64_t end;
 };
 
-void runTeam(int64_t count, int threads, RangeWork work) {
+// Of a team of `members`, only the first `threads` work.
+void runTeam(int64_t count, int threads, int members, RangeWork work) {
   constexpr int64_t kBitesPerStretch = 16;
   std::array<Stretch, kMaxThreads> stretches;
   const int64_t share = count / threads;
@@ -58,11 +62,11 @@ void runTeam(int64_t count, int threads, RangeWork work) {
     stretches[i].end = start(i + 1);
   }
   const int64_t bite = std::max<int64_t>(1, share / kBitesPerStretch);
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(members)
   {
     const StandardFloatEnvironment environment;
     const int worker = omp_get_thread_num();
-    for (int i = 0; i < threads; ++i) {
+    for (int i = 0; i < threads && worker < threads; ++i) {
       Stretch& stretch = stretches[(worker + i) % threads];
       while (stretch.next.load(std::memory_order_relaxed) < stretch.end) {
         const int64_t first = stretch.next.fetch_add(bite, std::memory_order_relaxed);
@@ -105,12 +109,13 @@ void parallelFor(int64_t count, int threads, RangeWork work) {
   }
   releasePoolOnFork();
   const int free = std::max(wanted, defaultThreadLimit()) - busyThreads.fetch_add(wanted);
-  const int granted = std::clamp(free, 1, wanted);
-  busyThreads -= wanted - granted;
+  const int members = free > 1 ? chooseTeamSize(std::min(wanted, free), free) : 1;
+  const int granted = std::min(wanted, members);
+  if (granted != wanted) busyThreads -= wanted - granted;
   if (granted == 1) {
     work(0, count, 0);
   } else {
-    runTeam(count, granted, work);
+    runTeam(count, granted, members, work);
   }
   busyThreads -= granted;
 }

@@ -1,7 +1,6 @@
 #include "ops/along_axis.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "helpers/error.h"
 #include "ops/call_types.h"

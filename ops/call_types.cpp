@@ -37,11 +37,10 @@ ResultRule resultRuleOf(const OpInfo& op) {
 
 // The condition of `where` only chooses.
 size_t firstValueInput(const Call& call) {
-  const bool isWhere = call.op.family == Family::TERNARY && call.op.number == opnumTernaryWhere;
-  if (isWhere && call.promotes && call.inputs[0].dtype != DType::BOOL) {
+  if (isWhere(call.op) && call.promotes && call.inputs[0].dtype != DType::BOOL) {
     fail(OPNUM_WRONG_DTYPE, "the condition has dtype ", call.inputs[0].dtype, ", but must be bool");
   }
-  return isWhere && call.inputs[0].dtype == DType::BOOL ? 1 : 0;
+  return isWhere(call.op) && call.inputs[0].dtype == DType::BOOL ? 1 : 0;
 }
 
 DType commonType(const Call& call) {

@@ -40,6 +40,11 @@ constexpr bool isScalarFamily(Family family) {
   return family == Family::SCALAR || family == Family::SCALAR_BOOL || family == Family::SCALAR_INT;
 }
 
+constexpr bool isBroadcastFamily(Family family) {
+  return family == Family::BROADCAST || family == Family::BROADCAST_BOOL ||
+         family == Family::BROADCAST_INT;
+}
+
 struct ParameterSpec {
   const char* names;
   int8_t count = 0;
@@ -58,6 +63,10 @@ struct OpInfo {
   ParameterSpec parameters;
 };
 
+constexpr bool isWhere(const OpInfo& op) {
+  return op.family == Family::TERNARY && op.number == opnumTernaryWhere;
+}
+
 std::span<const OpInfo> allOps();
 
 // Null if there is none.
@@ -69,6 +78,9 @@ const OpInfo& findOp(std::string_view familyName, int64_t number);
 inline const OpInfo& findOp(Family family, int64_t number) {
   return findOp(static_cast<int64_t>(family), number);
 }
+
+// The copy or cast.
+inline const OpInfo& assignOp() { return findOp(Family::TRANSFORM_ANY, opnumTransformAnyAssign); }
 
 // "tanh", "scalar.add" or "transform_strict.29"
 const OpInfo& findOpByName(std::string_view name);

@@ -9,11 +9,6 @@
 namespace opnum {
 namespace {
 
-bool isBroadcastFamily(Family family) {
-  return family == Family::BROADCAST || family == Family::BROADCAST_BOOL ||
-         family == Family::BROADCAST_INT;
-}
-
 Layout oneForEachSubArray(const ArrayView& y, AxisSet spanned, Sizes target) {
   Layout sizes(y.dtype);
   for (size_t axis = 0; axis < target.size(); ++axis)
@@ -150,17 +145,12 @@ void executeElementwise(const Backend& backend, const Call& call, const ArrayVie
 }
 
 void assign(const Backend& backend, const ArrayView& from, const ArrayView& to) {
-  executeElementwise(backend, {findOp(Family::TRANSFORM_ANY, opnumTransformAnyAssign), {&from, 1}},
-                     to);
+  executeElementwise(backend, {assignOp(), {&from, 1}}, to);
 }
 
 void fill(const Backend& backend, const ArrayView& z, const Value& value) {
   const ArrayView literal = scalarView(value.data(), value.type());
-  executeElementwise(backend,
-                     {.op = findOp(Family::TRANSFORM_ANY, opnumTransformAnyAssign),
-                      .inputs = {&literal, 1},
-                      .literals = 1},
-                     z);
+  executeElementwise(backend, {.op = assignOp(), .inputs = {&literal, 1}, .literals = 1}, z);
 }
 
 Tensor snapshot(const Backend& backend, const ArrayView& x, DType dtype) {

@@ -20,9 +20,10 @@ struct Range {
   const char* wording;
   bool isWhole = false;
 
-  void check(std::string_view name, double value) const {
+  template <class... Parts>
+  void check(double value, Parts... name) const {
     const bool fits = value >= low && value <= high && (!isWhole || value == std::floor(value));
-    if (!fits) fail(OPNUM_INVALID_ARGUMENT, name, " is ", value, ", but must be ", wording);
+    if (!fits) fail(OPNUM_INVALID_ARGUMENT, name..., " is ", value, ", but must be ", wording);
   }
 };
 
@@ -85,7 +86,7 @@ void checkParameters(const OpInfo& op, const ParameterValues& parameters, int sk
   for (int i = 0; i < op.parameters.count; ++i) {
     if (i != skipped)
       (i < 2 ? *form.ranges[i] : kFinite)
-          .check(parameterName(op, i), parameters.values[i].as<double>());
+          .check(parameters.values[i].as<double>(), parameterName(op, i));
   }
 }
 
@@ -96,7 +97,7 @@ void checkElements(const Backend& backend, const ArrayView& array, const Range& 
     if (array.length == 0) return;
     const Tensor extreme =
         evaluate(backend, {findOp(Family::REDUCE_SAME, number), {&array, 1}, {&kAll, 1}});
-    range.check(concat("an element of ", name), readElement(backend, extreme.view()).as<double>());
+    range.check(readElement(backend, extreme.view()).as<double>(), "an element of ", name);
   }
 }
 
@@ -237,8 +238,7 @@ void executeStateless(const Backend& backend, const Call& call, const ArrayView&
   if (isFloat) checkParameters(call.op, parameters, -1);
   if (call.op.number == opnumStatelessUniform) {
     const Value width(parameters.values[1].as<double>() - parameters.values[0].as<double>());
-    kNotNegative.check(concat("maxval - minval, in ", z.dtype, ","),
-                       width.castTo(z.dtype).as<double>());
+    kNotNegative.check(width.castTo(z.dtype).as<double>(), "maxval - minval, in ", z.dtype, ",");
   }
   constexpr int64_t kLongestStream = int64_t{1} << 62;
   if (call.offset < 0 || call.offset > kLongestStream)

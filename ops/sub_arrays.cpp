@@ -82,7 +82,7 @@ void copyItems(const Backend& backend, const SubArrays& from, const SubArrays& t
                const Items& items) {
   const ArrayView source = from.first();
   if (source.length == 0 || items.empty()) return;
-  const OpInfo& assign = findOp(Family::TRANSFORM_ANY, opnumTransformAnyAssign);
+  const OpInfo& assign = assignOp();
   backend.transformEach({assign, source.dtype, {}, {to.first(), {&source, 1}}}, items, true);
 }
 

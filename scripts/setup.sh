@@ -4,6 +4,8 @@
 shopt -s inherit_errexit
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
+# Those before 16 cannot compile the standard library's ranges.
+clang_version=${OPNUM_CLANG_VERSION:-19}
 
 say() { echo "opnum: $*" >&2; }
 
@@ -60,11 +62,33 @@ build() {
   }
 }
 
+install_clang() {
+  install_packages {clang,llvm}-"$clang_version" {libclang-rt,libomp}-"$clang_version"-dev
+}
+
+build_with_clang() {
+  install_clang
+  build "$@" -DCMAKE_C_COMPILER="clang-$clang_version" -DCMAKE_CXX_COMPILER="clang++-$clang_version"
+}
+
+# Unpacks Debian's AArch64 packages into folder $1, and leaves the system's own as they are.
+unpack_aarch64_packages() {
+  local folder=$1 package
+  shift
+  [[ ! -d $folder/usr ]] || return 0
+  mkdir -p "$folder/lists/partial"
+  local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Dir::Cache="$folder"
+    -o Dir::State::Lists="$folder/lists" -o Dir::State::status=/dev/null -o APT::Sandbox::User=)
+  "${apt[@]}" update
+  (cd "$folder" && "${apt[@]}" download "$@")
+  for package in "$folder"/*.deb; do dpkg-deb --extract "$package" "$folder"; done
+}
+
 install_binding() {
   install_python_packages "$root"/scripts/requirements-test.txt
   # With CMake's own names for the compilers, ccache has the library already.
   CC=${CC:-cc} CXX=${CXX:-c++} "$venv/bin/pip" install --quiet --disable-pip-version-check \
-    --no-build-isolation --force-reinstall --config-settings=build-dir=build/python "$root"
+    --no-build-isolation --force-reinstall "$root"
 }
 
 install_java_packages() {

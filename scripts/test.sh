@@ -2,7 +2,7 @@
 # Installs what is missing, builds, and runs the tests.
 #
 #   scripts/test.sh            core and python
-#   scripts/test.sh PART...    any of: core python cuda java lint sanitize peers
+#   scripts/test.sh PART...    any of those that docs/internals.md lists
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -16,7 +16,7 @@ part_core() {
 part_python() {
   build dev
   install_binding
-  OPNUM_COMMAND=$root/build/dev/opnum "$venv/bin/pytest" -q -n auto
+  OPNUM_COMMAND=$root/build/dev/opnum "$venv/bin/pytest" -q -n auto --keep-graphs build/fuzz/graph_seeds
 }
 
 # On the GPU where there is one, and else on the emulator.
@@ -72,14 +72,61 @@ part_peers() {
 
 # The Python tests run too, with the sanitized library standing in for the package's own.
 part_sanitize() {
-  build sanitize
+  build_with_clang sanitize
   ctest --preset sanitize
   install_binding
   local runtime
-  runtime="$(c++ -print-file-name=libasan.so) $(c++ -print-file-name=libstdc++.so)"
+  runtime=$("clang-$clang_version" -print-file-name="libclang_rt.asan-$(uname -m).so")
   LD_PRELOAD="$runtime $root/build/sanitize/libopnum.so" \
     ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
     OPNUM_COMMAND=$root/build/sanitize/opnum "$venv/bin/pytest" -q -n auto
+}
+
+part_fuzz() { scripts/fuzz.sh 0; }
+
+# OpenMP's runtime is not instrumented, so its Archer tool tells the sanitizer how it synchronises.
+part_races() {
+  build_with_clang races
+  OMP_TOOL_LIBRARIES=/usr/lib/llvm-$clang_version/lib/libarcher.so \
+    TSAN_OPTIONS=ignore_noninstrumented_modules=1:halt_on_error=1 \
+    build/races/tests_cpu/opnum_tests --gtest_brief=1 --gtest_filter='-*Fork*:*NoThread*'
+}
+
+# Runs the core tests of build $1 by the command that follows, and compares its bits with this machine's.
+test_emulated() {
+  local tests=build/$1/tests_cpu
+  shift
+  build dev
+  "$@" "$tests/opnum_digests" >"$tests/emulated_digests.txt"
+  build/dev/tests_cpu/opnum_digests | diff - "$tests/emulated_digests.txt"
+  say "$(wc -l <"$tests/emulated_digests.txt") pairs of op and dtype give the same bits"
+  seq 0 $(($(nproc) - 1)) | GTEST_TOTAL_SHARDS=$(nproc) xargs -P 0 -I {} \
+    env GTEST_SHARD_INDEX={} "$@" "$tests/opnum_tests" --gtest_brief=1
+}
+
+part_aarch64() {
+  install_packages g++-aarch64-linux-gnu qemu-user
+  unpack_aarch64_packages "$root/build/aarch64-packages" libhwy-dev libhwy1 libgtest-dev libgmock-dev
+  build aarch64
+  test_emulated aarch64 qemu-aarch64 -L /usr/aarch64-linux-gnu
+}
+
+part_old_x86() {
+  install_packages qemu-user
+  test_emulated dev qemu-x86_64 -cpu Nehalem
+}
+
+# clang, with conda-forge's newest Highway and FlatBuffers.
+part_latest() {
+  local prefix=$root/build/latest-packages
+  [[ -d $prefix ]] || micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge libhwy flatbuffers
+  build_with_clang latest -DCMAKE_PREFIX_PATH="$prefix"
+  ctest --test-dir build/latest --output-on-failure
+}
+
+part_packages() {
+  scripts/package.sh
+  tests_cpu/install/check_packages.sh
 }
 
 sources() {
@@ -90,7 +137,8 @@ sources() {
 }
 
 part_lint() {
-  install_packages shellcheck libomp-dev libboost-context-dev
+  install_packages shellcheck libboost-context-dev
+  install_clang
   install_java_packages
   install_python_packages scripts/requirements-test.txt
   install_python_packages scripts/requirements-lint.txt
@@ -113,7 +161,7 @@ part_lint() {
 (($# > 0)) || set -- core python
 for part in "$@"; do
   if [[ $(type -t "part_$part") != function ]]; then
-    say "there is no part '$part'; the parts are core, python, cuda, java, lint, sanitize and peers"
+    say "there is no part '$part'; the parts are $(compgen -A function part_ | cut -c 6- | xargs)"
     exit 2
   fi
 done

@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 def arguments_for(file: Path) -> list[str]:
     extra = ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
-    # The clang-tidy wheel has no omp.h of its own.
+    # The clang-tidy wheel has no omp.h or fuzzer headers of its own.
     extra += [
         f"-idirafter{Path(path).parent}"
         for path in glob("/usr/lib/llvm-*/lib/clang/*/include/omp.h")

@@ -12,13 +12,23 @@ target_link_libraries(opnum_tests PRIVATE
 add_executable(opnum_accuracy accuracy.cpp)
 target_link_libraries(opnum_accuracy PRIVATE opnum_test_support OpenMP::OpenMP_CXX)
 
+add_executable(opnum_digests digests.cpp)
+target_link_libraries(opnum_digests PRIVATE opnum_test_support)
+
+# Other builds only list them, for the linter.
+if(OPNUM_SANITIZE STREQUAL address)
+  add_subdirectory(fuzz)
+else()
+  add_subdirectory(fuzz EXCLUDE_FROM_ALL)
+endif()
+
 # Tests are not worth the time that -O3 takes to compile.
 foreach(target opnum_test_support opnum_tests)
   target_compile_options(${target} PRIVATE -O1)
 endforeach()
 
 add_test(NAME core COMMAND opnum_tests --gtest_brief=1)
-if(NOT OPNUM_SANITIZE)
+if(NOT OPNUM_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME accuracy COMMAND opnum_accuracy)
   add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${PROJECT_BINARY_DIR})
 endif()

@@ -1,12 +1,26 @@
-// How often any thread has called the C library to allocate, or to lock. AddressSanitizer has its
-// own versions of those functions, so under it nothing is counted.
+// Watches the library's calls to the system. Sanitizers have their own versions of those functions,
+// so under them nothing is counted.
 #pragma once
 
 #include <cstdint>
 
+#if !defined(OPNUM_SANITIZED) && !defined(__clang__)
+#define OPNUM_COUNTS_TEAMS
+#endif
+
 namespace opnum::test {
 
+// On any thread.
 int64_t allocationCount();
+int64_t unfreedCount();
 int64_t lockCount();
+
+// Allocations [first, end) of this thread fail, counted from now.
+void failAllocations(int64_t first, int64_t end);
+// Gives how many failed.
+int64_t stopFailingAllocations();
+
+// The most that GNU OpenMP's teams have had together since the last call.
+int takeMostThreadsInTeams();
 
 }  // namespace opnum::test

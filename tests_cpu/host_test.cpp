@@ -1,13 +1,22 @@
 // What the process that hosts the library can rely on.
 
 #include <omp.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cfenv>
+#include <cfloat>
+#include <chrono>
+#include <ctime>
 #include <filesystem>
 #include <thread>
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
 
 #include "tests_cpu/call_counts.h"
 #include "tests_cpu/support/settings.h"
@@ -52,7 +61,7 @@ bool succeedsInChild(const Work& work) {
   return status == 0;
 }
 
-#ifndef __SANITIZE_ADDRESS__
+#ifndef OPNUM_SANITIZED
 TEST(Host, ASmallCallAllocatesNothing) {
   const TestArray x = ones({8});
   const TestArray z = ones({8});
@@ -98,13 +107,89 @@ TEST(Host, AForkedChildCanComputeAfterThreadsHaveRun) {
   EXPECT_TRUE(computesRightly(nullptr));
 }
 
-TEST(Host, ManyThreadsMayCallAtOnce) {
+TEST(Host, AForkWaitsForThreadsThatArePlanning) {
+  const auto addByName = [](int64_t length) {
+    const TestArray x = ones({length});
+    const opnumArray z{x.data(), x.shapeInfo()};
+    const std::array inputs = {z, z};
+    const opnumNamedCall call{"add", 0, inputs.data(), 2, {}};
+    return opnumExecNamedOp(nullptr, &call, &z, 1) == OPNUM_OK && x.values()[0] == Number(2);
+  };
+  ASSERT_TRUE(addByName(1));
+  const std::jthread planner([&](const std::stop_token& stop) {
+    for (int64_t turn = 0; !stop.stop_requested(); ++turn) addByName(1 + (turn % 200));
+  });
+  for (int attempt = 0; attempt < 100; ++attempt)
+    ASSERT_TRUE(succeedsInChild([&] { return addByName(3); }));
+}
+
+TEST(Host, WorkGoesOnWhenNoThreadCanStart) {
+  EXPECT_TRUE(succeedsInChild([] {
+    pthread_attr_t impossible;
+    pthread_attr_init(&impossible);
+    pthread_attr_setstacksize(&impossible, size_t{1} << 60);
+    const int64_t before = threadCount();
+    return pthread_setattr_default_np(&impossible) == 0 && opnumSetNumThreads(4) == OPNUM_OK &&
+           computesRightly(nullptr) && threadCount() == before;
+  }));
+}
+
+TEST(Host, SixteenCallersShareTheThreadLimit) {
+  constexpr int kLimit = 4;
+  const ScopedSettings settings(instructionSets()[0], kLimit);
+  ASSERT_TRUE(computesRightly(nullptr));
+  takeMostThreadsInTeams();
   std::atomic<int> successes = 0;
-  std::vector<std::thread> callers(8);
-  for (std::thread& caller : callers)
-    caller = std::thread([&] { successes += computesRightly(nullptr) ? 1 : 0; });
-  for (std::thread& caller : callers) caller.join();
-  EXPECT_EQ(successes, 8);
+  std::vector<std::jthread> callers(16);
+  for (std::jthread& caller : callers)
+    caller = std::jthread([&] { successes += computesRightly(nullptr) ? 1 : 0; });
+  callers.clear();
+  EXPECT_EQ(successes, 16);
+#ifdef OPNUM_COUNTS_TEAMS
+  EXPECT_EQ(takeMostThreadsInTeams(), kLimit);
+#endif
+}
+
+TEST(Host, IdleWorkersStopSpinning) {
+  const ScopedSettings settings(instructionSets()[0], 2);
+  ASSERT_TRUE(computesRightly(nullptr));
+  const auto isIdle = [] {
+    const std::clock_t start = std::clock();
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    return std::clock() - start < CLOCKS_PER_SEC / 500;
+  };
+  int attempts = 50;
+  while (attempts > 0 && !isIdle()) --attempts;
+  EXPECT_GT(attempts, 0);
+}
+
+// As a library that was built with -ffast-math does when it loads.
+void setFlushToZero(bool flushes) {
+#ifdef __x86_64__
+  constexpr unsigned kBits = 0x8040;
+  _mm_setcsr(flushes ? _mm_getcsr() | kBits : _mm_getcsr() & ~kBits);
+#else
+  asm volatile("msr fpcr, %0" : : "r"(uint64_t{flushes} << 24) : "memory");
+#endif
+}
+
+TEST(Host, ItsFlushToZeroNeitherMattersNorChanges) {
+  const ScopedSettings settings(instructionSets()[0], 3);
+  const ShapeInfo info = shapeInfoOf({1 << 20});
+  std::vector<uint32_t> bits(1 << 20, 3);
+  ASSERT_TRUE(computesRightly(nullptr));
+#pragma omp parallel num_threads(3)
+  setFlushToZero(true);
+  const opnumStatus status =
+      opnumExecPairwiseTransform(nullptr, opnumPairwiseAdd, bits.data(), info.data(), bits.data(),
+                                 info.data(), bits.data(), info.data(), nullptr, 0, 0);
+  const volatile float smallest = FLT_MIN;
+  const volatile float half = smallest / 2;
+#pragma omp parallel num_threads(3)
+  setFlushToZero(false);
+  ASSERT_OK(status);
+  EXPECT_EQ(half, 0);
+  EXPECT_EQ(std::ranges::count(bits, 6), 1 << 20);
 }
 
 TEST(Host, ItsRoundingModeNeitherMattersNorChanges) {

@@ -1,6 +1,5 @@
 // Bad input gets a status and a message that names the cause, and z stays as it was.
 
-#include <functional>
 #include <thread>
 
 #include "tests_cpu/support/settings.h"

@@ -118,7 +118,7 @@ TEST_F(Serving, APreparedRunOutlivesItsGraph) {
   EXPECT_LT(errorOf(x, y), 1e-5);
 }
 
-#ifndef __SANITIZE_ADDRESS__
+#ifndef OPNUM_SANITIZED
 TEST_F(Serving, APreparedRunNeitherAllocatesNorLocks) {
   const char* best = nullptr;
   ASSERT_OK(opnumGetInstructionSet(&best));
@@ -144,7 +144,7 @@ TEST_F(Serving, APreparedRunNeitherAllocatesNorLocks) {
 TEST_F(Serving, ManyThreadsShareOneGraph) {
   std::atomic<int> rightAnswers = 0;
   const auto serve = [&](int64_t first) {
-    for (int64_t rows = first; rows <= 100; rows += 4) {
+    for (int64_t rows = first; rows <= 100; rows += 8) {
       const ShapeInfo info = shapeInfoOf({rows, kWidth});
       const std::vector<float> x = waves(rows * kWidth, 0.01 * static_cast<double>(rows));
       std::vector<float> y(x.size());
@@ -158,8 +158,8 @@ TEST_F(Serving, ManyThreadsShareOneGraph) {
   };
   {
     std::vector<std::jthread> threads;
-    threads.reserve(8);
-    for (int i = 0; i < 8; ++i) threads.emplace_back(serve, 1 + (i % 4));
+    threads.reserve(16);
+    for (int i = 0; i < 16; ++i) threads.emplace_back(serve, 1 + (i % 8));
   }
   EXPECT_EQ(rightAnswers, 200);
 }

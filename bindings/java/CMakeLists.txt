@@ -9,8 +9,9 @@ cmake_path(GET javac PARENT_PATH jdkTools)
 set(output ${PROJECT_BINARY_DIR}/java)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.h)
 add_custom_command(OUTPUT ${output}/native_ops_jni.cpp
-  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/native/generate.py ${PROJECT_SOURCE_DIR}/include/opnum ${output}
-  DEPENDS native/generate.py native/c_headers.py ${headers})
+  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts
+    ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/native/generate.py ${PROJECT_SOURCE_DIR}/include/opnum ${output}
+  DEPENDS native/generate.py ${PROJECT_SOURCE_DIR}/scripts/c_headers.py ${headers})
 
 add_custom_target(opnum_java_sources DEPENDS ${output}/native_ops_jni.cpp)
 
@@ -19,6 +20,8 @@ add_dependencies(opnum_jni opnum_java_sources)
 target_include_directories(opnum_jni PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(opnum_jni SYSTEM PRIVATE ${jdkTools}/../include ${jdkTools}/../include/linux)
 target_link_libraries(opnum_jni PRIVATE opnum)
+
+opnum_gather_licences(${output}/resources/META-INF/licenses libhwy-dev libflatbuffers-dev libgomp1)
 
 set(bundle ${output}/resources/org/opnum/linux-${CMAKE_SYSTEM_PROCESSOR})
 add_custom_command(OUTPUT ${bundle}/files.txt

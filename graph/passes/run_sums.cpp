@@ -19,18 +19,9 @@ bool sumsLastAxis(const Step& step) {
 
 // Joins the last two axes of every ref, if their strides allow.
 bool mergeLastAxes(std::span<Ref> refs) {
-  const auto isEven = [](const Ref& ref) {
-    return ref.size(-1) == 1 || ref.size(-2) == 1 ||
-           ref.strides[ref.rank() - 2] == ref.strides.back() * ref.size(-1);
-  };
+  const auto isEven = [](const Ref& ref) { return ref.canMergeAxes(ref.rank() - 2); };
   if (!std::ranges::all_of(refs, isEven)) return false;
-  for (Ref& ref : refs) {
-    const int outer = ref.rank() - 2;
-    if (ref.size(-1) > 1) ref.strides[outer] = ref.strides.back();
-    ref.shape[outer] *= ref.shape.back();
-    ref.shape.pop_back();
-    ref.strides.pop_back();
-  }
+  for (Ref& ref : refs) ref.mergeAxes(ref.rank() - 2);
   return true;
 }
 

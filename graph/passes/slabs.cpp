@@ -44,18 +44,9 @@ const Stages* stagesOf(const Step& step) {
 // Joins axes 0 and 1 of every operand, if their strides allow.
 bool mergeFirstAxes(Step& step) {
   bool isEven = true;
-  step.forEachRef([&](const Ref& ref) {
-    isEven &=
-        ref.shape[0] == 1 || ref.shape[1] == 1 || ref.strides[0] == ref.strides[1] * ref.shape[1];
-  });
-  if (!isEven) return false;
-  step.forEachRef([](Ref& ref) {
-    if (ref.shape[1] == 1) ref.strides[1] = ref.strides[0];
-    ref.shape[1] *= ref.shape[0];
-    ref.shape.erase(ref.shape.begin());
-    ref.strides.erase(ref.strides.begin());
-  });
-  return true;
+  step.forEachRef([&](const Ref& ref) { isEven &= ref.canMergeAxes(0); });
+  if (isEven) step.forEachRef([](Ref& ref) { ref.mergeAxes(0); });
+  return isEven;
 }
 
 // Merges the leading axes that a reduction folds, and those of size 1 among them.

@@ -1,7 +1,6 @@
 // Element-wise ops and products.
 
 #include <algorithm>
-#include <numeric>
 
 #include "ops/named/named_op.h"
 

@@ -172,7 +172,8 @@ Ref correlateEachChannel(ProgramBuilder& program, const Ref& x, const Ref& weigh
 
 // Along one axis, the outputs first, first + stride, ... of a transposed convolution are an
 // ordinary one with some of the taps. It leaves `x`, `weights` and `z` as the parts concerned.
-Slide keepPhase(const Slide& slide, int64_t first, int axis, Ref& x, Ref& weights, Ref& z) {
+Slide keepPhase(const Limits& limits, const Slide& slide, int64_t first, int axis, Ref& x,
+                Ref& weights, Ref& z) {
   const int64_t count = ((z.shape[axis + 1] - first - 1) / slide.stride) + 1;
   z = z.sliced(axis + 1, first, count, slide.stride);
   const int64_t common = std::gcd(slide.stride, slide.dilation);
@@ -180,8 +181,8 @@ Slide keepPhase(const Slide& slide, int64_t first, int axis, Ref& x, Ref& weight
   const auto shiftOf = [&](int64_t tap) {
     return plus(first, slide.before) - (tap * slide.dilation);
   };
-  int64_t last = slide.kernel - 1;
-  while (last >= 0 && shiftOf(last) % slide.stride != 0) --last;
+  int64_t last = shiftOf(0) % common == 0 ? slide.kernel - 1 : -1;
+  for (; last >= 0 && shiftOf(last) % slide.stride != 0; --last) limits.checkCancelled();
   const int64_t taps = last < 0 ? 0 : (last / (slide.stride / common)) + 1;
   weights = weights.sliced(axis, last, taps, -(slide.stride / common));
   Slide phase{taps, 1, slide.dilation / common, 0, 0};
@@ -213,6 +214,7 @@ Ref correlateTransposed(ProgramBuilder& program, const Ref& x, const Ref& weight
     if (isSame) slide.before = std::max<int64_t>(whole - size, 0) / 2;
     phases.push_back(std::min(size, slide.stride));
   }
+  program.limits().checkWork(weights.length(), weights.view().endByte, false);
   Ref whole = program.blank(x.dtype, shape);
   const int64_t phaseCount = whole.length() > 0 ? productOf(phases) : 0;
   for (int64_t index = 0; index < phaseCount; ++index) {
@@ -221,8 +223,8 @@ Ref correlateTransposed(ProgramBuilder& program, const Ref& x, const Ref& weight
     Ref z = whole;
     Slides phase;
     for (int64_t axis = 0, rest = index; axis < std::ssize(slides); rest /= phases[axis++]) {
-      phase.push_back(
-          keepPhase(slides[axis], rest % phases[axis], static_cast<int>(axis), part, taps, z));
+      phase.push_back(keepPhase(program.limits(), slides[axis], rest % phases[axis],
+                                static_cast<int>(axis), part, taps, z));
     }
     program.assign(
         taps.length() == 0 ? program.constant(0, x.dtype) : correlate(program, part, taps, phase),

@@ -1,8 +1,6 @@
 // Ops that change an image's size.
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
 #include "ops/named/named_op.h"
 

@@ -1,7 +1,5 @@
 // lstmLayer, unrolled over its time steps.
 
-#include <algorithm>
-
 #include "ops/named/named_op.h"
 
 namespace opnum {

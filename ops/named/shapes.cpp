@@ -10,11 +10,12 @@ namespace {
 
 constexpr int64_t kMostResults = 1 << 20;
 
-void checkResultCount(int64_t count, int64_t least) {
+void checkResultCount(const NamedCall& call, int64_t count, int64_t least) {
   if (count < least || count > kMostResults) {
     fail(OPNUM_INVALID_ARGUMENT, "it would have ", count, " results, but may have ", least, " to ",
          kMostResults);
   }
+  call.program.limits().checkRoom(count * kBookkeepingBytes);
 }
 
 Ref reversedAxes(const Ref& x) {
@@ -93,7 +94,7 @@ Ref stack(const NamedCall& call) {
 Refs unstack(const NamedCall& call) {
   const Ref& x = call.inputs[0];
   const int64_t axis = call.arguments.integerOr(0, 0);
-  checkResultCount(x.size(axis), 0);
+  checkResultCount(call, x.size(axis), 0);
   Refs slices;
   for (int64_t i = 0; i < x.size(axis); ++i) slices.push_back(x.at(axis, i));
   return slices;
@@ -125,7 +126,7 @@ Refs split(const NamedCall& call) {
   const bool isInput = call.has(1) && call.arguments.integers.size() < 2;
   const int64_t axis = isInput ? call.integer(1 - data) : call.arguments.integerOr(1, 0);
   const int64_t count = call.arguments.integerAt(0, "the number of parts");
-  checkResultCount(count, 1);
+  checkResultCount(call, count, 1);
   if (x.size(axis) % count != 0)
     fail(OPNUM_WRONG_SHAPE, "an axis of size ", x.size(axis), " does not split into ", count,
          " equal parts");
@@ -136,7 +137,7 @@ Refs split(const NamedCall& call) {
 Refs splitBySizes(const NamedCall& call) {
   const Ref& x = call.inputs[0];
   const int64_t axis = call.arguments.integerOr(0, call.has(2) ? call.integer(2) : 0);
-  checkResultCount(call.inputs[1].length(), 1);
+  checkResultCount(call, call.inputs[1].length(), 1);
   const Shape given = call.integers(1);
   Shape sizes = given;
   const auto total = [&] { return std::accumulate(sizes.begin(), sizes.end(), int64_t{0}, plus); };

@@ -12,12 +12,25 @@
 namespace opnum {
 namespace {
 
-// Roughly what a step takes here and in a plan. An op may ask for any number of them.
-constexpr int64_t kBytesPerStep = 2048;
-
-FusedCode::Instruction assignment(DType from, DType to) {
-  return {&findOp(Family::TRANSFORM_ANY, opnumTransformAnyAssign), from, to, {0}, {}};
+void checkWork(const Limits& limits, const Program& program, const Step& step) {
+  int64_t elements = 0;
+  int64_t bytes = 0;
+  for (const auto* refs : {&step.inputs, &step.outputs}) {
+    for (const Ref& ref : *refs) {
+      const ArrayView view = ref.view();
+      elements = std::max(elements, view.length);
+      // Other buffers may be fused away, and so never need their memory.
+      if (program.is(ref, Buffer::Kind::kInput) || program.is(ref, Buffer::Kind::kConstant))
+        bytes = std::max(bytes, view.endByte - view.firstByte);
+    }
+  }
+  const auto* call = step.as<CatalogueStep>();
+  const bool isMatmul = call != nullptr && call->op->family == Family::MATRIX;
+  if (isMatmul) elements = times(step.outputs[0].length(), step.inputs[0].size(-1));
+  limits.checkWork(elements, bytes, isMatmul || step.as<ContractionStep>() != nullptr);
 }
+
+FusedCode::Instruction assignment(DType from, DType to) { return {&assignOp(), from, to, {0}, {}}; }
 
 }  // namespace
 
@@ -26,6 +39,7 @@ void ProgramBuilder::emit(Step step, bool mayFail) {
   if (isIdle) return;
   limits_.checkRoom(std::ssize(program_.steps) * kBytesPerStep);
   limits_.checkCancelled();
+  checkWork(limits_, program_, step);
   const auto isKnown = [&](const Ref& input) {
     return input.length() == 0 || program_.is(input, Buffer::Kind::kConstant);
   };
@@ -156,9 +170,8 @@ Ref ProgramBuilder::join(std::span<const Ref> parts, int64_t axis) {
 Ref ProgramBuilder::apply(const OpInfo& op, std::vector<Ref> operands, Numbers parameters,
                           Axes dims) {
   checkOperandCount(op, std::ssize(operands));
-  const bool isWhere = op.family == Family::TERNARY && op.number == opnumTernaryWhere;
-  if (isWhere) operands[0] = cast(operands[0], DType::BOOL);
-  const size_t first = isWhere ? 1 : 0;
+  if (isWhere(op)) operands[0] = cast(operands[0], DType::BOOL);
+  const size_t first = isWhere(op) ? 1 : 0;
   for (size_t i = first; i < operands.size(); ++i)
     operands[i] = cast(operands[i], operands[first].dtype);
 

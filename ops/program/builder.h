@@ -1,8 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <initializer_list>
-#include <optional>
 
 #include "ops/program/limits.h"
 #include "ops/program/program.h"
@@ -26,6 +24,7 @@ class ProgramBuilder {
 
   void setOrigin(Origin origin) { origin_ = std::move(origin); }
   [[nodiscard]] const Backend& host() const { return backend_; }
+  [[nodiscard]] const Limits& limits() const { return limits_; }
   [[nodiscard]] Program take() { return std::move(program_); }
 
   Ref input(int32_t slot, const ArrayView& layout);

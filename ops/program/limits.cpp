@@ -1,24 +1,20 @@
 #include "ops/program/limits.h"
 
-#include <unistd.h>
+#include <algorithm>
+#include <cmath>
 
 #include "helpers/error.h"
+#include "helpers/host_resources.h"
 
 namespace opnum {
-namespace {
 
-// So that a list of very many tiny arrays is counted fairly.
-constexpr int64_t kBookkeepingBytes = 256;
-
-int64_t machineBytes() {
-  static const int64_t kBytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  return kBytes > 0 ? kBytes : INT64_MAX;
+Limits::Limits(const opnumRunOptions& options, int64_t availableBytes)
+    : maxBytes_(options.maxBytes > 0 ? options.maxBytes : availableBytes),
+      boundsWork_(options.maxBytes > 0),
+      shouldStop_(options.shouldStop),
+      user_(options.user) {
+  if (maxBytes_ == 0) maxBytes_ = usableMemoryBytes();
 }
-
-}  // namespace
-
-Limits::Limits(int64_t maxBytes, ShouldStop shouldStop, void* user)
-    : maxBytes_(maxBytes > 0 ? maxBytes : machineBytes()), shouldStop_(shouldStop), user_(user) {}
 
 void Limits::checkRoom(int64_t bytes) const {
   const int64_t held = heldBytes_ ? heldBytes_->load(std::memory_order_relaxed) : 0;
@@ -28,18 +24,31 @@ void Limits::checkRoom(int64_t bytes) const {
   }
 }
 
+Limits::Charge Limits::charge(int64_t bytes) {
+  checkRoom(bytes);
+  if (!heldBytes_) heldBytes_ = std::make_shared<std::atomic<int64_t>>(0);
+  *heldBytes_ += bytes;
+  return {nullptr, [held = heldBytes_, bytes](void* /*nothing*/) { *held -= bytes; }};
+}
+
 Tensor Limits::allocate(const Backend& backend, const Layout& layout) {
   const int64_t bytes = layout.view(nullptr).endByte;
-  const int64_t counted = bytes + kBookkeepingBytes;
-  checkRoom(counted);
-  if (!heldBytes_) heldBytes_ = std::make_shared<std::atomic<int64_t>>(0);
-  std::byte* memory = backend.allocate(bytes);
-  *heldBytes_ += counted;
+  Charge counted = charge(bytes + kBookkeepingBytes);
   return {layout,
-          {memory, [release = backend.releaser(), held = heldBytes_, counted](std::byte* owned) {
-             release(owned);
-             *held -= counted;
-           }}};
+          {backend.allocate(bytes), [release = backend.releaser(), counted = std::move(counted)](
+                                        std::byte* owned) { release(owned); }}};
+}
+
+void Limits::checkWork(int64_t elements, int64_t operandBytes, bool isProduct) const {
+  constexpr double kElementsPerByte = 64;
+  if (!boundsWork_) return;
+  const auto bytes = static_cast<double>(std::max(maxBytes_, operandBytes));
+  const double most = bytes * std::max(kElementsPerByte, isProduct ? std::sqrt(bytes) : 0);
+  if (static_cast<double>(elements) > most) {
+    fail(OPNUM_LIMIT_EXCEEDED, "a step would cover ", elements,
+         " elements, which passes the work limit of ", static_cast<int64_t>(most),
+         " that follows from the memory limit");
+  }
 }
 
 void Limits::failCancelled() { fail(OPNUM_CANCELLED, "the run was cancelled"); }

@@ -80,6 +80,19 @@ Ref Ref::squeezed() const {
   return viewedAs(layout);
 }
 
+bool Ref::canMergeAxes(int outer) const {
+  const int inner = outer + 1;
+  return shape[outer] == 1 || shape[inner] == 1 || strides[outer] == strides[inner] * shape[inner];
+}
+
+void Ref::mergeAxes(int outer) {
+  const int inner = outer + 1;
+  if (shape[inner] != 1) strides[outer] = strides[inner];
+  shape[outer] *= shape[inner];
+  shape.erase(shape.begin() + inner);
+  strides.erase(strides.begin() + inner);
+}
+
 std::string toText(const Ref& ref) { return concat(ref.dtype, ref.shape); }
 
 int64_t times(int64_t a, int64_t b) {

@@ -40,6 +40,10 @@ struct Ref {
   [[nodiscard]] Ref withAxis(int64_t axis) const;  // a new one, of size 1
   [[nodiscard]] Ref squeezed() const;
 
+  // That axis and the next, as one.
+  [[nodiscard]] bool canMergeAxes(int outer) const;
+  void mergeAxes(int outer);
+
   bool operator==(const Ref&) const = default;
 
   int32_t buffer = -1;

@@ -1,6 +1,5 @@
 #include "ops/program/step_runner.h"
 
-#include <algorithm>
 #include <cstring>
 
 #include "ops/call.h"

@@ -9,12 +9,16 @@ expected='0.0000 0.4621 0.7616 0.9640'
 cmake --install "$1" --prefix "$work/prefix" >/dev/null
 "$work/prefix/bin/opnum" info
 
-cmake -S "$here" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/prefix" >/dev/null
+cp "$here/CMakeLists.txt" "$work"
+"$here/readme_code.sh" c >"$work/main.c"
+cmake -S "$work" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/prefix" >/dev/null
 cmake --build "$work/build" >/dev/null
 [ "$("$work/build/consumer")" = "$expected" ]
 
 library=$(find "$work/prefix" -name libopnum.so)
 folder=$(dirname "$library")
+strip -o "$work/stripped.so" "$library"
+(($(stat -c %s "$work/stripped.so") < 12000000))
 read -ra flags <<<"$(PKG_CONFIG_PATH="$folder/pkgconfig" pkg-config --cflags --libs opnum)"
 cc -std=c99 -pedantic -Wall -Werror "$here/../../examples/tanh.c" "${flags[@]}" -o "$work/plain"
 [ "$(LD_LIBRARY_PATH="$folder" "$work/plain")" = "$expected" ]

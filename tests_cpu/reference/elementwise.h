@@ -44,6 +44,12 @@ IntegerReference integerReference(const opnumOpInfo& op);
 // Its functor, with "2" added where a one-operand op has the same name.
 std::string referenceKey(const opnumOpInfo& op);
 
+// Whether a result of zero must have the reference's sign.
+bool definesSignOfZero(const opnumOpInfo& op);
+
+// For a complex operand.
+bool givesRealResult(const opnumOpInfo& op);
+
 // ND4J's conditions.
 bool holds(Real v, Real c, Real eps, int mode, const Type& type);
 

@@ -57,6 +57,16 @@ Number drawOperand(const opnumOpInfo& op, int operand, const Type& type, std::mt
   }
 }
 
+bool definesSignOfZero(const opnumOpInfo& op) {
+  static const std::set<std::string_view> kEitherSign = {
+      "Sign", "ExactFloorDiv", "LogSigmoid", "RectifiedTanh", "LGamma", "LogAddExp"};
+  return !kEitherSign.contains(op.functor) && !std::string_view(op.functor).ends_with("Derivative");
+}
+
+bool givesRealResult(const opnumOpInfo& op) {
+  return std::set<std::string_view>{"Abs", "RealPart", "ImaginaryPart"}.contains(op.functor);
+}
+
 std::vector<double> parametersFor(const opnumOpInfo& op, int variant) {
   std::vector<double> values;
   std::istringstream names(op.parameters);

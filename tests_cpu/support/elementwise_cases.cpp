@@ -1,7 +1,7 @@
 #include "tests_cpu/support/elementwise_cases.h"
 
 #include <algorithm>
-#include <set>
+#include <stdexcept>
 
 namespace opnum::test {
 namespace {
@@ -15,9 +15,7 @@ bool inFamily(const opnumOpInfo& op, std::string_view prefix) {
 std::vector<const Type*> resultTypesOf(const opnumOpInfo& op, const Type& type) {
   if (std::string_view(op.familyName).ends_with("_bool")) return {&typeOf(OPNUM_BOOL)};
   std::vector<const Type*> types;
-  const bool givesParts =
-      type.kind == 'c' &&
-      std::set<std::string_view>{"Abs", "RealPart", "ImaginaryPart"}.contains(op.functor);
+  const bool givesParts = type.kind == 'c' && givesRealResult(op);
   for (const Type& other : allTypes()) {
     const bool isFloatOption =
         op.family == OPNUM_TRANSFORM_FLOAT && other.kind == (type.kind == 'c' ? 'c' : 'f');
@@ -170,14 +168,15 @@ Judge::Judge(const opnumOpInfo& op, const Type& type, const Type& resultType,
     : type_(type),
       resultType_(resultType),
       isCast_(op.family == OPNUM_TRANSFORM_ANY),
-      keepsSignOfZero_(!std::set<std::string_view>{"Sign", "ExactFloorDiv", "LogSigmoid",
-                                                   "RectifiedTanh", "LGamma", "LogAddExp"}
-                            .contains(op.functor) &&
-                       !std::string_view(op.functor).ends_with("Derivative")),
+      keepsSignOfZero_(definesSignOfZero(op)),
       real_(floatReference<Real>(op)),
       complex_(complexReference(op)),
       integer_(integerReference(op)),
       bound_(type.kind == 'c' ? complex_.bound : real_.bound) {
+  const bool isKnown = type.kind == 'c' ? complex_.function != nullptr
+                                        : real_.function != nullptr || integer_ != nullptr;
+  if (!isKnown && !isCast_)
+    throw std::logic_error("tests_cpu/reference has nothing for " + referenceKey(op));
   shared_.type = &type;
   const bool hasMode = std::string_view(op.parameters).ends_with("mode");
   for (size_t i = 0; i < parameters.size(); ++i) {

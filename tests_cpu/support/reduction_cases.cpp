@@ -1,6 +1,5 @@
 #include "tests_cpu/support/reduction_cases.h"
 
-#include <algorithm>
 #include <set>
 
 #include "tests_cpu/reference/reductions.h"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Uses the jar $1 as a user would: in the example, and in a new Maven project that has nothing else.
+# Uses the jar $1 as a user would: in the example, in the README's code, and in a new Maven project that has nothing else.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 root=$here/../../..
@@ -11,7 +11,15 @@ cp -r "$here/pom.xml" "$here/src" "$work"
 cp "$1" "$work/opnum.jar"
 [[ $(cd "$root" && java -cp "$work/opnum.jar" examples/Digits.java) == *'[3, 1, 4, 1, 5, 9, 2, 6]'* ]]
 
+cp -r "$root/examples" "$work"
 cd "$work"
+{
+  echo 'import java.nio.file.*; import java.util.*; import org.opnum.*;'
+  echo "class Readme { public static void main(String[] arguments) { $("$root/tests_cpu/install/readme_code.sh" java)"
+  echo '} }'
+} >Readme.java
+[[ $(java -cp opnum.jar Readme.java) == *'[3, 1, 4, 1, 5, 9, 2, 6]'* ]]
+
 mvn --batch-mode --quiet compile
 if [[ -d $mnist ]]; then
   diff <(java -cp opnum.jar:target/classes Mnist "$mnist") - <<<matches

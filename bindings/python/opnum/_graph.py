@@ -68,12 +68,8 @@ class Graph:
         """Read a FlatGraph from a path, or from the file's bytes."""
         if isinstance(source, bytes | bytearray | memoryview):
             return cls(_core.LoadedGraph.load(bytes(source)))
-        with open(os.fspath(source), "rb") as file:
-            content = file.read()
-        try:
-            return cls(_core.LoadedGraph.load(content))
-        except ValueError as error:
-            raise ValueError(f"{os.fspath(source)!r}: {error}") from None
+        os.stat(os.fspath(source))  # for Python's own errors, such as FileNotFoundError
+        return cls(_core.LoadedGraph.load_file(os.fsencode(source)))
 
     @property
     def inputs(self) -> tuple[Variable, ...]:

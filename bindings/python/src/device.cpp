@@ -1,6 +1,5 @@
 #include "bindings/python/src/device.h"
 
-#include <algorithm>
 #include <map>
 
 #include "bindings/python/src/conversion.h"

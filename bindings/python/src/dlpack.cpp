@@ -2,8 +2,6 @@
 
 #include <nanobind/ndarray.h>
 
-#include <algorithm>
-
 #include "bindings/python/src/device.h"
 #include "bindings/python/src/exchange.h"
 

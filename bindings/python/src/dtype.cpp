@@ -1,5 +1,3 @@
-#include <string>
-
 #include "bindings/python/src/array.h"
 
 namespace opnum::python {

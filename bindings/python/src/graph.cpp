@@ -20,6 +20,13 @@ LoadedGraph load(const nb::bytes& file) {
   return LoadedGraph(graph);
 }
 
+LoadedGraph loadFile(const nb::bytes& path) {
+  opnumGraph* graph = nullptr;
+  const char* name = path.c_str();
+  runNative(INT64_MAX, [&] { return opnumGraphLoadFile(name, &graph); });
+  return LoadedGraph(graph);
+}
+
 nb::bytes toBytes(const LoadedGraph& self) {
   const int64_t size = opnumGraphFileSize(self.graph.get());
   auto bytes = nb::steal<nb::bytes>(PyBytes_FromStringAndSize(nullptr, size));
@@ -205,6 +212,7 @@ void defineGraph(nb::module_& module) {
   const auto device = nb::arg("device") = nb::none();
   nb::class_<LoadedGraph>(module, "LoadedGraph")
       .def_static("load", load)
+      .def_static("load_file", loadFile)
       .def_prop_ro(
           "format_version",
           [](const LoadedGraph& self) { return opnumGraphFormatVersion(self.graph.get()); })

@@ -1,4 +1,5 @@
 import json
+import zlib
 from pathlib import Path
 
 import opnum as xp
@@ -8,6 +9,7 @@ SHARED_GRAPHS = Path(__file__).parents[4] / "shared/graphs"
 
 
 def pytest_addoption(parser):
+    parser.addoption("--keep-graphs", type=Path, help="save small graphs there, for the fuzzer")
     parser.addoption("--graphs-on", help="run every graph and named op on this device")
 
 
@@ -34,6 +36,22 @@ def _graphs_on_a_device(request, monkeypatch):
 
     monkeypatch.setattr(xp.Graph, "run", run_there)
     monkeypatch.setattr(xp.native, "call", call_there)
+
+
+@pytest.fixture(autouse=True)
+def _keep_graphs(request, monkeypatch):
+    folder = request.config.getoption("--keep-graphs")
+    if folder is None:
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    run, names = xp.Graph.run, iter("abcd")
+
+    def run_and_keep(graph, *args, **options):
+        if (name := next(names, None)) and len(content := graph.to_bytes()) < 16_000:
+            (folder / f"{zlib.crc32(request.node.nodeid.encode()):08x}{name}").write_bytes(content)
+        return run(graph, *args, **options)
+
+    monkeypatch.setattr(xp.Graph, "run", run_and_keep)
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 """Seeded random expressions of four arrays."""
 
 import numpy as np
+import opnum as xp
 from support import scattered
 
 CHEAP = [
@@ -54,3 +55,26 @@ def assert_same_bits(got, want):
     np.testing.assert_array_equal(
         np.signbit(got) | np.isnan(got), np.signbit(want) | np.isnan(want)
     )
+
+
+ELEMENTWISE_OPS = [
+    op
+    for op in xp.native.ops()
+    if op.family.startswith(("transform_", "scalar", "pairwise", "ternary"))
+]
+
+
+def calls_of(op):
+    """A function that applies the op, with operands of each dtype that it takes."""
+    rng = np.random.default_rng(op.number)
+
+    def function(x, y):
+        second = y[0] if op.family.startswith("scalar") else y
+        inputs = (xp.positive(x), second, x)[: op.operand_count]
+        return xp.native.exec(
+            op.family, op.number, *inputs, params=(1, 2, 3, 4)[: len(op.parameters)]
+        )
+
+    for dtype in op.dtypes:
+        low = 0 if dtype.kind in "bu" else -3
+        yield function, *(xp.astype(rng.uniform(low, 5, 9), dtype) for _ in "xy")

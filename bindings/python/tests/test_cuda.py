@@ -7,7 +7,7 @@ import gc
 import numpy as np
 import opnum as xp
 import pytest
-from expressions import CHEAP, OTHERS, assert_same_bits, expression, operands
+from expressions import CHEAP, ELEMENTWISE_OPS, OTHERS, assert_same_bits, calls_of, expression, operands
 from support import DTYPES, EXAMPLES, assert_same, random_shape, to_cuda
 
 pytestmark = pytest.mark.skipif("cuda:0" not in xp.devices(), reason="there is no CUDA device")
@@ -179,25 +179,9 @@ def test_fused_expressions_have_the_cpus_bits(seed):
         assert_same_bits(fetch(got), want)
 
 
-ELEMENTWISE = ("transform_", "scalar", "pairwise", "ternary")
-
-
-@pytest.mark.parametrize(
-    "op", [op for op in xp.native.ops() if op.family.startswith(ELEMENTWISE)], ids=repr
-)
+@pytest.mark.parametrize("op", ELEMENTWISE_OPS, ids=repr)
 def test_every_functor_in_a_fused_group(op):
-    rng = np.random.default_rng(op.number)
-
-    def function(x, y):
-        second = y[0] if op.family.startswith("scalar") else y
-        inputs = (xp.positive(x), second, x)[: op.operand_count]
-        return xp.native.exec(
-            op.family, op.number, *inputs, params=(1, 2, 3, 4)[: len(op.parameters)]
-        )
-
-    for dtype in op.dtypes:
-        low = 0 if dtype.kind in "bu" else -3
-        x, y = (xp.astype(rng.uniform(low, 5, 9), dtype) for _ in "xy")
+    for function, x, y in calls_of(op):
         assert_same(fetch(xp.fuse(function)(to_cuda(x), to_cuda(y))), function(x, y))
 
 

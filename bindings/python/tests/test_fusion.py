@@ -3,8 +3,8 @@
 import numpy as np
 import opnum as xp
 import pytest
-from expressions import CHEAP, OTHERS, assert_same_bits, expression, operands
-from support import random_shape, scattered, with_any_threads
+from expressions import CHEAP, ELEMENTWISE_OPS, OTHERS, assert_same_bits, calls_of, expression, operands
+from support import assert_same, random_shape, scattered, with_any_threads
 
 
 @pytest.fixture(params=["best", "interpreted", "baseline"])
@@ -122,3 +122,9 @@ def test_a_product_does_not_overflow_in_parts():
     got = xp.fuse(lambda x: xp.prod(x * 1, axis=0))(x[:, :40])
     np.testing.assert_allclose(np.asarray(got), x[:, :40].astype(float).prod(axis=0), rtol=1e-3)
     assert np.isfinite(float(xp.fuse(lambda x: xp.prod(x * 1))(x)))
+
+
+@pytest.mark.parametrize("op", ELEMENTWISE_OPS, ids=repr)
+def test_every_op_is_traced_as_itself(op):
+    for function, x, y in calls_of(op):
+        assert_same(xp.fuse(function)(x, y), function(x, y))

@@ -22,6 +22,7 @@ class Struct:
     name: str
     offsets: dict[str, int]
     size: int
+    declarations: list[str]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class OpRow:
     number: int
     functor: str
     name: str
+    dtypes: str
     parameters: str
 
 
@@ -51,7 +53,8 @@ class Headers:
 
         def lay_out(name: str) -> Struct:
             offsets, end = {}, 0
-            for declaration in bodies[name].split(";")[:-1]:
+            declarations = [" ".join(each.split()) for each in bodies[name].split(";")[:-1]]
+            for declaration in declarations:
                 field = re.search(r"\(\*(\w+)\)|(\w+)(?:\[(\d+)\])?$", declaration)
                 assert field, declaration
                 kind = declaration.split()[0]
@@ -59,7 +62,7 @@ class Headers:
                 size = 8 if "*" in declaration or is_nested else SCALAR_BYTES[kind]
                 offsets[field[1] or field[2]] = end = -(-end // size) * size
                 end += lay_out(kind).size if is_nested else size * int(field[3] or 1)
-            return Struct(name, offsets, -(-end // 8) * 8)
+            return Struct(name, offsets, -(-end // 8) * 8, declarations)
 
         return map(lay_out, bodies)
 
@@ -74,8 +77,8 @@ class Headers:
 
     def ops(self) -> Iterator[OpRow]:
         for family, *_ in self.rows("OPNUM_FAMILIES"):
-            for number, functor, name, _, parameters in self.rows(f"OPNUM_{family}_OPS"):
-                yield OpRow(family, int(number), functor, name, parameters)
+            for number, functor, name, dtypes, parameters in self.rows(f"OPNUM_{family}_OPS"):
+                yield OpRow(family, int(number), functor, name, dtypes, parameters)
 
     def constants(self) -> dict[str, int]:
         """Without their prefix."""

@@ -1,0 +1,12 @@
+# Copies the terms of what a package carries or has compiled in, as the system's packages state them.
+function(opnum_gather_licences folder)
+  file(COPY ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/NOTICE DESTINATION ${folder})
+  foreach(package IN LISTS ARGN)
+    if(EXISTS /usr/share/doc/${package}/copyright)
+      configure_file(/usr/share/doc/${package}/copyright ${folder}/${package}.txt COPYONLY)
+    endif()
+  endforeach()
+  if(EXISTS /usr/share/common-licenses/GPL-3)
+    configure_file(/usr/share/common-licenses/GPL-3 ${folder}/GPL-3.txt COPYONLY)
+  endif()
+endfunction()

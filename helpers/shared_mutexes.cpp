@@ -1,0 +1,31 @@
+#include "helpers/shared_mutexes.h"
+
+#include <pthread.h>
+
+#include <array>
+#include <cstdint>
+
+namespace opnum {
+namespace {
+
+struct alignas(64) LoneMutex : std::mutex {};
+
+constinit std::array<LoneMutex, 31> sharedMutexes;
+
+[[gnu::constructor]] void holdMutexesOnFork() {
+  const auto lock = [] {
+    for (std::mutex& mutex : sharedMutexes) mutex.lock();
+  };
+  const auto unlock = [] {
+    for (std::mutex& mutex : sharedMutexes) mutex.unlock();
+  };
+  pthread_atfork(lock, unlock, unlock);
+}
+
+}  // namespace
+
+std::mutex& mutexFor(const void* object) {
+  return sharedMutexes[reinterpret_cast<uintptr_t>(object) % sharedMutexes.size()];
+}
+
+}  // namespace opnum

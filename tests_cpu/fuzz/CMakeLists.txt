@@ -1,0 +1,6 @@
+foreach(name call graph npy)
+  add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+  target_include_directories(${name}_fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name}_fuzzer PRIVATE opnum)
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+endforeach()
