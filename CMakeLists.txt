@@ -11,7 +11,6 @@ option(OPNUM_BUILD_PYTHON "Build the Python extension" OFF)
 option(OPNUM_BUILD_JAVA "Build the native part of the jar" OFF)
 option(OPNUM_BUILD_CUDA "Build libopnum_cuda.so, which needs nvcc" OFF)
 option(OPNUM_BUILD_CUDA_TESTS "Build the tests of the CUDA backend, and its emulator" OFF)
-option(OPNUM_WITH_BLAS "Link OpenBLAS for large matrix products" ON)
 option(OPNUM_UNITY_BUILD "Compile the files of a folder together, which halves their time" ON)
 set(OPNUM_SANITIZE "" CACHE STRING "With clang: address (with UBSan and the fuzz targets) or thread")
 option(OPNUM_WARNINGS_ARE_ERRORS "Stop at the first warning" OFF)
@@ -33,11 +32,6 @@ target_include_directories(opnum_schema SYSTEM INTERFACE ${generated} ${OPNUM_FL
 
 file(GLOB kernels CONFIGURE_DEPENDS loops/simd/*.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS blas/*.cpp graph/*.cpp helpers/*.cpp io/*.cpp loops/*.cpp ops/*.cpp)
-if(OPNUM_WITH_BLAS)
-  list(FILTER sources EXCLUDE REGEX "/no_cblas\\.cpp$")
-else()
-  list(FILTER sources EXCLUDE REGEX "/cblas_matmul\\.cpp$")
-endif()
 # Code that runs once for each plan is not worth twice the time to compile.
 set(planning ${sources})
 list(FILTER planning INCLUDE REGEX "/(graph|graph/passes|io|ops/named|ops/program)/[a-z_]+\\.cpp$|/blas/(graph|graph_builder|named_ops|npy|selection)\\.cpp$")
@@ -58,10 +52,6 @@ target_include_directories(opnum
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(opnum PRIVATE opnum_schema PkgConfig::Highway OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
-if(OPNUM_WITH_BLAS)
-  target_link_libraries(opnum PRIVATE ${OPNUM_CBLAS_LIBRARY})
-  set_source_files_properties(loops/cblas_matmul.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${OPNUM_CBLAS_INCLUDE}")
-endif()
 # nodelete: unloading would take code away from under threads that have yet to exit.
 target_link_options(opnum PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:-z,nodelete LINKER:-Bsymbolic)

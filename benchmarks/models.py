@@ -1,7 +1,7 @@
 """Times three small networks in opnum, ONNX Runtime and PyTorch, at batch 1 and 256.
 
     python benchmarks/models.py [--models mlp,lenet] [--rounds 5]
-    (needs NumPy, onnx, onnxruntime and torch)
+    (needs the scoreboard's packages, onnx and onnxruntime)
 
 The networks have the shapes of ND4J's MNIST examples, and random weights. Each library runs in a
 process of its own, on all cores, and is suspended outside its turn, so that its spinning threads
@@ -16,7 +16,6 @@ import os
 import signal
 import statistics
 import sys
-import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
@@ -25,6 +24,7 @@ from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from scoreboard import median_seconds
 
 BATCHES = (1, 256)
 SECONDS_PER_TURN = 0.3
@@ -114,14 +114,16 @@ class Opnum:
 
         self.xp: Any = opnum
 
-    def prepare(self, model: Model, x: Array) -> Callable[[], Value]:
+    def trace(self, model: Model, x: Array) -> Value:
         parameters = model.parameters(self, len(x))
 
         def network(x: Value) -> Value:
             return model.forward(self, x, parameters)
 
-        feeds = {"x": self.xp.asarray(x)}
-        graph = self.xp.fuse(network).trace(feeds["x"])
+        return self.xp.fuse(network).trace(x)
+
+    def prepare(self, model: Model, x: Array) -> Callable[[], Value]:
+        graph, feeds = self.trace(model, x), {"x": self.xp.asarray(x)}
         return lambda: graph.run(feeds, ["output"])["output"]
 
     def mode(self) -> AbstractContextManager[object]:
@@ -323,23 +325,6 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def median_seconds(call: Callable[[], Value]) -> float:
-    def sample(repeats: int) -> float:
-        start = time.perf_counter()
-        for _ in range(repeats):
-            call()
-        return (time.perf_counter() - start) / repeats
-
-    call()
-    # A sample lasts a millisecond or more, so that reading the clock does not count.
-    repeats = math.ceil(1e-3 / sample(1))
-    samples: list[float] = []
-    deadline = time.perf_counter() + SECONDS_PER_TURN
-    while len(samples) < 3 or time.perf_counter() < deadline:
-        samples.append(sample(repeats))
-    return statistics.median(samples)
-
-
 def serve(name: str, connection: Connection) -> None:
     """Answers each row with its output and its seconds."""
     library = LIBRARIES[name]()
@@ -350,7 +335,7 @@ def serve(name: str, connection: Connection) -> None:
             prepared, model = row, MODELS[row[0]]
             call = library.prepare(model, model.input(row[1]))
             while row == prepared:
-                connection.send((np.asarray(call()).copy(), median_seconds(call)))
+                connection.send((np.asarray(call()).copy(), median_seconds(call, SECONDS_PER_TURN)))
                 row = connection.recv()
 
 
@@ -420,12 +405,17 @@ def main() -> None:
     )
     parser.add_argument("--models", default=",".join(MODELS), help="default: %(default)s")
     parser.add_argument("--rounds", type=int, default=5, help="default: %(default)s")
+    parser.add_argument("--save", metavar="FOLDER", help="only save the graphs for batch 1 there")
     options = parser.parse_args()
     names = options.models.split(",")
     if not set(names) <= set(MODELS):
         parser.error(f"the models are {', '.join(MODELS)}")
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
+    if options.save:
+        for name in names:
+            Opnum().trace(MODELS[name], MODELS[name].input(1)).save(f"{options.save}/{name}.fb")
+        return
     with ExitStack() as stack:
         workers = []
         for name in LIBRARIES:

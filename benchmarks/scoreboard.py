@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time opnum beside NumPy/SciPy, PyTorch (eager and compiled), JAX and numexpr.
 
-    python scoreboard.py [--groups math,reduce] [--rounds 3] [--scale 1.0] [--json FILE]
+    python scoreboard.py [--groups math,reduce] [--rows TEXT] [--rounds 3] [--scale 1.0] [--json FILE]
 
 Each library runs in a process of its own, on all cores, and they take turns
 within each row. A row's time is the lowest median of its rounds. Its ratio is
@@ -10,19 +10,26 @@ checked against NumPy's first, and a row that it fails counts as 0. A group's
 figure is the geometric mean of its ratios. If a peer is missing or fails, the
 table is printed but does not count, and the exit status is 1.
 
+The column `limit` is the time that the machine needs just to read and write a
+row's bytes, or for a product to do its multiply-adds if that is longer. `away`
+is opnum's time over that. The limit ignores all other arithmetic.
+
     pip install numpy scipy ml_dtypes torch jax numexpr
 """
 
 import argparse
+import ctypes
 import json
 import math
 import signal
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import ml_dtypes
@@ -328,6 +335,42 @@ class Opnum:
         return lambda: fn(*args, out=out, **row.options)
 
 
+class Limit(NumPy):
+    """Not a library: the fastest of several loops that only move bytes, or only multiply."""
+
+    def __init__(self):
+        source = Path(__file__).with_name("machine_limits.cpp")
+        flags = ["-O2", "-march=native", "-ffp-contract=fast", "-fopenmp", "-shared", "-fPIC"]
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(["c++", *flags, source, "-o", f"{folder}/limits.so"], check=True)
+            self.loops = ctypes.CDLL(f"{folder}/limits.so")
+
+    @staticmethod
+    def aligned(size):
+        block = np.ones(size + 64, np.uint8)
+        return block[-block.ctypes.data % 64 :][:size]
+
+    def bind(self, row, args, out):
+        if row.group == "call":
+            return None
+        read = 0 if row.call in RANDOM else sum((a if a.base is None else a.base).nbytes for a in args)
+        source, target = self.aligned(read), self.aligned(out.nbytes)
+
+        def mover(*manner):
+            numbers = source.ctypes.data, source.size, target.ctypes.data, target.size, *manner
+            arguments = [ctypes.c_int64(number) for number in numbers]
+            return lambda alive=(source, target): self.loops.moveBytes(*arguments)
+
+        def briefly(call):
+            return median_seconds(call, 0.02)
+
+        move = min((mover(runs, streams) for runs in (1, 4, 8) for streams in (0, 1)), key=briefly)
+        if row.call != "matmul":
+            return move
+        count = ctypes.c_int64(out.size * args[0].shape[-1])
+        return max(move, lambda: self.loops.multiplyAndAdd(count), key=briefly)
+
+
 LIBRARIES = {
     "numpy": NumPy,
     "torch": Torch,
@@ -335,6 +378,7 @@ LIBRARIES = {
     "jax": Jax,
     "numexpr": NumExpr,
     "opnum": Opnum,
+    "limit": Limit,
 }
 
 
@@ -473,7 +517,7 @@ def geomean(values: list[float]) -> float:
 
 
 def report(chosen: list[Row], times: dict[str, dict[str, float]]) -> dict[str, float]:
-    print(f"{'microseconds':<34}" + "".join(f"{name:>11}" for name in LIBRARIES) + f"{'ratio':>8}")
+    print(f"{'microseconds':<34}" + "".join(f"{name:>11}" for name in LIBRARIES) + f"{'away':>8}{'ratio':>8}")
     ratios = {}
     for row in chosen:
         took = times[row.name]
@@ -483,7 +527,8 @@ def report(chosen: list[Row], times: dict[str, dict[str, float]]) -> dict[str, f
         cells = "".join(
             f"{took[name] * 1e6:>11.1f}" if name in took else f"{'-':>11}" for name in LIBRARIES
         )
-        print(f"{row.group:<8}{row.name:<26}{cells}{ratios[row.name]:>8.2f}")
+        away = f"{took['opnum'] / took['limit']:.2f}" if {"opnum", "limit"} <= took.keys() else "-"
+        print(f"{row.group:<8}{row.name:<26}{cells}{away:>8}{ratios[row.name]:>8.2f}")
     for group in dict.fromkeys(row.group for row in chosen):
         print(f"{group}: {geomean([ratios[row.name] for row in chosen if row.group == group]):.2f}")
     worst = min(ratios, key=ratios.__getitem__)
@@ -496,21 +541,25 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--groups", default="", help="comma-separated; default: all")
+    parser.add_argument("--rows", default="", help="only those whose name holds this text")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the sizes")
     parser.add_argument("--json", help="write times and ratios here")
     parser.add_argument("--worker", help=argparse.SUPPRESS)
     options = parser.parse_args()
     chosen = [
-        r for r in rows(options.scale) if not options.groups or r.group in options.groups.split(",")
+        r
+        for r in rows(options.scale)
+        if options.rows in r.name and (not options.groups or r.group in options.groups.split(","))
     ]
     if options.worker:
         return serve(options.worker, chosen)
     times, failed = measure(chosen, options.rounds)
     ratios = report(chosen, times)
     if options.json:
+        groups = {row.name: row.group for row in chosen}
         with open(options.json, "w") as file:
-            json.dump({"seconds": times, "ratios": ratios}, file, indent=1)
+            json.dump({"seconds": times, "ratios": ratios, "groups": groups}, file, indent=1)
     if failed := failed - {"opnum"}:
         sys.exit(f"these ratios do not count: {', '.join(sorted(failed))} did not run every row")
     return None

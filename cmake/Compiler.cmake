@@ -28,6 +28,9 @@ set(OPNUM_KERNEL_OPTIONS -O2)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC 12 fuses scalar complex products as it pairs them up, whatever -ffp-contract says.
   list(APPEND OPNUM_KERNEL_OPTIONS -ftree-loop-vectorize -fno-tree-slp-vectorize -fvect-cost-model=dynamic -Wno-psabi)
+else()
+  # Loops are marked as safe to vectorise, whether or not that can be done.
+  list(APPEND OPNUM_KERNEL_OPTIONS -Wno-pass-failed)
 endif()
 
 set(OPNUM_PLANNING_OPTIONS -O1)

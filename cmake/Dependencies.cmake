@@ -22,14 +22,6 @@ opnum_require(OPNUM_FLATBUFFERS_INCLUDE libflatbuffers-dev)
 find_program(OPNUM_FLATC flatc)
 opnum_require(OPNUM_FLATC flatbuffers-compiler)
 
-if(OPNUM_WITH_BLAS)
-  # OpenBLAS's OpenMP build starts no threads of its own. Debian keeps it in a folder apart.
-  find_library(OPNUM_CBLAS_LIBRARY openblas PATH_SUFFIXES openblas-openmp)
-  find_path(OPNUM_CBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas-openmp openblas)
-  opnum_require(OPNUM_CBLAS_LIBRARY libopenblas-openmp-dev)
-  opnum_require(OPNUM_CBLAS_INCLUDE libopenblas-openmp-dev)
-endif()
-
 if(OPNUM_BUILD_CLI)
   find_path(OPNUM_CLI11_INCLUDE CLI/CLI.hpp)
   opnum_require(OPNUM_CLI11_INCLUDE libcli11-dev)

@@ -146,6 +146,13 @@ class Plan::Compiler {
     std::vector<int32_t> readSoFar;
     for (Step step : blocked.steps) {
       const bool isLast = tasks.size() + 1 == blocked.steps.size();
+      const auto isReadLater = [&](const Ref& ref) {
+        return std::ranges::any_of(
+            std::span(blocked.steps).subspan(tasks.size() + 1), [&](const Step& later) {
+              return later.as<ElementwiseStep>() != nullptr &&
+                     std::ranges::count(later.inputs, ref.buffer, &Ref::buffer) > 0;
+            });
+      };
       std::vector<Operand> operands;
       std::vector<Repetition> repetitions;
       step.forEachRef([&](Ref& ref) {
@@ -157,11 +164,12 @@ class Plan::Compiler {
           operand.blockStep =
               ref.strides[0] * sizeOf(ref.dtype) * (isPartial ? 1 : perSlab * blocked.blockSlabs);
         // What the block reads again must not bypass the cache.
+        const bool isCached = std::ranges::count(readSoFar, ref.buffer) > 0;
         const bool staysNear =
             operand.blockStep == 0 || (isOutput && uses_[ref.buffer].firstRead == stage);
-        const bool isCached = std::ranges::count(readSoFar, ref.buffer) > 0;
-        repetitions.push_back(staysNear ? Repetition()
-                                        : Repetition{blocks, operand.blockStep, isCached});
+        repetitions.push_back(
+            staysNear ? Repetition()
+                      : Repetition{blocks, operand.blockStep, isCached && !isReadLater(ref)});
         ref.shape[0] = isPartial ? 1 : perSlab * slabs;
       });
       for (const Ref& input : step.inputs) readSoFar.push_back(input.buffer);

@@ -15,20 +15,14 @@
 namespace opnum {
 namespace {
 
-constexpr int kVectorBytes = 32;
-constexpr int kVectors =
-    ChainCode::kStepBytes / kVectorBytes;  // of the running value, from ymm0 on
-constexpr int kSpare = kVectors;
-constexpr int kFirstHome = kSpare + 1;
-constexpr int kRegisters = 16;
-constexpr int32_t kNearBytes = 4096;
+constexpr int32_t kNearBytes = 2048;
 
-// A vector of each.
+// A step of each.
 enum Constant : uint8_t { kSignBit, kOtherBits, kOne };
 
 template <class Word>
 constexpr auto constantsOf(Word one) {
-  constexpr size_t kLanes = kVectorBytes / sizeof(Word);
+  constexpr size_t kLanes = ChainCode::kStepBytes / sizeof(Word);
   constexpr Word kSign = Word{1} << ((8 * sizeof(Word)) - 1);
   std::array<Word, 3 * kLanes> words{};
   for (size_t i = 0; i < words.size(); ++i)
@@ -78,9 +72,15 @@ class Assembler {
 
   void putWord(int64_t word) { put({word, word >> 8, word >> 16, word >> 24}); }
 
-  // A VEX prefix for 256 bits, and the opcode. Moves and roots have no first source.
+  // A VEX prefix for 256 bits or an EVEX one for 512, and the opcode. Moves and roots have no first
+  // source.
   void putOpcode(Opcode opcode, int target, int first, int second = 0) {
     const int source = opcode < kAnd ? 0 : first;
+    if (isWide_) {
+      put({0x62, 0xF1 ^ ((target & 8) << 4) ^ (target & 16) ^ ((second & 24) << 2),
+           ((~source & 15) << 3) | (isDouble_ ? 0x85 : 4), 0x48 ^ ((source & 16) >> 1), opcode});
+      return;
+    }
     put({0xC4, 0xE1 ^ ((target & 8) << 4) ^ ((second & 8) << 2),
          ((15 - source) << 3) | 4 | (isDouble_ ? 1 : 0), opcode});
   }
@@ -97,7 +97,7 @@ class Assembler {
     if (link.positionMask == 0) {
       put({(target & 7) << 3});  // [rax]
     } else {
-      put({0x44 | ((target & 7) << 3), 0x08, vector * kVectorBytes});  // [rax + rcx + ...]
+      put({0x44 | ((target & 7) << 3), 0x08, vector * 32});  // [rax + rcx + ...]
     }
   }
 
@@ -106,9 +106,12 @@ class Assembler {
     put({0x48, 0x8B, 0x87});  // mov rax, [rdi + ...]
     putWord(8 * int64_t{slot});
     if (const int32_t lookAhead = std::exchange(lookAheads_[slot], 0)) {
-      put({0x0F, 0x18, lookAhead > kNearBytes ? 0x94 : 0x8C,
-           0x08});  // prefetcht1 or t0 [rax + rcx + ...]
-      putWord(lookAhead);
+      if (lookAhead > kNearBytes) {
+        put({0x0F, 0x18, 0x94, 0x08});  // prefetcht1 [rax + rcx + ...]
+        putWord(lookAhead);
+      }
+      put({0x0F, 0x18, 0x8C, 0x08});  // prefetcht0 [rax + rcx + ...]
+      putWord(std::min(lookAhead, kNearBytes));
     }
   }
 
@@ -119,16 +122,16 @@ class Assembler {
       const auto group =
           std::ranges::find_if(busyUntil, [&](const Link* end) { return end < &link; }) -
           busyUntil.begin();
-      const auto home = static_cast<int>(kFirstHome + (group * kVectors));
-      if (home + kVectors > kRegisters) continue;
+      const auto home = static_cast<int>(spare_ + 1 + (group * vectors_));
+      if (home + vectors_ > registers_) continue;
       busyUntil.resize(std::max<size_t>(busyUntil.size(), group + 1));
       busyUntil[group] = &*std::ranges::find(links.rbegin(), links.rend(), link.slot, &Link::slot);
       homes_[link.slot] = home;
     }
-    int next = kFirstHome + (static_cast<int>(busyUntil.size()) * kVectors);
+    int next = spare_ + 1 + (static_cast<int>(busyUntil.size()) * vectors_);
     for (const Link& link : links) {
       if (link.code >= Link::Code::kNeg || link.positionMask != 0 || homes_[link.slot] >= 0 ||
-          next == kRegisters)
+          next == registers_)
         continue;
       onMemory(kLoad, next, link, 0);
       homes_[link.slot] = next++;
@@ -137,32 +140,33 @@ class Assembler {
 
   void addBinary(const Link& link, Opcode opcode, bool isReversed = false) {
     const int home = homes_[link.slot];
-    for (int i = 0; i < kVectors; ++i) {
+    for (int i = 0; i < vectors_; ++i) {
       if (home < 0 && !isReversed) {
         onMemory(opcode, i, link, i);
         continue;
       }
-      if (home < 0) onMemory(kLoad, kSpare, link, i);
-      const int operand = home < 0 ? kSpare : home + (link.positionMask == 0 ? 0 : i);
+      if (home < 0) onMemory(kLoad, spare_, link, i);
+      const int operand = home < 0 ? spare_ : home + (link.positionMask == 0 ? 0 : i);
       onRegisters(opcode, i, isReversed ? operand : i, isReversed ? i : operand);
     }
   }
 
   void addStore(const Link& link, bool streams) {
     const int home = homes_[link.slot];
-    for (int i = 0; i < kVectors; ++i)
+    for (int i = 0; i < vectors_; ++i)
       home >= 0 ? onRegisters(kLoad, home + i, 0, i)
                 : onMemory(streams ? kStream : kStore, i, link, i);
   }
 
   void addWithConstant(Opcode opcode, Constant constant) {
-    putOpcode(kLoad, kSpare, 0);
-    put({0x42 | (kSpare << 3), constant * kVectorBytes});  // [rdx + ...]
-    for (int i = 0; i < kVectors; ++i) onRegisters(opcode, i, kSpare, i);
+    putOpcode(kLoad, spare_, 0);
+    put({0x82 | (spare_ << 3)});  // [rdx + ...]
+    putWord(constant * ChainCode::kStepBytes);
+    for (int i = 0; i < vectors_; ++i) onRegisters(opcode, i, spare_, i);
   }
 
   void addUnary(Opcode opcode) {
-    for (int i = 0; i < kVectors; ++i) onRegisters(opcode, i, i, i);
+    for (int i = 0; i < vectors_; ++i) onRegisters(opcode, i, i, i);
   }
 
   void addLink(const Link& link, bool streams) {
@@ -202,6 +206,10 @@ class Assembler {
 
   std::vector<uint8_t>& code_;
   bool isDouble_;
+  bool isWide_ = currentInstructionSet() == InstructionSet::kAvx512;
+  int registers_ = isWide_ ? 32 : 16;
+  int vectors_ = isWide_ ? 1 : 2;  // of the running value, from register 0 on
+  int spare_ = vectors_;
   std::vector<int32_t> lookAheads_;  // that have yet to be used
   std::vector<int> homes_;           // each slot's first register, or -1
   int32_t addressed_ = -1;

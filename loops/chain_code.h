@@ -1,5 +1,6 @@
-// A chain as AVX2 machine code. Choosing a link costs the interpreter twice what the link's
-// arithmetic does; straight code has none of that. Each link is the same IEEE operation either way.
+// A chain as AVX2 or AVX-512 machine code. Choosing a link costs the interpreter twice what the
+// link's arithmetic does; straight code has none of that. Each link is the same IEEE operation
+// either way.
 #pragma once
 
 #include <memory>

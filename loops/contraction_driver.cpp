@@ -1,8 +1,8 @@
-// Deals a contraction's rows and columns to threads. It takes no lock, unlike a BLAS, and constant
-// weights are packed only once.
+// Deals a contraction's rows and columns to threads. Constant weights are packed only once.
 
 #include "loops/contraction_driver.h"
 
+#include <bit>
 #include <vector>
 
 #include "loops/cpu_backend.h"
@@ -13,9 +13,7 @@
 namespace opnum {
 namespace {
 
-// A unit's part of y stays in the L2 cache.
 constexpr int64_t kUnitRows = 96;
-constexpr int64_t kUnitBytes = 512;  // of a row of z
 // A unit that packs its own part of y needs more rows to repay that.
 constexpr int64_t kPackingUnitRows = 1056;
 constexpr int64_t kVectorGranule = 8;
@@ -142,10 +140,13 @@ class ContractionRoutine final : public Routine {
     const int64_t vectors = packing_.vectors.count();
     const int64_t wanted =
         threads == 1 ? 1 : divideUp((rows_.length > 4 ? 4 : 1) * threads, batches_.length);
+    // Of a row of z. A unit's part of y then stays in the L2 cache.
+    const int64_t unitBytes =
+        std::max<int64_t>(std::bit_floor<uint64_t>(coreCacheBytes() / 3 / kContractionDepth), 512);
     int64_t down = divideUp(rows_.length, packsEachUnit_ ? kPackingUnitRows : kUnitRows);
     int64_t across = rows_.length <= 4 && !packsEachUnit_
                          ? 1
-                         : divideUp(packing_.vectors.columns * packing_.elementSize, kUnitBytes);
+                         : divideUp(packing_.vectors.columns * packing_.elementSize, unitBytes);
     across = std::max(across, std::min(divideUp(wanted, down), divideUp(vectors, kVectorGranule)));
     down = std::max(down, divideUp(wanted, across));
     Cuts cuts{roundUp(divideUp(rows_.length, down), rows_.length > 48 * down ? kRowGranule : 4),

@@ -26,7 +26,7 @@ using Addresses = std::array<std::byte*, kMaxFusedOperands>;
 int32_t lookAheadFor(const Repetition& repetition) {
   return repetition.isCached && repetition.step < kLargeBytes
              ? static_cast<int32_t>(repetition.step)
-             : kTileBytes;
+             : kTileBytes / 2;
 }
 
 std::vector<TileProgram::Slot> inputSlots(const FusedTask& task, const Tiling& tiling) {
@@ -58,7 +58,7 @@ class FusedRoutine final : public Routine {
     const int64_t length = task.inputs[0].length;
     nanoseconds_ = static_cast<double>(length) * static_cast<double>(picoseconds) * 1e-3;
 
-    // Short tiles keep memory busy while a slow kernel runs.
+    // Short tiles keep memory busy from one pass to the next.
     const bool alternates = program_.passCount() > 1 && std::ranges::max(wholeBytes) >= kLargeBytes;
     tiling_.chooseSizes((alternates ? kTileBytes / 4 : kTileBytes) / program_.widestElement);
     const int64_t tileBytes = tiling_.tileRows * tiling_.tileColumns * program_.widestElement;
@@ -66,13 +66,16 @@ class FusedRoutine final : public Routine {
     slotsBytes_ = roundUp(std::ssize(program_.slots) * int64_t{sizeof(std::byte*)}, kCacheLine);
     registerCount_ = program_.registerCount;
 
+    // Streamed stores would hold up a slow kernel, which can fetch the lines meanwhile instead.
+    const bool streams = exceedsCache(allBytes) && !program_.hasSlowKernel();
     std::vector<int32_t> lookAheads(program_.slots.size());
     for (int i = 0; i < operandCount(); ++i) {
       const bool isFar = wholeBytes[i] >= kLargeBytes && tiling_.isContiguous(i);
       const int32_t slot = i < inputCount_ ? i : program_.outputSlots[i - inputCount_];
       if (isFar) lookAheads[slot] = lookAheadFor(task.repetitions[i]);
-      i < inputCount_ ? planInput(i, task) : planOutput(i, isFar && exceedsCache(allBytes));
+      i < inputCount_ ? planInput(i, task) : planOutput(i, isFar && streams);
     }
+    program_.prefetchDuringKernels(lookAheads);
     const int64_t pieces = std::ranges::max(task.repetitions, {}, &Repetition::count).count;
     // The interpreter reads more of a repeated value at once than a kernel does.
     hasInterpreter_ = length < kLengthForCode / pieces || !program_.generateCode(lookAheads);
@@ -82,7 +85,7 @@ class FusedRoutine final : public Routine {
   void run(const Backend& backend, std::byte* const* data) const override {
     const int threads =
         threadsFor(nanoseconds_, static_cast<const CpuBackend&>(backend).threadLimit());
-    const int64_t workerBytes = slotsBytes_ + (registerCount_ * registerBytes_);
+    const int64_t workerBytes = workerStride(slotsBytes_ + (registerCount_ * registerBytes_));
     const Scratch scratch(threads * workerBytes);
     const Cuts cuts = cutsFor(data);
     parallelFor(
@@ -144,8 +147,9 @@ class FusedRoutine final : public Routine {
         Route& route = routes_[output.index];
         route = output.home >= 0 || (isInput && !isLast) ? Route::kCopied : Route::kDirect;
         if (output.streams && !isInput)
-          route = route == Route::kDirect && isLast && program_.canStream() ? Route::kStreamedByCode
-                                                                            : Route::kStreamed;
+          route = route == Route::kDirect && isLast && program_.canStream() && !leadsAnInput(output)
+                      ? Route::kStreamedByCode
+                      : Route::kStreamed;
         streams_ |= output.streams;
       }
       if (tiling_.sumsRuns) routes_[routine.inputCount_] = Route::kSummed;
@@ -185,6 +189,18 @@ class FusedRoutine final : public Routine {
       int64_t columns;
       int64_t rows;
     };
+
+    // A load waits for an earlier store to the same place in any page, and a streamed one takes
+    // long.
+    [[nodiscard]] bool leadsAnInput(const Operand& output) const {
+      constexpr uintptr_t kPage = 4096;
+      constexpr uintptr_t kStoresInFlight = 1024;
+      return std::ranges::any_of(routine_.inputs_, [&](const Operand& input) {
+        const uintptr_t lead = reinterpret_cast<uintptr_t>(data_[output.index]) -
+                               reinterpret_cast<uintptr_t>(data_[input.index]);
+        return input.home < 0 && (lead - 1) % kPage < kStoresInFlight;
+      });
+    }
 
     [[nodiscard]] std::byte* registerAt(int32_t home) const {
       return registers_ + (home * routine_.registerBytes_);

@@ -6,7 +6,7 @@
 
 namespace opnum {
 
-// Multiplies floats or complex numbers as contractions, where BLAS is absent or cannot.
+// Multiplies floats or complex numbers as contractions.
 class LargeProducts {
  public:
   // For products with those sizes and steps. It takes all the memory that they need.

@@ -49,7 +49,8 @@ class LineLoop {
         static_cast<double>(task_.plan.length * task_.length) * kernel_.picoseconds * 1e-3;
     const auto threads =
         static_cast<int>(std::min<int64_t>(threadsFor(nanoseconds, threadLimit), units));
-    const int64_t workerBytes = (2 * panelBytes_) + roundUp(2 * width_ * size_, kCacheLine);
+    const int64_t workerBytes =
+        workerStride((2 * panelBytes_) + roundUp(2 * width_ * size_, kCacheLine));
     const Scratch scratch(threads * workerBytes);
     std::byte* memory = scratch.data();
     parallelFor(units, threads, [&](int64_t first, int64_t end, int worker) {

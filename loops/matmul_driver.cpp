@@ -4,16 +4,14 @@
 
 #include <algorithm>
 
-#include "loops/cblas_matmul.h"
 #include "loops/large_products.h"
 #include "loops/memory.h"
 #include "loops/threads.h"
+#include "loops/vector_products.h"
 
 namespace opnum {
 namespace {
 
-// OpenBLAS keeps a fixed number of buffers, one for each thread inside it.
-constexpr int kMostCblasThreads = 64;
 constexpr int64_t kShareGranule = 16;
 
 Product productAt(const MatmulTask& task, int64_t index) {
@@ -24,7 +22,7 @@ Product productAt(const MatmulTask& task, int64_t index) {
 
 bool isVector(const Product& p) { return p.columns == 1 || p.rows == 1; }
 
-// Whether it repays packing the operands, and the lock that BLAS takes.
+// Whether it repays packing the operands.
 bool isLarge(const Product& p) {
   const double work =
       static_cast<double>(p.rows) * static_cast<double>(p.columns) * static_cast<double>(p.depth);
@@ -64,30 +62,28 @@ bool runVectorProducts(const MatmulTask& task, int threads) {
   const DType dtype = task.batch.dtypes[0];
   const int64_t size = sizeOf(dtype);
   const VectorProduct shape = asVectorProduct(productAt(task, 0), size);
-  const bool hasRows = shape.steps.column == size && shape.vectorStep == size && shape.depth > 1;
-  if (!hasRows && (shape.steps.row != size || shape.length == 1)) return false;
-  const VectorProductKernels kernels = vectorProductKernels(dtype);
-  const auto kernel = hasRows ? kernels.dots : kernels.scaledColumns;
+  const VectorMultiplier multiplier(shape, dtype);
+  if (!multiplier) return false;
   const int64_t share =
       roundUp(divideUp(shape.length, divideUp(threads, task.batch.length)), kShareGranule);
   const int64_t parts = divideUp(shape.length, share);
-  const Scratch scratch(threads * kMatmulScratchBytes);
+  const Scratch scratch(threads * multiplier.scratchBytes());
   parallelFor(task.batch.length * parts, threads, [&](int64_t first, int64_t end, int worker) {
     for (; first < end; ++first) {
       const VectorProduct whole = asVectorProduct(productAt(task, first / parts), size);
-      kernel(whole.part(first % parts * share, share),
-             scratch.data() + (worker * kMatmulScratchBytes));
+      multiplier.multiply(whole.part(first % parts * share, share),
+                          scratch.data() + (worker * multiplier.scratchBytes()));
     }
   });
   return true;
 }
 
-void runInParts(const MatmulTask& task, CblasKernel cblas, int threads) {
+void runInParts(const MatmulTask& task, int threads) {
   const IterationPlan& batch = task.batch;
   const DType dtype = batch.dtypes[0];
-  const MatmulKernel kernel = matmulKernel(dtype);
+  const MatmulKernel kernel = matmulKernel(dtype, task.columns);
   const int64_t parts = divideUp(threads, batch.length);
-  const Scratch scratch(cblas != nullptr ? 0 : threads * kMatmulScratchBytes);
+  const Scratch scratch(threads * kMatmulScratchBytes);
 
   parallelFor(batch.length * parts, threads, [&](int64_t first, int64_t end, int worker) {
     const IterationPlan::Axis& inner = batch.axes[0];
@@ -95,16 +91,11 @@ void runInParts(const MatmulTask& task, CblasKernel cblas, int threads) {
       const Product product =
           parts == 1 ? productAt(task, first)
                      : partOf(productAt(task, first / parts), first % parts, parts, sizeOf(dtype));
-      const int64_t count = cblas != nullptr || parts > 1
-                                ? 1
-                                : std::min(end - first, inner.size - (first % inner.size));
+      const int64_t count =
+          parts > 1 ? 1 : std::min(end - first, inner.size - (first % inner.size));
       first += count;
       if (product.rows == 0 || product.columns == 0) continue;
-      if (cblas != nullptr) {
-        cblas(product, dtype);
-      } else {
-        kernel(product, count, inner.strides, scratch.data() + (worker * kMatmulScratchBytes));
-      }
+      kernel(product, count, inner.strides, scratch.data() + (worker * kMatmulScratchBytes));
     }
   });
 }
@@ -116,19 +107,9 @@ void runMatmul(const CpuBackend& backend, const MatmulTask& task) {
   const Product first = productAt(task, 0);
   const int threads = threadsOf(task, backend.threadLimit());
   if (kindOf(dtype) < Kind::kFloat || !isLarge(first)) {
-    runInParts(task, nullptr, threads);
-    return;
-  }
-  const CblasKernel cblas = cblasKernel(first, dtype);
-  // BLAS has kernels for matrices that are only a few elements wide.
-  const bool isNarrow = std::min(first.rows * first.columns, first.depth) < 32;
-  if (isVector(first) && kindOf(dtype) == Kind::kFloat && (cblas == nullptr || !isNarrow) &&
-      runVectorProducts(task, threads))
-    return;
-  if (cblas != nullptr) {
-    runInParts(task, cblas, std::min(threads, kMostCblasThreads));
+    runInParts(task, threads);
   } else if (isVector(first)) {
-    runInParts(task, nullptr, threads);
+    if (!runVectorProducts(task, threads)) runInParts(task, threads);
   } else {
     const LargeProducts products(backend, first, dtype);
     for (int64_t i = 0; i < task.batch.length; ++i) products.multiply(productAt(task, i));

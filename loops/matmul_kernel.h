@@ -26,7 +26,7 @@ inline constexpr int64_t kMatmulScratchBytes = 48 << 10;
 using MatmulKernel = void (*)(const Product& first, int64_t count,
                               const PerOperand<int64_t>& batchSteps, std::byte* scratch);
 
-MatmulKernel matmulKernel(DType dtype);
+MatmulKernel matmulKernel(DType dtype, int64_t columns);
 
 // z = matrix vector, where the matrix is `length` by `depth`.
 struct VectorProduct {

@@ -102,6 +102,12 @@ Scratch::~Scratch() {
   }
 }
 
+int64_t coreCacheBytes() {
+  static const int64_t kBytes =
+      std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 256 << 10, 2 << 20);
+  return kBytes;
+}
+
 bool exceedsCache(int64_t bytes) {
   // Large servers report the sum of caches that no one core can use.
   static const int64_t kCacheBytes =

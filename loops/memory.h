@@ -4,18 +4,9 @@
 #include <cstdint>
 
 #include "helpers/rounding.h"
+#include "loops/prefetch.h"
 
 namespace opnum {
-
-inline constexpr int64_t kCacheLine = 64;
-
-// A hint, which may point anywhere.
-inline void prefetch(const void* start, int64_t ahead, int64_t bytes) {
-  const auto first = reinterpret_cast<uintptr_t>(start) + static_cast<uintptr_t>(ahead);
-  for (int64_t i = 0; i < bytes; i += kCacheLine) {
-    __builtin_prefetch(reinterpret_cast<const void*>(first + i), 0, 2);
-  }
-}
 
 // Aligned to a cache line. Throws Error if there is not enough.
 std::byte* allocateHost(int64_t bytes);
@@ -36,6 +27,13 @@ class Scratch {
   std::byte* memory_ = nullptr;
   int64_t capacity_ = 0;
 };
+
+// From one worker's memory to the next's. Hardware that prefetches within a page would otherwise
+// take lines from the neighbour.
+inline int64_t workerStride(int64_t bytes) { return bytes > 0 ? bytes + 4096 : 0; }
+
+// The L2 cache of one core.
+int64_t coreCacheBytes();
 
 // Whether work that touches this many bytes would push its own output out of the cache.
 bool exceedsCache(int64_t bytes);

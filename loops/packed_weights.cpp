@@ -74,7 +74,7 @@ void Packing::pack(std::byte* to, Grid y, int64_t depth, int64_t first, int64_t 
       const int64_t count = isWholePanel ? kernel.panelVectors : 1;
       const Grid from = y.shifted(k, vectors.firstColumn(vector));
       for (int64_t row = 0; row < rows && goesByRows; ++row)
-        prefetch(from.data, (row + together) * y.rowStep, count * vectorBytes);
+        prefetch<2>(from.data, (row + together) * y.rowStep, count * vectorBytes);
       copy({panel + (inPanel * vectorBytes), rowStep(), elementSize}, from, rows,
            std::min(count * kernel.lanes, vectors.columns));
       vector += count;

@@ -26,7 +26,8 @@ struct FoldArguments {
   int rows;
   int64_t columns;
   const ParameterValues* parameters;
-  int64_t lookAhead;  // bytes from each element to one that will be wanted soon
+  int64_t lookAhead;        // bytes from each element to one that will be wanted soon
+  bool readsMemoryInOrder;  // in place of that
 };
 
 struct ReduceKernel {

@@ -14,6 +14,7 @@ using Form = ReduceGeometry::Form;
 using enum ReductionTask::Operand;
 
 constexpr int64_t kNearBlockBytes = 32 << 10;
+constexpr int64_t kLeastLookAhead = 4 << 10;
 
 // Folds write at least kFoldColumns tallies.
 int64_t padded(int64_t columns) { return roundUp(columns, kFoldColumns); }
@@ -55,7 +56,14 @@ Reduction::Reduction(const ReductionTask& source)
              Staging::forInput(task.plan.dtypes[kY], task.computeType)},
       output(Staging::forOutput(task.plan.dtypes[kZ], kernel.resultType)),
       foldParameters(task.parameters.castTo(task.computeType)),
-      wideParameters(task.parameters.castTo(kernel.wideType)) {
+      wideParameters(task.parameters.castTo(kernel.wideType)),
+      isBeyondCache(exceedsCache(task.plan.length / 2 * sizeOf(task.computeType))) {
+  // Where no order can change the result, longer folds need fewer merges. An int8 can count them.
+  constexpr int64_t kExactFoldRows = 120;
+  const bool isExact = kernel.hasPosition || kindOf(task.computeType) <= Kind::kInteger;
+  if (isExact && geometry.form != Form::kOutputsAcross && geometry.groupAxis.size <= kFoldColumns &&
+      geometry.blockRows == kFoldRows)
+    geometry.blockRows = std::min(geometry.rowAxis.size, kExactFoldRows);
   const int64_t groups = geometry.groupAxis.size;
   const int64_t outputs = geometry.unitOutputs;
   const int64_t columns =
@@ -73,7 +81,7 @@ Reduction::Reduction(const ReductionTask& source)
   // The stack's first entry holds the merged groups while the leftovers are folded above it.
   const auto stackDepth =
       static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(geometry.stepCount()))) + 2;
-  workerBytes = (3 * panelBytes) + ((1 + stackDepth) * tallyBytes);
+  workerBytes = workerStride((3 * panelBytes) + ((1 + stackDepth) * tallyBytes));
 }
 
 ReduceWorker::ReduceWorker(const Reduction& reduction, std::byte* memory)
@@ -159,17 +167,28 @@ void ReduceWorker::foldStep(const ReduceGeometry& geometry, int64_t step, Planes
 
 void ReduceWorker::foldColumns(const PerOperand<std::byte*>& data, const Axis& rows,
                                const Axis& columns, Planes tallies) {
-  FoldArguments arguments{{data[kX], data[kY]},        {rows.strides[kX], rows.strides[kY]},
-                          static_cast<int>(rows.size), std::max(columns.size, kFoldColumns),
-                          &reduction_.foldParameters,  0};
+  FoldArguments arguments{{data[kX], data[kY]},
+                          {rows.strides[kX], rows.strides[kY]},
+                          static_cast<int>(rows.size),
+                          std::max(columns.size, kFoldColumns),
+                          &reduction_.foldParameters,
+                          0,
+                          false};
   // To a later block where blocks are short and follow each other, and else along the rows.
   const int64_t blockBytes = rows.size * rows.strides[kX];
-  arguments.lookAhead = std::abs(blockBytes) <= kNearBlockBytes ? 4 * blockBytes : 4 * kCacheLine;
+  const bool isDense = rows.strides[kX] == columns.size * columns.strides[kX];
+  const int64_t blocksAhead = blockBytes * divideUp(kLeastLookAhead, std::abs(blockBytes) + 1);
+  arguments.lookAhead = std::abs(blockBytes) > kNearBlockBytes
+                            ? 2 * kCacheLine
+                            : (isDense && blockBytes > 0 ? kLeastLookAhead : blocksAhead);
+  arguments.readsMemoryInOrder =
+      reduction_.isBeyondCache && blockBytes <= kNearBlockBytes && isDense;
   for (int i = 0; i < reduction_.task.op.operandCount; ++i) {
     const Staging& staging = reduction_.inputs[i];
     if (staging.isDirect(columns.strides[i]) && columns.size >= kFoldColumns) continue;
     const int64_t pitch = arguments.columns * sizeOf(reduction_.task.computeType);
     arguments.lookAhead = 0;
+    arguments.readsMemoryInOrder = false;
     // Stale bytes could be subnormal, which is slow.
     if (columns.size < kFoldColumns) std::memset(panels_[i], 0, pitch * rows.size);
     staging.read(panels_[i], pitch, {data[i], rows.strides[i], columns.strides[i]}, rows.size,

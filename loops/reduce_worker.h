@@ -21,6 +21,7 @@ struct Reduction {
   Staging output;
   ParameterValues foldParameters;
   ParameterValues wideParameters;
+  bool isBeyondCache;  // by far
   int64_t planePitch;
   int64_t tallyBytes;  // of all the fields of one step
   int64_t panelBytes;

@@ -15,7 +15,8 @@ RunLoop::RunLoop(const Kernel& kernel, const PerOperand<DType>& dtypes,
     const DType from = i == 0 ? kernel.outputType : dtypes[i];
     const DType to = i == 0 ? dtypes[0] : kernel.inputType;
     const int64_t size = sizeOf(dtypes[i]);
-    operands_[i] = {size, from == to ? Kernel{} : castKernel(from, to), gridCopyFor(size)};
+    operands_[i] = {dtypes[i], size, from == to ? Kernel{} : castKernel(from, to),
+                    gridCopyFor(size)};
     widest = std::max(widest, size);
   }
   tileLength_ = kTileBytes / widest;
@@ -40,6 +41,7 @@ void RunLoop::operator()(const Run& run) const {
   if (needsTiles) {
     runTiles(run, arguments, tiles);
   } else {
+    arguments.isPartOfLarge = run.isPartOfLarge;
     runAligned(arguments, run.count);
   }
 }
@@ -86,10 +88,17 @@ void RunLoop::runTiles(const Run& run, KernelArguments& arguments, PerOperand<Ti
     // The hardware prefetcher runs dry while a tile is converted, computed or written out.
     for (int i = 1; i <= kernel_.inputCount; ++i) {
       const int64_t step = run.steps[i];
-      if (run.lookAhead[i] != 0)
-        prefetch(run.data[i], (done * step) + run.lookAhead[i], count * step);
       if (step == 0) continue;
       std::byte* from = run.data[i] + (done * step);
+      if (i > 1 && repeatsPreviousInput(i, run)) {
+        arguments.inputs[i - 1] = arguments.inputs[i - 2];
+        continue;
+      }
+      if (run.lookAhead[i] == Run::kReadsInOrder) {
+        prefetchAcrossPages(from, count * step);
+      } else if (run.lookAhead[i] != 0) {
+        prefetch(from, run.lookAhead[i], count * step);
+      }
       arguments.inputs[i - 1] = isDirect(i, run) ? from : read(i, from, step, count, tiles[i]);
     }
     std::byte* target = run.data[0] + (done * run.steps[0]);

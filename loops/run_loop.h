@@ -10,7 +10,11 @@ struct Run {
   PerOperand<std::byte*> data;
   PerOperand<int64_t> steps;
   int64_t count;
-  PerOperand<int64_t> lookAhead = {};  // bytes to elements that will be wanted soon, or 0
+  // Bytes to elements that will be wanted soon, or 0, or kReadsInOrder.
+  PerOperand<int64_t> lookAhead = {};
+  bool isPartOfLarge = false;
+
+  static constexpr int64_t kReadsInOrder = 1;
 };
 
 // Applies a kernel along one axis. Operands that are contiguous and of the kernel's type go
@@ -26,6 +30,7 @@ class RunLoop {
   static constexpr int64_t kTileBytes = 4096;
 
   struct Operand {
+    DType dtype;
     int64_t size;
     Kernel cast;  // none if the dtype is the kernel's
     GridCopy copy;
@@ -38,6 +43,13 @@ class RunLoop {
 
   [[nodiscard]] bool isDirect(int operand, const Run& run) const {
     return run.steps[operand] == operands_[operand].size && !operands_[operand].cast;
+  }
+
+  // As in x * x.
+  [[nodiscard]] bool repeatsPreviousInput(int operand, const Run& run) const {
+    return run.data[operand] == run.data[operand - 1] &&
+           run.steps[operand] == run.steps[operand - 1] &&
+           operands_[operand].dtype == operands_[operand - 1].dtype;
   }
 
   void runAligned(KernelArguments& arguments, int64_t count) const;

@@ -46,6 +46,7 @@ void releasePoolOnFork() {
 // with the others', which absorbs a slow or late core.
 struct alignas(64) Stretch {
   std::atomic<int64_t> next;
+  int64_t start;
   int64_t end;
 };
 
@@ -59,8 +60,12 @@ void runTeam(int64_t count, int threads, int members, RangeWork work) {
       return (worker * share) + std::min(worker, count % threads);
     };
     stretches[i].next.store(start(i), std::memory_order_relaxed);
+    stretches[i].start = start(i);
     stretches[i].end = start(i + 1);
   }
+  // What the last call touched last is still in the cache, and the next op often reads it.
+  thread_local bool wentBackward = false;
+  const bool goesBackward = wentBackward = !wentBackward;
   const int64_t bite = std::max<int64_t>(1, share / kBitesPerStretch);
 #pragma omp parallel num_threads(members)
   {
@@ -70,7 +75,10 @@ void runTeam(int64_t count, int threads, int members, RangeWork work) {
       Stretch& stretch = stretches[(worker + i) % threads];
       while (stretch.next.load(std::memory_order_relaxed) < stretch.end) {
         const int64_t first = stretch.next.fetch_add(bite, std::memory_order_relaxed);
-        if (first < stretch.end) work(first, std::min(first + bite, stretch.end), worker);
+        if (first >= stretch.end) break;
+        const int64_t end = std::min(first + bite, stretch.end);
+        const int64_t mirror = stretch.start + stretch.end;
+        work(goesBackward ? mirror - end : first, goesBackward ? mirror - first : end, worker);
       }
     }
   }

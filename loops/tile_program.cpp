@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 namespace opnum {
 namespace {
@@ -67,6 +68,22 @@ TileProgram::TileProgram(const FusedCode& code, std::vector<Slot> inputs,
   dropIdleStores();
   assignRegisters();
   for (const Slot& slot : slots) widestElement = std::max(widestElement, sizeOf(slot.dtype));
+}
+
+void TileProgram::prefetchDuringKernels(std::span<int32_t> lookAheads) {
+  for (size_t turn = 0; turn < kMaxOperands; ++turn) {
+    for (Pass& pass : passes_) {
+      if (!pass.kernel.fetchesAhead || turn > pass.kernel.inputCount) continue;
+      for (int32_t slot = 0; slot < std::ssize(slots) && pass.fetches.size() == turn; ++slot) {
+        if (lookAheads[slot] != 0 && sizeOf(slots[slot].dtype) == sizeOf(pass.kernel.inputType))
+          pass.fetches.push_back({slot, std::exchange(lookAheads[slot], 0)});
+      }
+    }
+  }
+}
+
+bool TileProgram::hasSlowKernel() const {
+  return std::ranges::any_of(passes_, [](const Pass& pass) { return pass.kernel.fetchesAhead; });
 }
 
 bool TileProgram::generateCode(std::span<int32_t> lookAheads) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "loops/chain_code.h"
+#include "loops/prefetch.h"
 #include "ops/routine.h"
 
 namespace opnum {
@@ -21,8 +22,14 @@ class TileProgram {
   // An input whose mask is 0 is one value, repeated.
   TileProgram(const FusedCode& code, std::vector<Slot> inputs, std::span<const ArrayView> outputs);
 
-  // Worth its microseconds for large work. `lookAheads` is as in ChainCode, and the entries that
-  // the code takes over are cleared. False if some chain is left to the interpreter.
+  // Lets slow kernels do the prefetching, which then costs no time. `lookAheads` is as in
+  // ChainCode, and the entries that they take over are cleared.
+  void prefetchDuringKernels(std::span<int32_t> lookAheads);
+
+  [[nodiscard]] bool hasSlowKernel() const;
+
+  // Worth its microseconds for large work. It takes over the prefetching likewise. False if some
+  // chain is left to the interpreter.
   bool generateCode(std::span<int32_t> lookAheads);
 
   [[nodiscard]] size_t passCount() const { return passes_.size(); }
@@ -39,11 +46,14 @@ class TileProgram {
           pass.chain(pass.links, slots, whole >> pass.sizeShift, count);
       } else {
         const auto& [x, y, w] = pass.inputs;
-        pass.kernel.run({slots[pass.output],
-                         {slots[x], slots[y], slots[w]},
-                         pass.positionMasks,
-                         &pass.parameters},
-                        count);
+        KernelArguments arguments{slots[pass.output],
+                                  {slots[x], slots[y], slots[w]},
+                                  pass.positionMasks,
+                                  &pass.parameters};
+        for (size_t i = 0; i < pass.fetches.size(); ++i)
+          arguments.upcoming[i] =
+              addressAhead(slots[pass.fetches[i].slot], pass.fetches[i].lookAhead);
+        pass.kernel.run(arguments, count);
       }
     }
   }
@@ -57,6 +67,11 @@ class TileProgram {
   int64_t picoseconds = 0;  // for one element
 
  private:
+  struct Fetch {
+    int32_t slot;
+    int32_t lookAhead;
+  };
+
   // A kernel, or else a chain.
   struct Pass {
     Kernel kernel;
@@ -64,6 +79,7 @@ class TileProgram {
     std::array<int32_t, kMaxInputs> inputs{};
     std::array<int64_t, kMaxInputs> positionMasks{};
     int32_t output = 0;
+    std::vector<Fetch> fetches;
     ChainKernel chain = nullptr;
     std::vector<Link> links;
     ChainCode code;

@@ -11,6 +11,8 @@
 namespace opnum {
 namespace {
 
+constexpr int64_t kLargeBytes = 1 << 20;
+
 // One thread's pass over some blocks.
 class BlockWorker {
  public:
@@ -25,7 +27,8 @@ class BlockWorker {
   }
 
   void run(const Blocking::Block& block) {
-    Run run{block.data, plan_.axes[0].strides, block.columns, lookAhead_};
+    Run run{block.data, plan_.axes[0].strides, block.columns, lookAhead_,
+            plan_.length * sizeOf(plan_.dtypes[0]) >= kLargeBytes};
     PerOperand<int64_t> rowSteps = blocking_.rowAxis().strides;
     for (int i = 0; i < plan_.operandCount; ++i) {
       if (!blocking_.isPacked[i]) continue;
@@ -116,7 +119,6 @@ bool shouldStream(const IterationPlan& plan) {
 // pieces of longer ones, from the next row.
 PerOperand<int64_t> chooseLookAhead(const Blocking& blocking) {
   constexpr int64_t kAlongRow = 2048;
-  constexpr int64_t kLargeBytes = 1 << 20;
   const IterationPlan& plan = blocking.plan;
   const bool rowsArePieces =
       !blocking.isFlat && blocking.blockRows > 1 && blocking.blockColumns < blocking.rowLength;
@@ -125,8 +127,14 @@ PerOperand<int64_t> chooseLookAhead(const Blocking& blocking) {
     const int64_t step = plan.axes[0].strides[i];
     if (blocking.isPacked[i] || step <= 0 || step > kCacheLine || bytesOf(plan, i) < kLargeBytes)
       continue;
-    lookAhead[i] =
-        rowsArePieces ? blocking.rowAxis().strides[i] : kAlongRow * step / sizeOf(plan.dtypes[i]);
+    if (rowsArePieces) {
+      lookAhead[i] = blocking.rowAxis().strides[i];
+    } else {
+      const bool isLong = blocking.isFlat || blocking.rowLength * step >= kLargeBytes;
+      lookAhead[i] = isLong && exceedsCache(bytesOf(plan, i))
+                         ? Run::kReadsInOrder
+                         : kAlongRow * step / sizeOf(plan.dtypes[i]);
+    }
   }
   return lookAhead;
 }
@@ -139,7 +147,8 @@ PerOperand<int64_t> chooseLookAhead(const Blocking& blocking) {
                        runLength * sizeOf(plan.dtypes[0]) >= 4 * kCacheLine && shouldStream(plan);
   const RunLoop loop(kernel, plan.dtypes, parameters, streams);
   const PerOperand<int64_t> lookAhead = streams ? chooseLookAhead(blocking) : PerOperand<int64_t>{};
-  const int64_t workerBytes = blocking.panelBytes * std::ranges::count(blocking.isPacked, true);
+  const int64_t workerBytes =
+      workerStride(blocking.panelBytes * std::ranges::count(blocking.isPacked, true));
   const Scratch panels(workerBytes * threads);
   parallelFor(blocking.blockCount, threads, [&](int64_t first, int64_t end, int worker) {
     BlockWorker blocks(blocking, loop, lookAhead, panels.data() + (worker * workerBytes));

@@ -42,7 +42,7 @@ struct FusedCode {
 struct Repetition {
   int64_t count = 1;      // of such pieces, one after the other
   int64_t step = 0;       // in bytes
-  bool isCached = false;  // an earlier task of the block has just read this piece
+  bool isCached = false;  // earlier tasks of the block have read this piece, and no later one will
 };
 
 // Views without data, all of one shape that is not empty. At run time an input may be the very

@@ -15,7 +15,7 @@ install_test_packages
 build_with_clang sanitize
 if [[ ! -d build/fuzz/graph_seeds ]]; then
   install_binding
-  "$venv/bin/pytest" -q -n auto --keep-graphs build/fuzz/graph_seeds >/dev/null
+  "$venv/bin/pytest" -q -n auto --keep-graphs=build/fuzz/graph_seeds >/dev/null
 fi
 
 fuzz() {

@@ -31,7 +31,7 @@ TestArray ones(const Shape& shape) {
   return array;
 }
 
-// An element-wise op, a reduction and a BLAS product, each large enough for threads.
+// An element-wise op, a reduction and a product, each large enough for threads.
 bool computesRightly(opnumContext* context) {
   const TestArray x = ones({300, 300});
   const TestArray z(x.type(), x.shape());

@@ -3,21 +3,33 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "graph/passes/passes.h"
 
 namespace opnum {
 namespace {
 
+void addOnce(std::vector<Ref>& refs, const Ref& ref) {
+  if (std::ranges::find(refs, ref) == refs.end()) refs.push_back(ref);
+}
+
 struct FusedGroup {
   std::vector<int32_t> members;  // last first
   std::vector<Ref> inputs;
   std::vector<Ref> outputs;
-};
 
-void addOnce(std::vector<Ref>& refs, const Ref& ref) {
-  if (std::ranges::find(refs, ref) == refs.end()) refs.push_back(ref);
-}
+  [[nodiscard]] bool hasRoomFor(const Step& step) const {
+    return !members.empty() && members.size() < kMaxFusedInstructions &&
+           inputs.size() + outputs.size() + step.inputs.size() <= kMaxFusedOperands;
+  }
+
+  void absorb(int32_t index, const Step& step) {
+    std::erase(inputs, step.outputs[0]);
+    for (const Ref& input : step.inputs) addOnce(inputs, input);
+    members.push_back(index);
+  }
+};
 
 class Fusion {
  public:
@@ -55,10 +67,8 @@ class Fusion {
     const int32_t first = root(std::ranges::min(readers, {}, root));
     FusedGroup& group = groups_[first];
     const bool isReadElsewhere = root(std::ranges::max(readers, {}, root)) != first;
-    const size_t operands = group.inputs.size() + group.outputs.size() + step.inputs.size();
-    if (group.members.empty() || group.members.size() == kMaxFusedInstructions ||
-        operands > kMaxFusedOperands)
-      return false;
+    if (!group.hasRoomFor(step)) return false;
+    if (isReadElsewhere && tryToRepeat(index)) return true;
 
     const auto readsIt = [&](const Ref& ref) { return ref.buffer == buffer; };
     if (std::ranges::count_if(group.inputs, readsIt) != 1) return false;
@@ -71,11 +81,45 @@ class Fusion {
       step.inputs = *std::move(inputs);
       step.outputs[0] = *read;
     }
-    group.inputs.erase(read);
-    for (const Ref& input : step.inputs) addOnce(group.inputs, input);
+    group.absorb(index, step);
     if (isReadElsewhere) group.outputs.push_back(step.outputs[0]);
-    group.members.push_back(index);
     rootOf_[index] = first;
+    return true;
+  }
+
+  // As x - mean(x): one cheap op on an input of the program, and on values that are broadcast. No
+  // step that computes those can join a group, so it does not matter which groups read them.
+  [[nodiscard]] bool isCheaperThanStoring(const Step& step) const {
+    const FusedCode::Instruction& instruction = step.as<ElementwiseStep>()->code.instructions[0];
+    const std::string_view functor = instruction.op->functor;
+    const auto isWhole = [](const Ref& ref) {
+      const ArrayView view = ref.view();
+      return view.endByte - view.firstByte >= view.length * sizeOf(view.dtype) ||
+             std::ranges::count(ref.strides, 0) == 0;
+    };
+    const auto whole = std::ranges::find_if(step.inputs, isWhole);
+    return (functor == "Add" || functor == "Subtract" || functor == "Multiply") &&
+           std::ranges::count_if(step.inputs, isWhole) == 1 &&
+           program_.is(*whole, Buffer::Kind::kInput) && whole->dtype == instruction.computeType &&
+           whole->strides == step.outputs[0].strides;
+  }
+
+  // Each group that reads the step's result computes it for itself.
+  bool tryToRepeat(int32_t index) {
+    const Step& step = program_.steps[index];
+    if (!isCheaperThanStoring(step)) return false;
+    const Ref& z = step.outputs[0];
+    std::set<int32_t> roots;
+    for (const int32_t reader : uses_.readers[z.buffer]) roots.insert(rootOf_[reader]);
+    const auto canTakeIt = [&](int32_t root) {
+      const FusedGroup& group = groups_[root];
+      return group.hasRoomFor(step) &&
+             std::ranges::count(group.inputs, z.buffer, &Ref::buffer) == 1 &&
+             std::ranges::count(group.inputs, z) == 1;
+    };
+    if (!std::ranges::all_of(roots, canTakeIt)) return false;
+    for (const int32_t root : roots) groups_[root].absorb(index, step);
+    rootOf_[index] = *roots.begin();
     return true;
   }
 

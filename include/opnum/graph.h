@@ -156,7 +156,8 @@ OPNUM_API opnumStatus opnumPreparedStep(const opnumPreparedRun* prepared, int32_
 
 /* There is an entry for each input and output, in the order in which they were prepared. A seed of
  * 0 is the options'. If the outputs are as opnumPreparedOutput describes them, and overlap nothing,
- * the call neither allocates nor locks, once each of its threads has run it before. */
+ * the call neither allocates nor locks, once each of its threads has run it before. Sorting, and
+ * random nodes that read an input, are the exceptions. */
 OPNUM_API opnumStatus opnumPreparedExecute(opnumPreparedRun* prepared, const void* const* inputs,
                                            const opnumArray* outputs, uint64_t seed);
 

@@ -44,7 +44,7 @@ struct Contraction {
       x[row] = block.xRows[firstRow + row];
       // The end of this tile of z, and the next tile, arrive while the sums are formed.
       const T* z = reinterpret_cast<const T*>(block.zRows[firstRow + row]) + columns.z[0];
-      if (kIsPanel) prefetch(z, (kVectors * kVectorBytes) - 1, (kVectors * kVectorBytes) + 1);
+      if (kIsPanel) prefetch<2>(z, (kVectors * kVectorBytes) - 1, (kVectors * kVectorBytes) + 1);
 #pragma GCC unroll 8
       for (int i = 0; i < kVectors; ++i) sums[row][i] = 0;
     }
@@ -53,6 +53,9 @@ struct Contraction {
     const int64_t* end = block.depthOffsets + block.depth;
 #pragma GCC unroll 2
     for (const int64_t* offset = block.depthOffsets; offset != end; ++offset, y += yRowStep) {
+      // A panel for the widest vectors is larger than the L1 cache.
+      if constexpr (kIsPanel && kVectorBytes == kCacheLine)
+        prefetch(y, 8 * kVectors * kVectorBytes, kVectors * kVectorBytes);
       V factors[kVectors];
 #pragma GCC unroll 8
       for (int i = 0; i < kVectors; ++i) {

@@ -105,6 +105,9 @@ struct Tiles {
           tile<kRows>(z + (row * p.zRowStep), p.zRowStep, x + (row * p.xSteps.row), p.xSteps,
                       panel);
         }
+        for (; kRows > 4 && row + 4 <= p.rows; row += 4) {
+          tile<4>(z + (row * p.zRowStep), p.zRowStep, x + (row * p.xSteps.row), p.xSteps, panel);
+        }
         for (; row < p.rows; ++row) {
           tile<1>(z + (row * p.zRowStep), p.zRowStep, x + (row * p.xSteps.row), p.xSteps, panel);
         }
@@ -134,7 +137,7 @@ OPNUM_INLINE void multiply(const Product& p, std::byte* scratch) {
     const int64_t rest = p.columns % Wide::kWidth;
     const int64_t split = rest <= Narrow::kWidth ? p.columns - rest : p.columns;
     if (split > 0) Wide::template multiply<4>(p, 0, split, scratch);
-    if (split < p.columns) Narrow::template multiply<4>(p, split, p.columns, scratch);
+    if (split < p.columns) Narrow::template multiply<8>(p, split, p.columns, scratch);
   }
 }
 
@@ -167,7 +170,10 @@ MatmulKernel findKernel(DType dtype) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-opnum::MatmulKernel opnum::matmulKernel(DType dtype) {
+opnum::MatmulKernel opnum::matmulKernel(DType dtype, int64_t columns) {
+  // A row that does not fill its vectors would be padded, which costs more than narrower ones do.
+  const int64_t rowBytes = columns * sizeOf(partTypeOf(dtype));
+  if (rowBytes <= 32 || rowBytes == 96) return OPNUM_FOR_NARROW_VECTORS(findKernel)(dtype);
   return OPNUM_FOR_CURRENT_TARGET(findKernel)(dtype);
 }
 #endif

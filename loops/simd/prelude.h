@@ -6,8 +6,9 @@
 #include <concepts>
 #include <cstring>
 
+#include "helpers/rounding.h"
 #include "loops/kernel.h"
-#include "loops/memory.h"
+#include "loops/prefetch.h"
 #include "loops/simd/targets.h"
 #include "ops/dispatch.h"
 #include "ops/prelude.h"

@@ -46,20 +46,24 @@ struct FoldLoop {
   Parameters<V>& parameters;
   int64_t column;
 
+  [[nodiscard]] OPNUM_INLINE const T* at(size_t input, int row) const {
+    return reinterpret_cast<const T*>(arguments.inputs[input] + (row * arguments.rowSteps[input])) +
+           column;
+  }
+
   template <class Reducer, class Pivot>
   OPNUM_INLINE auto lift(Pivot pivot, int row, int64_t member) const {
-    return Reducer::lift(
-        Place<V, Pivot>{parameters, row, arguments.rows, pivot},
-        Access<V>::load(reinterpret_cast<const T*>(arguments.inputs[kInput] +
-                                                   (row * arguments.rowSteps[kInput])) +
-                        column + member)...);
+    return Reducer::lift(Place<V, Pivot>{parameters, row, arguments.rows, pivot},
+                         Access<V>::load(at(kInput, row) + member)...);
   }
 
   OPNUM_INLINE void prefetchRow(int row) const {
-    const int64_t ahead = (column * sizeof(T)) + arguments.lookAhead;
-    (prefetch(arguments.inputs[kInput] + (row * arguments.rowSteps[kInput]), ahead,
-              kLanes * kGroup * sizeof(T)),
-     ...);
+    constexpr int64_t kBytes = kLanes * kGroup * sizeof(T);
+    if (arguments.readsMemoryInOrder) {
+      (prefetchAcrossPages(at(kInput, row), kBytes), ...);
+    } else {
+      (prefetch(at(kInput, row), arguments.lookAhead, kBytes), ...);
+    }
   }
 
   template <class Reducer, class Pivot>

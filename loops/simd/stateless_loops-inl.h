@@ -60,7 +60,8 @@ struct StatelessLoops {
     }
   }
 
-  // Every group's first block is made in one go. Those still short then get their next, and so on.
+  // Every group's first block is made in one go, and most are kept whole. The groups that are still
+  // short then get their next, and so on.
   template <class Op, class T>
   static void runTruncated(const RandomArguments& arguments) {
     constexpr int64_t kGroup = kPerBlock<T>;
@@ -68,22 +69,38 @@ struct StatelessLoops {
     constexpr int64_t kMostGroups = kRandomTile / kGroup;
     const PhiloxStream stream(arguments.state.root, arguments.state.node);
     const uint64_t firstBlock = static_cast<uint64_t>(arguments.first / kGroup) << kStepBits;
-    BitsOf<T> bits[kRandomTile];
+    const auto groupOf = [&](uint64_t number) { return (number - firstBlock) >> kStepBits; };
+    auto* output = reinterpret_cast<T*>(arguments.output);
+    uint64_t numbers[kMostGroups];
+    for (int64_t i = 0; i < kMostGroups; ++i) numbers[i] = firstBlock + (i << kStepBits);
+    const int64_t groups = divideUp(arguments.count, kGroup);
+    drawNormals(output, stream, numbers, groups);
+
     T candidates[kRandomTile];
+    uint8_t isOutside[kRandomTile];
+    for (int64_t first = 0; first < arguments.count; first += 64) {
+      for (int i = 0; i < 64; ++i)
+        isOutside[first + i] = std::fabs(output[first + i]) < T{Op::kBound} ? 0 : 1;
+    }
+    int64_t waiting = 0;
+    for (int64_t group = 0; group < groups; ++group) {
+      uint32_t outside = 0;
+      std::memcpy(&outside, isOutside + (group * kGroup), kGroup);
+      numbers[waiting] = numbers[group];
+      waiting += outside != 0 ? 1 : 0;
+    }
+    for (int64_t i = 0; i < waiting; ++i)
+      std::memcpy(candidates + (i * kGroup), output + (groupOf(numbers[i]) * kGroup), 16);
+
     T kept[kMostGroups][2 * kGroup];
     uint8_t counts[kMostGroups] = {};
-    uint64_t numbers[kMostGroups] = {};
-    const int64_t groups = (arguments.count + kGroup - 1) / kGroup;
-    for (int64_t i = 0; i < groups; ++i) numbers[i] = firstBlock + (i << kStepBits);
-
-    for (int64_t waiting = groups; waiting > 0;) {
-      const int64_t count = (waiting * kGroup + 63) / 64 * 64;
-      writeBlocks(reinterpret_cast<std::byte*>(bits), stream, numbers, 0, count / kGroup);
-      bitsToNormals(candidates, bits, count);
+    uint64_t reworked[kMostGroups];
+    const std::span toCopy(reworked, std::copy_n(numbers, waiting, reworked));
+    while (waiting > 0) {
       int64_t stillWaiting = 0;
       for (int64_t i = 0; i < waiting; ++i) {
         const uint64_t number = numbers[i];
-        const uint64_t group = (number - firstBlock) >> kStepBits;
+        const uint64_t group = groupOf(number);
         int have = counts[group];
 #pragma GCC unroll 4
         for (int slot = 0; slot < kGroup; ++slot) {
@@ -96,9 +113,19 @@ struct StatelessLoops {
         stillWaiting += have < kGroup ? 1 : 0;
       }
       waiting = stillWaiting;
+      drawNormals(candidates, stream, numbers, waiting);
     }
-    for (int64_t group = 0; group < groups; ++group)
-      std::memcpy(arguments.output + (16 * group), kept[group], 16);
+    for (const uint64_t number : toCopy)
+      std::memcpy(output + (groupOf(number) * kGroup), kept[groupOf(number)], 16);
+  }
+
+  template <class T>
+  OPNUM_OUTLINE static void drawNormals(T* values, const PhiloxStream& stream,
+                                        const uint64_t* numbers, int64_t blocks) {
+    const int64_t count = roundUp(blocks * kPerBlock<T>, 64);
+    BitsOf<T> bits[kRandomTile];
+    writeBlocks(reinterpret_cast<std::byte*>(bits), stream, numbers, 0, count / kPerBlock<T>);
+    bitsToNormals(values, bits, count);
   }
 
   template <class Op, const TypeRule& kRule>

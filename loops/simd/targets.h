@@ -17,6 +17,11 @@
   forCurrentTarget<decltype(&HWY_STATIC_DISPATCH(function))>( \
       HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX2(function), &HWY_STATIC_DISPATCH(function))
 
+// The same, but with AVX2's in place of AVX-512's.
+#define OPNUM_FOR_NARROW_VECTORS(function)                    \
+  forCurrentTarget<decltype(&HWY_STATIC_DISPATCH(function))>( \
+      HWY_CHOOSE_AVX2(function), HWY_CHOOSE_AVX2(function), &HWY_STATIC_DISPATCH(function))
+
 namespace opnum {
 
 template <class Function>

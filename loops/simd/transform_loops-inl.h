@@ -10,8 +10,9 @@
 template <class Op, class T, class Result>
 struct LanesFor : std::type_identity<LaneOf<T>> {};
 
+// The compiler may load a pair's second vector first, which slows cheap ops from the L2 cache.
 template <class Op, std::floating_point T>
-struct LanesFor<Op, T, T> : std::type_identity<TwoVectors<T>> {};
+struct LanesFor<Op, T, T> : std::conditional<Op::kCost == 0, OneVector<T>, TwoVectors<T>> {};
 
 template <class Op, class T, class Result>
   requires(!std::is_same_v<Result, Bool>)
@@ -25,20 +26,52 @@ struct FunctorLoop {
       decltype(fromLane<T>(applyFunctor<Op>(Parameters<LaneOf<T>>{}, Lane<kInput>{}...)));
   using V = typename LanesFor<Op, T, Result>::type;
 
+  static constexpr int64_t kLookAhead = 1024;
+  static constexpr int64_t kBeyondFirstCache = (24 << 10) / sizeof(T);
   static constexpr int64_t kLanes = Access<V>::kCount;
+  static constexpr bool kTakesTwoTurns = kLanes > 1 && Op::kCost == 0 && std::floating_point<T>;
   static constexpr int64_t kGranule =
-      kLanes == 1 && Op::kCost <= Dividing::kCost ? kMaxGranule : kLanes;
+      kLanes == 1 && Op::kCost <= Dividing::kCost ? kMaxGranule : (kTakesTwoTurns ? 2 : 1) * kLanes;
+
+  // A long formula leaves the processor no room to look ahead by itself.
+  static constexpr bool kFetchesAhead = kLanes > 1 && Op::kCost > Dividing::kCost &&
+                                        sizeof(Result) == sizeof(T);
+
+  OPNUM_INLINE static const void* stretchToFetch(const std::byte* given, const std::byte* own) {
+    return given != nullptr ? given : addressAhead(own, kLookAhead);
+  }
+
+  template <class... Inputs>
+  OPNUM_INLINE static void apply(Result* output, Parameters<V>& parameters, Inputs... inputs) {
+    auto result = applyFunctor<Op>(parameters, Access<V>::load(inputs)...);
+    Access<std::remove_const_t<decltype(result)>>::store(output, result);
+  }
 
   static void run(const KernelArguments& arguments, int64_t count) {
     Parameters<V> parameters = splatParameters<V, T>(*arguments.parameters);
     const T* inputs[] = {reinterpret_cast<const T*>(arguments.inputs[kInput])...};
     const int64_t steps[] = {(kGranule & arguments.positionMasks[kInput])...};
     auto* output = reinterpret_cast<Result*>(arguments.output);
+    const void* upcoming[] = {
+        stretchToFetch(arguments.upcoming[0], arguments.output),
+        stretchToFetch(arguments.upcoming[kInput + 1], arguments.positionMasks[kInput] != 0
+                                                           ? arguments.inputs[kInput]
+                                                           : arguments.output)...};
+    const bool isLarge = arguments.isPartOfLarge || count >= kBeyondFirstCache;
+    int64_t fetched = 0;
     for (const Result* end = output + count; output != end; output += kGranule) {
-      OPNUM_INDEPENDENT_ITERATIONS
-      for (int64_t i = 0; i < kGranule; i += kLanes) {
-        auto result = applyFunctor<Op>(parameters, Access<V>::load(inputs[kInput] + i)...);
-        Access<std::remove_const_t<decltype(result)>>::store(output + i, result);
+      if (kFetchesAhead || (kTakesTwoTurns && isLarge)) {
+        prefetch(upcoming[0], fetched, kGranule * sizeof(T));
+        (prefetch(upcoming[kInput + 1], fetched, kGranule * sizeof(T)), ...);
+        fetched += kGranule * sizeof(T);
+      }
+      if constexpr (kTakesTwoTurns) {
+        apply(output, parameters, inputs[kInput]...);
+        apply(output + kLanes, parameters, inputs[kInput] + kLanes...);
+      } else {
+        OPNUM_INDEPENDENT_ITERATIONS
+        for (int64_t i = 0; i < kGranule; i += kLanes)
+          apply(output + i, parameters, inputs[kInput] + i...);
       }
       ((inputs[kInput] += steps[kInput]), ...);
     }
@@ -49,7 +82,8 @@ struct FunctorLoop {
                                   sizeof...(kInput),
                                   kDTypeOf<T>,
                                   kDTypeOf<Result>,
-                                  Op::kCost* static_cast<int>(std::max<size_t>(sizeof(T) / 4, 1))};
+                                  Op::kCost* static_cast<int>(std::max<size_t>(sizeof(T) / 4, 1)),
+                                  kFetchesAhead};
 };
 
 // What DISPATCH_BY_OPNUM selects from. A functor that several families list is one instantiation.

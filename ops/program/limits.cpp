@@ -45,7 +45,7 @@ void Limits::checkWork(int64_t elements, int64_t operandBytes, bool isProduct) c
   const auto bytes = static_cast<double>(std::max(maxBytes_, operandBytes));
   const double most = bytes * std::max(kElementsPerByte, isProduct ? std::sqrt(bytes) : 0);
   if (static_cast<double>(elements) > most) {
-    fail(OPNUM_LIMIT_EXCEEDED, "a step would cover ", elements,
+    fail(OPNUM_OUT_OF_MEMORY, "a step would cover ", elements,
          " elements, which passes the work limit of ", static_cast<int64_t>(most),
          " that follows from the memory limit");
   }

@@ -39,10 +39,11 @@ def filled(g, *shape):
     return g.op("fill", np.int64(shape), dtype="float32", floats=[1])
 
 
-def repeated_node(count, **options):
+def repeated_node(count, dependencies=0):
     """A list of nodes whose entries all point at one table, which follows it in the file."""
     graph = ExpressionWriter()
-    graph.node("", "no_op", [graph.value(1)], dtype=[], **options)
+    graph.node("n", "no_op", [], after=[graph.constant("c", 1)] * dependencies)
+    graph._variables.pop()
     rest = graph.to_bytes()
     root = struct.unpack_from("<I", rest)[0]
     slots = root - struct.unpack_from("<i", rest, root)[0]
@@ -77,11 +78,11 @@ def fill_lists(g):
 
 
 CASES = {
-    "rank": (lambda: graph_of(lambda g: filled(g, *[1] * 33)), [], "rank"),
+    "rank": (lambda: graph_of(lambda g: filled(g, *[1] * 33)), [], "at most 32 axes"),
     "nodes": (lambda: repeated_node(2**22 + 1), [], "node limit of 4194304"),
     "expansion": (lambda: repeated_node(10**6), [], "repeat the same data"),
     "shared strings": (
-        lambda: repeated_node(20_000, after=[""] * 500_000),
+        lambda: repeated_node(20_000, 500_000),
         [],
         "repeat the same data",
     ),
@@ -121,7 +122,7 @@ def test_a_huge_file_is_not_read(tmp_path):
     assert "file size limit of 2 GB" in refusal("inspect", tmp_path / "huge.fb")
 
 
-@pytest.mark.parametrize(("shape", "name"), [((1,) * 33, "rank"), ((2**40,), "cut short")])
+@pytest.mark.parametrize(("shape", "name"), [((1,) * 33, "at most 32 axes"), ((2**40,), "cut short")])
 def test_an_array_is_refused(tmp_path, shape, name):
     with open(tmp_path / "x.npy", "wb") as file:
         header = {"descr": "<f4", "fortran_order": False, "shape": shape}

@@ -187,7 +187,7 @@ class OperationsTest {
     assertFails(Codes.UNKNOWN_OP, "späť🙂", () -> NamedCall.of("späť🙂", matrix).run());
   }
 
-  /** The jar has no BLAS, so these are opnum's own kernels. Small whole numbers sum exactly. */
+  /** Small whole numbers sum exactly. */
   @ParameterizedTest
   @CsvSource({
     "3, 4, 5",
