@@ -48,7 +48,9 @@ def draw(results: dict[str, Any], path: str) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(title="the fastest peer", loc="upper left")
     mean = geomean(list(ratios.values()))
-    axes.set_title(f"opnum's speed over the fastest peer's on each workload: {mean:.2f}x (geometric mean)")
+    axes.set_title(
+        f"opnum's speed over the fastest peer's on each workload: {mean:.2f}x (geometric mean)"
+    )
     figure.savefig(path, metadata={"Date": None})
 
 
@@ -56,13 +58,16 @@ def print_table(results: dict[str, Any]) -> None:
     def microseconds(seconds: float) -> str:
         return f"{seconds * 1e6:,.{2 if seconds < 1e-5 else 0}f}"
 
-    print("| group | row | opnum (us) | fastest peer (us) | ratio | away |\n|---|---|---|---|---|---|")
+    print(
+        "| group | row | opnum (us) | fastest peer (us) | ratio | away |\n|---|---|---|---|---|---|"
+    )
     for row, seconds in results["seconds"].items():
         peer = fastest_peer(seconds)
         away = f"{seconds['opnum'] / seconds['limit']:.1f}" if "limit" in seconds else ""
+        ours, theirs = microseconds(seconds["opnum"]), microseconds(seconds[peer])
         print(
-            f"| {results['groups'][row]} | `{row}` | {microseconds(seconds['opnum'])} "
-            f"| {microseconds(seconds[peer])} {NAMES[peer]} | {results['ratios'][row]:.2f} | {away} |"
+            f"| {results['groups'][row]} | `{row}` | {ours} | {theirs} {NAMES[peer]} "
+            f"| {results['ratios'][row]:.2f} | {away} |"
         )
 
 

@@ -2,8 +2,8 @@
 
 python benchmarks/cliffs.py [TEXT]      TEXT picks the cases whose name holds it
 
-A cell is NumPy's time over opnum's, both on one thread. After it, in brackets, comes the gain from a
-second thread. Each time is the lower median of two rounds.
+A cell is NumPy's time over opnum's, both on one thread. After it, in brackets, comes the gain from
+a second thread. Each time is the lower median of two rounds.
 """
 
 import math

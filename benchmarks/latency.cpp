@@ -1,5 +1,5 @@
-// opnum_latency GRAPH.fb: the spread of a batch-1 run's time with 1, 2 and 16 callers that never pause,
-// and the processor time that idle workers then use.
+// opnum_latency GRAPH.fb: the spread of a batch-1 run's time with 1, 2 and 16 callers that never
+// pause, and the processor time that idle workers then use.
 
 #include <algorithm>
 #include <chrono>
@@ -76,7 +76,8 @@ void measure(const Request& request, size_t callers) {
   for (const std::vector<double>& own : microseconds) all.insert(all.end(), own.begin(), own.end());
   std::ranges::sort(all);
   std::cout << "| " << callers;
-  for (const size_t perMille : {500, 990, 999}) std::cout << " | " << all[all.size() * perMille / 1000];
+  for (const size_t perMille : {500, 990, 999})
+    std::cout << " | " << all[all.size() * perMille / 1000];
   std::cout << " | " << all.size() / kSpan.count() << " |\n";
 }
 
@@ -92,10 +93,12 @@ int main(int count, char** arguments) {
   try {
     if (count != 2) throw std::runtime_error("give a graph's file");
     const Request request(arguments[1]);
-    std::cout << std::fixed << std::setprecision(1) << "| callers | p50 (us) | p99 | p99.9 | runs a second |\n";
+    std::cout << std::fixed << std::setprecision(1)
+              << "| callers | p50 (us) | p99 | p99.9 | runs a second |\n";
     for (const size_t callers : {1, 2, 16}) measure(request, callers);
     check(request.run());
-    std::cout << "ms of processor time in the first 100 ms of idleness: " << millisecondsUsedDuring(100ms)
+    std::cout << "ms of processor time in the first 100 ms of idleness: "
+              << millisecondsUsedDuring(100ms)
               << ", and in the next second: " << millisecondsUsedDuring(1s) << '\n';
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

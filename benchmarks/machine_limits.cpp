@@ -92,7 +92,8 @@ void multiplyAndAdd(int64_t count) {
     const volatile float half = 0.5F;
     const Floats factor = Floats{} + half;
     std::array<Floats, kChains> sums{};
-    for (Floats& sum : sums) sum += half;
+    // Equal chains would be computed once.
+    for (int64_t i = 0; i < kChains; ++i) sums[i] += half * static_cast<float>(i);
     for (int64_t left = count / omp_get_num_threads(); left > 0;
          left -= kChains * kVectorBytes / 4) {
 #pragma GCC unroll 12

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Time opnum beside NumPy/SciPy, PyTorch (eager and compiled), JAX and numexpr.
 
-    python scoreboard.py [--groups math,reduce] [--rows TEXT] [--rounds 3] [--scale 1.0] [--json FILE]
+    python scoreboard.py [--groups math,reduce] [--rows TEXT] [--rounds 3] [--scale 1.0]
+                         [--json FILE]
 
 Each library runs in a process of its own, on all cores, and they take turns
 within each row. A row's time is the lowest median of its rounds. Its ratio is
@@ -353,7 +354,9 @@ class Limit(NumPy):
     def bind(self, row, args, out):
         if row.group == "call":
             return None
-        read = 0 if row.call in RANDOM else sum((a if a.base is None else a.base).nbytes for a in args)
+        read = (
+            0 if row.call in RANDOM else sum((a if a.base is None else a.base).nbytes for a in args)
+        )
         source, target = self.aligned(read), self.aligned(out.nbytes)
 
         def mover(*manner):
@@ -517,7 +520,11 @@ def geomean(values: list[float]) -> float:
 
 
 def report(chosen: list[Row], times: dict[str, dict[str, float]]) -> dict[str, float]:
-    print(f"{'microseconds':<34}" + "".join(f"{name:>11}" for name in LIBRARIES) + f"{'away':>8}{'ratio':>8}")
+    print(
+        f"{'microseconds':<34}"
+        + "".join(f"{name:>11}" for name in LIBRARIES)
+        + f"{'away':>8}{'ratio':>8}"
+    )
     ratios = {}
     for row in chosen:
         took = times[row.name]

@@ -39,9 +39,10 @@ if(OPNUM_SANITIZE STREQUAL address)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link -fno-sanitize-recover=all)
   list(APPEND options -D_GLIBCXX_ASSERTIONS)
   # Python loads the runtime as a shared library, so the programs that it starts must too.
-  execute_process(COMMAND ${CMAKE_CXX_COMPILER} --print-runtime-dir
-    OUTPUT_VARIABLE runtimeFolder OUTPUT_STRIP_TRAILING_WHITESPACE)
-  add_link_options(-shared-libasan LINKER:-rpath,${runtimeFolder})
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
+    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  cmake_path(GET runtime PARENT_PATH runtimeFolder)
+  string(APPEND CMAKE_EXE_LINKER_FLAGS " -shared-libasan -Wl,-rpath,${runtimeFolder}")
   # Kernels inline thousands of lane temporaries, and checking those is very slow to compile. Every
   # access to an array, and all arithmetic, is still checked.
   set(OPNUM_KERNEL_OPTIONS -g0 -fno-sanitize-address-use-after-scope -fno-sanitize=null,object-size,vptr,fuzzer-no-link)

@@ -50,6 +50,8 @@ DType dtypeFromFlags(int64_t flags, std::string_view argument) {
     if (size < 0) {
       fail(OPNUM_INVALID_ARGUMENT, argument, " has a negative size: shape ", view.shape);
     }
+    // Even one that is never taken is turned into bytes.
+    isTooWide |= view.strides[axis] > kMaxBytes || view.strides[axis] < -kMaxBytes;
     if (size == 0) {
       isEmpty = true;
       continue;

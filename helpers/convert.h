@@ -43,10 +43,14 @@ OPNUM_PORTABLE float widen(Float16 x) {
   return bitCast<float>(bits | ((x.bits & 0x8000U) << 16));
 }
 
-OPNUM_PORTABLE BFloat16 toBFloat16(float x) {
+// The result is the upper half.
+OPNUM_PORTABLE uint32_t roundedToBFloat16(float x) {
   const auto bits = bitCast<uint32_t>(x);
-  const uint32_t rounded = x != x ? bits | 0x400000U : bits + 0x7FFFU + ((bits >> 16) & 1U);
-  return {static_cast<uint16_t>(rounded >> 16)};
+  return x != x ? bits | 0x400000U : bits + 0x7FFFU + ((bits >> 16) & 1U);
+}
+
+OPNUM_PORTABLE BFloat16 toBFloat16(float x) {
+  return {static_cast<uint16_t>(roundedToBFloat16(x) >> 16)};
 }
 
 OPNUM_PORTABLE Float16 toFloat16(float x) {

@@ -16,6 +16,8 @@ namespace opnum {
 namespace {
 
 constexpr int32_t kNearBytes = 2048;
+constexpr int kRax = 0;
+constexpr int kFirstSavedBase = 12;
 
 // A step of each.
 enum Constant : uint8_t { kSignBit, kOtherBits, kOne };
@@ -33,27 +35,31 @@ constexpr auto constantsOf(Word one) {
 constexpr auto kFloatConstants = constantsOf<uint32_t>(0x3F800000);
 constexpr auto kDoubleConstants = constantsOf<uint64_t>(0x3FF0000000000000);
 
-// The arguments come in rdi, rsi and rdx. rcx counts bytes, and rax holds a slot's address.
-// Repeated operands and private results stay in vector registers, as far as those go.
+// The arguments come in rdi, rsi and rdx. rcx counts bytes. Eight slots have their addresses in r8
+// to r15, and the others load theirs into rax. Repeated operands and private results stay in vector
+// registers, as far as those go.
 class Assembler {
  public:
   Assembler(std::vector<uint8_t>& code, bool isDouble, std::span<const int32_t> lookAheads)
       : code_(code),
         isDouble_(isDouble),
         lookAheads_(lookAheads.begin(), lookAheads.end()),
-        homes_(lookAheads.size(), -1) {}
+        homes_(lookAheads.size(), -1),
+        bases_(lookAheads.size(), kRax) {}
 
   void addFunction(std::span<const Link> links, bool streams) {
     if (streams) lookAheads_[links.back().slot] = 0;
     put({0xF3, 0x0F, 0x1E, 0xFA});  // endbr64
     put({0x31, 0xC9});              // xor ecx, ecx
     assignHomes(links);
+    const int endOfBases = assignBases(links);
     addressed_ = -1;
     const size_t loop = code_.size();
     for (const Link& link : links) addLink(link, streams && &link == &links.back());
     put({0x48, 0x83, 0xC1, ChainCode::kStepBytes});  // add rcx, step
     put({0x48, 0x39, 0xF1, 0x0F, 0x82});             // cmp rcx, rsi; jb loop
     putWord(static_cast<int64_t>(loop) - std::ssize(code_) - 4);
+    for (int base = endOfBases; base-- > kFirstSavedBase;) put({0x41, 0x58 | (base & 7)});  // pop
     put({0xC5, 0xF8, 0x77, 0xC3});                               // vzeroupper; ret
     code_.resize(roundUp(std::ssize(code_), kCacheLine), 0xCC);  // int3
   }
@@ -93,26 +99,47 @@ class Assembler {
   // The second source is one vector of the link's slot.
   void onMemory(Opcode opcode, int target, const Link& link, int vector) {
     address(link.slot);
-    putOpcode(opcode, target, target);
-    if (link.positionMask == 0) {
-      put({(target & 7) << 3});  // [rax]
-    } else {
-      put({0x44 | ((target & 7) << 3), 0x08, vector * 32});  // [rax + rcx + ...]
-    }
+    const int base = bases_[link.slot];
+    putOpcode(opcode, target, target, base);
+    const bool moves = link.positionMask != 0;
+    // [base + rcx + ...], or [base]
+    put({0x44 | ((target & 7) << 3), (moves ? 0x08 : 0x20) | (base & 7), moves ? vector * 32 : 0});
+  }
+
+  // mov base, [rdi + ...]
+  void loadAddress(int base, int32_t slot) {
+    put({0x48 | ((base & 8) >> 1), 0x8B, 0x87 | ((base & 7) << 3)});
+    putWord(8 * int64_t{slot});
+  }
+
+  // prefetcht1 or t0 [base + rcx + ...]
+  void prefetchFrom(int base, int32_t lookAhead) {
+    put({0x40 | (base >> 3), 0x0F, 0x18, lookAhead > kNearBytes ? 0x94 : 0x8C, 0x08 | (base & 7)});
+    putWord(lookAhead);
   }
 
   void address(int32_t slot) {
-    if (std::exchange(addressed_, slot) == slot) return;
-    put({0x48, 0x8B, 0x87});  // mov rax, [rdi + ...]
-    putWord(8 * int64_t{slot});
-    if (const int32_t lookAhead = std::exchange(lookAheads_[slot], 0)) {
-      if (lookAhead > kNearBytes) {
-        put({0x0F, 0x18, 0x94, 0x08});  // prefetcht1 [rax + rcx + ...]
-        putWord(lookAhead);
+    const int base = bases_[slot];
+    if (base == kRax && std::exchange(addressed_, slot) != slot) loadAddress(kRax, slot);
+    const int32_t lookAhead = std::exchange(lookAheads_[slot], 0);
+    if (lookAhead > kNearBytes) prefetchFrom(base, lookAhead);
+    if (lookAhead != 0) prefetchFrom(base, std::min(lookAhead, kNearBytes));
+  }
+
+  // Where loads may not pass stores, as in many virtual machines, a store whose address must first
+  // be loaded holds up the whole loop. Gives the register after the last.
+  int assignBases(std::span<const Link> links) {
+    int next = 8;
+    for (const bool stores : {true, false}) {
+      for (const Link& link : links) {
+        if (link.code >= Link::Code::kNeg || (link.code == Link::Code::kStore) != stores ||
+            homes_[link.slot] >= 0 || bases_[link.slot] != kRax || next == 16)
+          continue;
+        if (next >= kFirstSavedBase) put({0x41, 0x50 | (next & 7)});  // push
+        loadAddress(bases_[link.slot] = next++, link.slot);
       }
-      put({0x0F, 0x18, 0x8C, 0x08});  // prefetcht0 [rax + rcx + ...]
-      putWord(std::min(lookAhead, kNearBytes));
     }
+    return next;
   }
 
   void assignHomes(std::span<const Link> links) {
@@ -212,6 +239,7 @@ class Assembler {
   int spare_ = vectors_;
   std::vector<int32_t> lookAheads_;  // that have yet to be used
   std::vector<int> homes_;           // each slot's first register, or -1
+  std::vector<int> bases_;           // the register for each slot's address
   int32_t addressed_ = -1;
 };
 

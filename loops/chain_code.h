@@ -23,6 +23,10 @@ class ChainCode {
 
   // `bytes` is a multiple of kStepBytes, above 0. If it `streams`, the last link's stores go past
   // the cache, and its slot starts on a cache line.
+#ifdef __clang__
+  // UBSan would look for a signature before the generated code.
+  [[clang::no_sanitize("function")]]
+#endif
   void run(std::byte* const* slots, int64_t bytes, bool streams) const {
     functions_[streams ? 1 : 0](slots, bytes, constants_);
   }

@@ -211,6 +211,7 @@ class ContractionRoutine final : public Routine {
         packing_.bytes(block.depth, block.endVector - block.firstVector) > kBandBytes * 2;
     for (int64_t left = block.rows; left > 0; left -= block.rows) {
       block.rows = isWide && left > band + 8 ? band : left;
+      block.listedRows = left;
       packing_.kernel.multiply(block);
       block.xRows += block.rows;
       block.zRows += block.rows;

@@ -29,6 +29,7 @@ struct ContractionBlock {
   const std::byte* const* xRows;
   std::byte* const* zRows;
   int64_t rows;
+  int64_t listedRows;  // as many, and those that come next
   const int64_t* depthOffsets;
   int64_t depth;
   const std::byte* y;  // at the first vector if it is packed, and else at column 0

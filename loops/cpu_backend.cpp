@@ -19,6 +19,11 @@ namespace opnum {
 namespace {
 
 Kernel kernelFor(const ElementwiseTask& task) {
+  const PerOperand<DType>& dtypes = task.plan.dtypes;
+  if (dtypes[0] == DType::BFLOAT16 && task.op.operandCount == 2 && dtypes[1] == dtypes[0] &&
+      dtypes[2] == dtypes[0]) {
+    if (const Kernel direct = bfloat16Kernel(task.op)) return direct;
+  }
   return task.op.family == Family::TRANSFORM_ANY
              ? castKernel(task.plan.dtypes[1], task.plan.dtypes[0])
              : functorKernel(task.op, task.computeType);

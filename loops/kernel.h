@@ -60,6 +60,9 @@ Kernel castKernel(DType from, DType to);
 // For an op of any element-wise family but transform_any.
 Kernel functorKernel(const OpInfo& op, DType computeType);
 
+// For operands and a result of bfloat16. Most ops have none.
+Kernel bfloat16Kernel(const OpInfo& op);
+
 // Its parts, which are compiled apart.
 Kernel unaryKernel(const OpInfo& op, DType computeType);
 Kernel strictKernel(const OpInfo& op, DType computeType);

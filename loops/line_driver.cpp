@@ -37,7 +37,9 @@ class LineLoop {
     const int64_t widest =
         std::max({size_, sizeOf(task.plan.dtypes[0]), sizeOf(task.plan.dtypes[1])});
     const bool isInPlace = task.plan.data[0] == task.plan.data[1];
-    if (!isInPlace && exceedsCache(2 * task.plan.length * task.length * size_))
+    // Softmax has the time to fetch its next line of output.
+    if (!isInPlace && !kernel_.needsWholeLines &&
+        exceedsCache(2 * task.plan.length * task.length * size_))
       stream_ = streamCopy();
     panelBytes_ = roundUp(widest * width_ * chunkRows_, kCacheLine);
   }

@@ -39,6 +39,9 @@ class RunLoop {
   struct alignas(64) Tile {
     std::array<std::byte, kTileBytes> stored;
     std::array<std::byte, kTileBytes> computed;
+    // A load waits for a recent store to the same place in any page, so tiles start at different
+    // ones.
+    std::array<std::byte, (kTileBytes / 4) + 64> gap;
   };
 
   [[nodiscard]] bool isDirect(int operand, const Run& run) const {

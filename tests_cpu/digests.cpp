@@ -53,18 +53,31 @@ size_t hashOf(const Array& z) {
 void printDigest(const opnumOpInfo& op, int32_t dtype) {
   const std::array inputs = {operand(dtype, 1), operand(dtype, 2), operand(dtype, 3)};
   std::vector<opnumOperand> operands(op.operandCount);
-  for (size_t i = 0; i < operands.size(); ++i) operands[i] = {inputs[i].data(), inputs[i].shapeInfo(), 0};
+  for (size_t i = 0; i < operands.size(); ++i)
+    operands[i] = {inputs[i].data(), inputs[i].shapeInfo(), 0};
   opnum::cli::ShapeInfo scalar{};
   check(opnumMakeShapeInfo(dtype, 0, nullptr, nullptr, scalar.data()));
   if (std::string_view(op.familyName).starts_with("scalar")) operands[1].shapeInfo = scalar.data();
   const std::array params = {1.0, 2.0, 3.0, 4.0};
   opnumRandomState seeds{1, 2};
-  const opnumCall call{op.family, op.number, 0, op.operandCount, operands.data(), nullptr, params.data(), 0, OPNUM_FLOAT64, params.size(), &seeds, 0};
+  const opnumCall call{op.family,
+                       op.number,
+                       0,
+                       op.operandCount,
+                       operands.data(),
+                       nullptr,
+                       params.data(),
+                       0,
+                       OPNUM_FLOAT64,
+                       params.size(),
+                       &seeds,
+                       0};
   opnum::cli::ShapeInfo info = vectorOf(dtype);
   if (op.family != OPNUM_STATELESS) check(opnumCallResult(&call, info.data()));
   const Array z(info.data());
   check(opnumExec(nullptr, &call, z.data(), z.shapeInfo()));
-  std::cout << op.familyName << '.' << op.name << ' ' << opnumDtypeName(dtype) << ' ' << hashOf(z) << '\n';
+  std::cout << op.familyName << '.' << op.name << ' ' << opnumDtypeName(dtype) << ' ' << hashOf(z)
+            << '\n';
 }
 
 void printDigests() {
@@ -74,7 +87,8 @@ void printDigests() {
     for (int32_t index = 0; index < opnumOpCount(); ++index) {
       opnumOpInfo op{};
       check(opnumOpAt(index, &op));
-      const bool isOther = op.isReduction != 0 || op.family == OPNUM_ALONG_AXIS || op.family == OPNUM_MATRIX || op.family == OPNUM_RANDOM;
+      const bool isOther = op.isReduction != 0 || op.family == OPNUM_ALONG_AXIS ||
+                           op.family == OPNUM_MATRIX || op.family == OPNUM_RANDOM;
       if (!isOther && (op.dtypes >> dtype & 1) != 0) printDigest(op, dtype);
     }
   }

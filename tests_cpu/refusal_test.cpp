@@ -109,6 +109,7 @@ TEST_F(Refusal, MalformedShapeInfo) {
   refuse({1, 3, 1, 1048576, 1, 99}, OPNUM_WRONG_DTYPE, "strings");
   refuse({1, 3, 1, 8192 + 2, 1, 99}, OPNUM_UNSUPPORTED, "sparse");
   refuse({2, INT64_MAX, 3, 0, 0, 8192, 1, 99}, OPNUM_INVALID_ARGUMENT, "too many elements");
+  refuse({1, 1, INT64_MAX, 8192, 1, 99}, OPNUM_INVALID_ARGUMENT, "beyond any address");
   refuse({1, 3, INT64_MIN, 8192, 1, 99}, OPNUM_INVALID_ARGUMENT, "beyond any address");
 }
 

@@ -42,6 +42,8 @@ struct Contraction {
 #pragma GCC unroll 8
     for (int row = 0; row < kRows; ++row) {
       x[row] = block.xRows[firstRow + row];
+      if (kIsPanel && firstRow + row + kRows < block.listedRows)
+        prefetch<2>(block.xRows[firstRow + row + kRows], block.depthOffsets[0], 2 * kCacheLine);
       // The end of this tile of z, and the next tile, arrive while the sums are formed.
       const T* z = reinterpret_cast<const T*>(block.zRows[firstRow + row]) + columns.z[0];
       if (kIsPanel) prefetch<2>(z, (kVectors * kVectorBytes) - 1, (kVectors * kVectorBytes) + 1);

@@ -9,6 +9,7 @@ struct Shuffles {
   static constexpr int64_t kLanes = hn::MaxLanes(Tag());
   static constexpr int64_t kSize = sizeof(T);
   static constexpr int64_t kPerBlock = 16 / kSize;
+  static constexpr int64_t kLookAhead = 4096;
 
   static HWY_INLINE T* at(Grid grid, int64_t row, int64_t column) {
     return reinterpret_cast<T*>(grid.data + (row * grid.rowStep) + (column * grid.columnStep));
@@ -78,12 +79,13 @@ struct Shuffles {
       const int64_t column = std::min(next, columns - kLanes);
       // Runs this short end before the hardware prefetcher has noticed them.
       const bool hasMore = next + (2 * kLanes) <= columns && rows * kSize >= 2 * kCacheLine;
+      if (from.columnStep > 0 && from.columnStep < 2 * kCacheLine)
+        prefetch(at(from, 0, column), kLookAhead, kLanes * from.columnStep);
       for (int64_t nextRow = 0; nextRow < rows; nextRow += kLanes) {
         const int64_t row = std::min(nextRow, rows - kLanes);
         if (hasMore && (nextRow * kSize) % kCacheLine == 0) {
 #pragma GCC unroll 8
-          for (int64_t i = 0; i < kLanes; ++i)
-            __builtin_prefetch(at(from, row, column + kLanes + i), 0, 2);
+          for (int64_t i = 0; i < kLanes; ++i) prefetch(at(from, row, column + kLanes + i), 0, 1);
         }
         transposeSquare(to.shifted(row, column), from.shifted(row, column));
       }
@@ -94,7 +96,6 @@ struct Shuffles {
   template <int kGroup, int kUsed>
   static HWY_INLINE void splitGroups(Grid to, int64_t column, const T* source, int64_t skipped,
                                      int64_t rows) {
-    constexpr int64_t kLookAhead = 4096;
     prefetch(source, kLookAhead, kGroup * sizeof(Vector));
     Vector parts[kGroup];
     if constexpr (kGroup == 2) hn::LoadInterleaved2(Tag(), source, parts[0], parts[1]);

@@ -33,7 +33,10 @@ struct SoftmaxLoops {
       for (int64_t first = 0; first < rows; first += kBlock) {
         V sum = 0;
         for (int64_t row = first; row < std::min(first + kBlock, rows); ++row) {
-          if constexpr (kLanes > 1) prefetch(input + (row * pitch), lookAhead, kLanes * sizeof(T));
+          if constexpr (kLanes > 1) {
+            prefetch(input + (row * pitch), lookAhead, kLanes * sizeof(T));
+            prefetch(output + (row * pitch), lookAhead, kLanes * sizeof(T));
+          }
           V shifted = Access<V>::load(input + (row * pitch)) - most;
           V power = expOfNonPositive(shifted);
           Access<V>::store(output + (row * pitch), kIsLog ? shifted : power);

@@ -1,4 +1,5 @@
-// Arguments for the C interface, drawn from a fuzzer's bytes. Most are plausible, and any may be wild.
+// Arguments for the C interface, drawn from a fuzzer's bytes. Most are plausible, and any may be
+// wild.
 #pragma once
 
 #include <fuzzer/FuzzedDataProvider.h>
@@ -23,8 +24,8 @@ class Arguments : public FuzzedDataProvider {
   bool oneIn(int count) { return ConsumeIntegralInRange(1, count) == count; }
 
   int64_t integer() {
-    constexpr auto kEdges = std::to_array<int64_t>(
-        {31, 32, 33, 97, 600, 4100, INT32_MAX, INT32_MIN, 1LL << 32, 1LL << 62, INT64_MAX, INT64_MIN});
+    constexpr auto kEdges = std::to_array<int64_t>({31, 32, 33, 97, 600, 4100, INT32_MAX, INT32_MIN,
+                                                    1LL << 32, 1LL << 62, INT64_MAX, INT64_MIN});
     const int choice = ConsumeIntegral<uint8_t>();
     if (choice < 224) return ((choice + 3) % 9) - 2;
     return choice < 252 ? kEdges[choice % kEdges.size()] : ConsumeIntegral<int64_t>();
@@ -41,14 +42,16 @@ class Arguments : public FuzzedDataProvider {
 #define OPNUM_ROW(constant, ...) OPNUM_##constant,
     constexpr auto kCodes = std::to_array<int32_t>({OPNUM_DTYPES(OPNUM_ROW)});
 #undef OPNUM_ROW
-    if (oneIn(3)) lastDtype_ = oneIn(32) ? static_cast<int32_t>(integer()) : PickValueInArray(kCodes);
+    if (oneIn(3))
+      lastDtype_ = oneIn(32) ? static_cast<int32_t>(integer()) : PickValueInArray(kCodes);
     return lastDtype_;
   }
 
   std::vector<double> numbers() {
     std::vector<double> values(ConsumeIntegralInRange(0, 5));
     for (double& value : values)
-      value = oneIn(8) ? std::bit_cast<double>(ConsumeIntegral<uint64_t>()) : static_cast<double>(integer()) / 2;
+      value = oneIn(8) ? std::bit_cast<double>(ConsumeIntegral<uint64_t>())
+                       : static_cast<double>(integer()) / 2;
     return values;
   }
 

@@ -19,13 +19,15 @@ bool attempt(const Arguments& given, const Call& call) {
 opnumOpInfo anyOp(Arguments& given) {
   opnumOpInfo op{};
   opnumOpAt(given.ConsumeIntegralInRange(0, opnumOpCount() - 1), &op);
-  if (given.oneIn(64)) (given.oneIn(2) ? op.family : op.number) = static_cast<int32_t>(given.integer());
+  if (given.oneIn(64))
+    (given.oneIn(2) ? op.family : op.number) = static_cast<int32_t>(given.integer());
   return op;
 }
 
 void callOp(Arguments& given) {
   const opnumOpInfo op = anyOp(given);
-  std::vector<opnumOperand> operands(given.oneIn(8) ? given.ConsumeIntegralInRange(0, 4) : op.operandCount);
+  std::vector<opnumOperand> operands(given.oneIn(8) ? given.ConsumeIntegralInRange(0, 4)
+                                                    : op.operandCount);
   for (opnumOperand& operand : operands) {
     const opnumArray array = given.array();
     operand = {ARRAY(array), given.oneIn(8) ? 1 : 0};
@@ -34,13 +36,22 @@ void callOp(Arguments& given) {
   const std::vector params = given.numbers();
   const int32_t paramType = given.oneIn(8) ? given.dtype() : OPNUM_FLOAT64;
   opnumRandomState state{1, 2};
-  const opnumCall call{op.family, op.number, given.ConsumeIntegralInRange(0, 8),
-                       static_cast<int32_t>(operands.size()), operands.data(), dims.data(), params.data(),
-                       static_cast<int32_t>(dims.size()), paramType,
-                       static_cast<int32_t>(params.size() / (paramType == OPNUM_COMPLEX128 ? 2 : 1)),
-                       given.oneIn(32) ? nullptr : &state, given.oneIn(4) ? given.integer() : 0};
+  const opnumCall call{
+      op.family,
+      op.number,
+      given.ConsumeIntegralInRange(0, 8),
+      static_cast<int32_t>(operands.size()),
+      operands.data(),
+      dims.data(),
+      params.data(),
+      static_cast<int32_t>(dims.size()),
+      paramType,
+      static_cast<int32_t>(params.size() / (paramType == OPNUM_COMPLEX128 ? 2 : 1)),
+      given.oneIn(32) ? nullptr : &state,
+      given.oneIn(4) ? given.integer() : 0};
   int64_t* result = given.roomForShapeInfos();
-  const opnumArray z = succeeds(opnumCallResult(&call, result)) ? given.arrayLike(result) : given.array();
+  const opnumArray z =
+      succeeds(opnumCallResult(&call, result)) ? given.arrayLike(result) : given.array();
   attempt(given, [&] { return opnumExec(nullptr, &call, ARRAY(z)); });
 }
 
@@ -55,19 +66,29 @@ void callFamily(Arguments& given) {
   const int form = given.ConsumeIntegralInRange(0, 4);
   const auto call = [&](auto function, auto... arguments) {
     attempt(given, [&] {
-      return function(nullptr, number, arguments..., params.data(), OPNUM_FLOAT64, static_cast<int32_t>(params.size()));
+      return function(nullptr, number, arguments..., params.data(), OPNUM_FLOAT64,
+                      static_cast<int32_t>(params.size()));
     });
   };
   const auto oneOf = [&](auto... functions) { return given.PickValueInArray({functions...}); };
   opnumRandomState state{1, 2};
   if (form == 0) {
-    call(oneOf(opnumExecTransformSame, opnumExecTransformFloat, opnumExecTransformStrict, opnumExecTransformBool, opnumExecTransformAny), ARRAY(x), ARRAY(z));
+    call(oneOf(opnumExecTransformSame, opnumExecTransformFloat, opnumExecTransformStrict,
+               opnumExecTransformBool, opnumExecTransformAny),
+         ARRAY(x), ARRAY(z));
   } else if (form == 1) {
-    call(oneOf(opnumExecScalar, opnumExecScalarBool, opnumExecScalarInt, opnumExecPairwiseTransform, opnumExecPairwiseTransformBool, opnumExecPairwiseTransformInt), ARRAY(x), ARRAY(y), ARRAY(z));
+    call(oneOf(opnumExecScalar, opnumExecScalarBool, opnumExecScalarInt, opnumExecPairwiseTransform,
+               opnumExecPairwiseTransformBool, opnumExecPairwiseTransformInt),
+         ARRAY(x), ARRAY(y), ARRAY(z));
   } else if (form == 2) {
-    call(oneOf(opnumExecScalarTad, opnumExecScalarBoolTad, opnumExecBroadcast, opnumExecBroadcastBool, opnumExecBroadcastInt, opnumExecReduce3, opnumExecReduce3All), ARRAY(x), ARRAY(y), ARRAY(z), LIST(dims));
+    call(
+        oneOf(opnumExecScalarTad, opnumExecScalarBoolTad, opnumExecBroadcast,
+              opnumExecBroadcastBool, opnumExecBroadcastInt, opnumExecReduce3, opnumExecReduce3All),
+        ARRAY(x), ARRAY(y), ARRAY(z), LIST(dims));
   } else if (form == 3) {
-    call(oneOf(opnumExecReduceSame, opnumExecReduceFloat, opnumExecReduceBool, opnumExecReduceLong, opnumExecIndexReduce, opnumExecSummaryStats), ARRAY(x), ARRAY(z), LIST(dims));
+    call(oneOf(opnumExecReduceSame, opnumExecReduceFloat, opnumExecReduceBool, opnumExecReduceLong,
+               opnumExecIndexReduce, opnumExecSummaryStats),
+         ARRAY(x), ARRAY(z), LIST(dims));
   } else {
     call(opnumExecRandom3, &state, ARRAY(x), ARRAY(y), ARRAY(z));
   }
@@ -82,8 +103,11 @@ void callNamedOp(Arguments& given) {
   const std::vector bools = given.integers<uint8_t>(8);
   const std::vector<int32_t> dtypes(given.ConsumeIntegralInRange(0, 1), given.dtype());
   const auto count = [](const auto& items) { return static_cast<int32_t>(items.size()); };
-  const opnumNamedCall call{name, 0, LIST(inputs),
-                            {floats.data(), integers.data(), bools.data(), dtypes.data(), count(floats), count(integers), count(bools), count(dtypes)}};
+  const opnumNamedCall call{name,
+                            0,
+                            LIST(inputs),
+                            {floats.data(), integers.data(), bools.data(), dtypes.data(),
+                             count(floats), count(integers), count(bools), count(dtypes)}};
   int64_t* results = given.roomForShapeInfos(kMostResults);
   int32_t resultCount = 0;
   if (!succeeds(opnumNamedOpResults(nullptr, &call, results, kMostResults, &resultCount))) return;
@@ -101,7 +125,8 @@ void makeView(Arguments& given) {
   for (opnumIndex& index : indexes) index = given.index();
   int64_t* view = given.roomForShapeInfos();
   const auto check = [&](opnumStatus status, const int64_t& offset, const int32_t& isView) {
-    if (succeeds(status) && x.data != nullptr && isView != 0) touch(static_cast<char*>(x.data) + offset, view);
+    if (succeeds(status) && x.data != nullptr && isView != 0)
+      touch(static_cast<char*>(x.data) + offset, view);
   };
   int64_t offset = 0;
   int32_t isView = 0;
@@ -119,17 +144,27 @@ void moveParts(Arguments& given) {
   const auto setting = static_cast<int32_t>(given.integer());
   int64_t* joined = given.roomForShapeInfos();
   const opnumArray x = given.array();
-  const opnumArray z = succeeds(opnumConcatResult(LIST(arrays), setting, joined)) ? given.arrayLike(joined) : given.array();
+  const opnumArray z = succeeds(opnumConcatResult(LIST(arrays), setting, joined))
+                           ? given.arrayLike(joined)
+                           : given.array();
   attempt(given, [&] {
     switch (given.ConsumeIntegralInRange(0, 7)) {
-      case 0: return opnumConcat(nullptr, LIST(arrays), setting, ARRAY(z));
-      case 1: return opnumSort(nullptr, ARRAY(x), LIST(dims), setting);
-      case 2: return opnumSortByKey(nullptr, ARRAY(x), ARRAY(z), LIST(dims), setting);
-      case 3: return opnumPullRows(nullptr, ARRAY(x), ARRAY(z), LIST(indexes), LIST(dims));
-      case 4: return opnumScatterUpdate(nullptr, setting, ARRAY(x), ARRAY(z), LIST(indexes), LIST(dims));
-      case 5: return opnumShuffle(nullptr, LIST(arrays), LIST(indexes), LIST(dims));
-      case 6: return opnumAverage(nullptr, LIST(arrays), ARRAY(x), setting);
-      default: return opnumAccumulate(nullptr, LIST(arrays), ARRAY(x));
+      case 0:
+        return opnumConcat(nullptr, LIST(arrays), setting, ARRAY(z));
+      case 1:
+        return opnumSort(nullptr, ARRAY(x), LIST(dims), setting);
+      case 2:
+        return opnumSortByKey(nullptr, ARRAY(x), ARRAY(z), LIST(dims), setting);
+      case 3:
+        return opnumPullRows(nullptr, ARRAY(x), ARRAY(z), LIST(indexes), LIST(dims));
+      case 4:
+        return opnumScatterUpdate(nullptr, setting, ARRAY(x), ARRAY(z), LIST(indexes), LIST(dims));
+      case 5:
+        return opnumShuffle(nullptr, LIST(arrays), LIST(indexes), LIST(dims));
+      case 6:
+        return opnumAverage(nullptr, LIST(arrays), ARRAY(x), setting);
+      default:
+        return opnumAccumulate(nullptr, LIST(arrays), ARRAY(x));
     }
   });
 }
@@ -145,13 +180,20 @@ void selectElements(Arguments& given) {
   opnumNewArray* result = results.data();
   attempt(given, [&] {
     switch (given.ConsumeIntegralInRange(0, 6)) {
-      case 0: return opnumSelect(nullptr, &x, LIST(selectors), result);
-      case 1: return opnumAssignSelected(nullptr, &x, LIST(selectors), &y);
-      case 2: return opnumNonzero(nullptr, &x, result);
-      case 3: return opnumRepeat(nullptr, &x, &y, setting, result);
-      case 4: return opnumSearchSorted(nullptr, &x, &y, setting, result);
-      case 5: return opnumIsIn(nullptr, &x, &y, result);
-      default: return opnumUnique(nullptr, &x, result, result + 1, result + 2, result + 3);
+      case 0:
+        return opnumSelect(nullptr, &x, LIST(selectors), result);
+      case 1:
+        return opnumAssignSelected(nullptr, &x, LIST(selectors), &y);
+      case 2:
+        return opnumNonzero(nullptr, &x, result);
+      case 3:
+        return opnumRepeat(nullptr, &x, &y, setting, result);
+      case 4:
+        return opnumSearchSorted(nullptr, &x, &y, setting, result);
+      case 5:
+        return opnumIsIn(nullptr, &x, &y, result);
+      default:
+        return opnumUnique(nullptr, &x, result, result + 1, result + 2, result + 3);
     }
   });
   for (const opnumNewArray& each : results) {
@@ -167,7 +209,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   using namespace opnum::fuzz;
   Arguments given(bytes, size);
   try {
-    given.PickValueInArray({callOp, callOp, callFamily, callNamedOp, callNamedOp, makeView, moveParts, selectElements})(given);
+    given.PickValueInArray({callOp, callOp, callFamily, callNamedOp, callNamedOp, makeView,
+                            moveParts, selectElements})(given);
   } catch (const TooLarge&) {
     return -1;
   }

@@ -63,7 +63,10 @@ def sum(
     out: Out = None,
 ) -> Array:
     """The sum. Bools and integers give 64 bits."""
-    return _accumulate(_SUM, x, axis, dtype, PROMOTE | KEEP_DIMS if keepdims else PROMOTE, out)
+    flags = PROMOTE | KEEP_DIMS if keepdims else PROMOTE
+    if dtype is None:  # a small sum takes little longer than a call does
+        return _core.call(_SUM, (x,), out, flags, axis, None, None)
+    return _accumulate(_SUM, x, axis, dtype, flags, out)
 
 
 def prod(

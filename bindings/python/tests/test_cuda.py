@@ -7,7 +7,15 @@ import gc
 import numpy as np
 import opnum as xp
 import pytest
-from expressions import CHEAP, ELEMENTWISE_OPS, OTHERS, assert_same_bits, calls_of, expression, operands
+from expressions import (
+    CHEAP,
+    ELEMENTWISE_OPS,
+    OTHERS,
+    assert_same_bits,
+    calls_of,
+    expression,
+    operands,
+)
 from support import DTYPES, EXAMPLES, assert_same, random_shape, to_cuda
 
 pytestmark = pytest.mark.skipif("cuda:0" not in xp.devices(), reason="there is no CUDA device")

@@ -48,7 +48,9 @@ def in_container(folder, groups, files, code):
         path = folder / "fs" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"{text}\n")
-    mounts = f"mount --bind {folder}/fs /sys/fs/cgroup && mount --bind {folder}/groups /proc/$$/cgroup"
+    mounts = (
+        f"mount --bind {folder}/fs /sys/fs/cgroup && mount --bind {folder}/groups /proc/$$/cgroup"
+    )
     return with_own_mounts(mounts, f"import opnum as xp\n{code}")
 
 

@@ -3,7 +3,15 @@
 import numpy as np
 import opnum as xp
 import pytest
-from expressions import CHEAP, ELEMENTWISE_OPS, OTHERS, assert_same_bits, calls_of, expression, operands
+from expressions import (
+    CHEAP,
+    ELEMENTWISE_OPS,
+    OTHERS,
+    assert_same_bits,
+    calls_of,
+    expression,
+    operands,
+)
 from support import assert_same, random_shape, scattered, with_any_threads
 
 

@@ -122,7 +122,9 @@ def test_a_huge_file_is_not_read(tmp_path):
     assert "file size limit of 2 GB" in refusal("inspect", tmp_path / "huge.fb")
 
 
-@pytest.mark.parametrize(("shape", "name"), [((1,) * 33, "at most 32 axes"), ((2**40,), "cut short")])
+@pytest.mark.parametrize(
+    ("shape", "name"), [((1,) * 33, "at most 32 axes"), ((2**40,), "cut short")]
+)
 def test_an_array_is_refused(tmp_path, shape, name):
     with open(tmp_path / "x.npy", "wb") as file:
         header = {"descr": "<f4", "fortran_order": False, "shape": shape}

@@ -111,6 +111,19 @@ def test_a_result_that_is_read_elsewhere_is_computed_once():
     assert traced_steps(function, "fuse") == ["(exp multiply)", "reduce_max", "divide"]
 
 
+def test_a_shifted_input_is_computed_again_rather_than_stored():
+    def function(m, x):
+        centred = x - m.max(x, axis=1, keepdims=True)
+        return centred / m.max(centred * centred, axis=1, keepdims=True)
+
+    assert traced_steps(function, "fuse") == [
+        "reduce_max",
+        "(subtract multiply)",
+        "reduce_max",
+        "(subtract divide)",
+    ]
+
+
 def test_a_sum_joins_the_pass_that_it_ends():
     x = np.tile(X, (1, 500))
     assert traced_steps(lambda m, x: m.mean(x * x), "fuse", x)[:2] == ["(multiply sum)", "mean"]
