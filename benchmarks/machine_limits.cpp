@@ -22,43 +22,56 @@ using Floats = float __attribute__((vector_size(kVectorBytes)));
 using Words = int64_t __attribute__((vector_size(kVectorBytes)));
 
 constexpr int64_t kLine = 64;
+constexpr int64_t kPiece = 4 * kLine;
 constexpr int64_t kBites = 16;
 
-void storeLine(char* to, Words words, bool streams) {
+// The compiler must then compute it.
+template <class T>
+void keep(T value) {
+  asm volatile("" : : "m"(value));
+}
+
+void storePiece(char* to, Words words, bool streams) {
 #ifdef __x86_64__
   if (streams) {
-    for (int64_t i = 0; i < kLine; i += 16)
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < kPiece; i += 16)
       _mm_stream_si128(reinterpret_cast<__m128i*>(to + i), __m128i{words[0], words[1]});
     return;
   }
 #endif
-  for (int64_t i = 0; i < kLine; i += kVectorBytes) *reinterpret_cast<Words*>(to + i) = words;
+#pragma GCC unroll 16
+  for (int64_t i = 0; i < kPiece; i += kVectorBytes) *reinterpret_cast<Words*>(to + i) = words;
 }
 
 // Reads and writes at the same pace, each in that many runs at once.
-void moveBite(const char* from, int64_t lines, char* to, int64_t linesOut, int64_t runs,
+void moveBite(const char* from, int64_t pieces, char* to, int64_t piecesOut, int64_t runs,
               bool streams) {
-  const int64_t length = lines / runs;
-  const int64_t lengthOut = linesOut / runs;
+  const int64_t length = pieces / runs;
+  const int64_t lengthOut = piecesOut / runs;
   const int64_t steps = length > lengthOut ? length : lengthOut;
   Words seen{1};
   for (int64_t step = 0, owed = 0, owedOut = 0; step < steps; ++step) {
     if ((owed += length) >= steps) {
       for (int64_t run = 0; run < runs; ++run) {
-        __builtin_prefetch(from + (((run * length) + 8) * kLine));
-        seen ^= *reinterpret_cast<const Words*>(from + (run * length * kLine));
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < kPiece; i += kLine) {
+          const char* line = from + (run * length * kPiece) + i;
+          __builtin_prefetch(line + (2048 / runs));
+          seen ^= *reinterpret_cast<const Words*>(line);
+        }
       }
       owed -= steps;
-      from += kLine;
+      from += kPiece;
     }
     if ((owedOut += lengthOut) >= steps) {
       for (int64_t run = 0; run < runs; ++run)
-        storeLine(to + (run * lengthOut * kLine), seen, streams);
+        storePiece(to + (run * lengthOut * kPiece), seen, streams);
       owedOut -= steps;
-      to += kLine;
+      to += kPiece;
     }
   }
-  [[maybe_unused]] const volatile int64_t used = seen[0];
+  keep(seen);
 }
 
 }  // namespace
@@ -73,13 +86,13 @@ void moveBytes(const char* from, int64_t bytes, char* to, int64_t bytesOut, int6
   goesBackward = !goesBackward;
 #pragma omp parallel
   {
-    const int64_t lines = bytes / kLine / kBites / omp_get_num_threads();
-    const int64_t linesOut = bytesOut / kLine / kBites / omp_get_num_threads();
+    const int64_t pieces = bytes / kPiece / kBites / omp_get_num_threads();
+    const int64_t piecesOut = bytesOut / kPiece / kBites / omp_get_num_threads();
     for (int64_t turn = 0; turn < kBites; ++turn) {
       const int64_t bite =
           (omp_get_thread_num() * kBites) + (goesBackward ? kBites - 1 - turn : turn);
-      moveBite(from + (bite * lines * kLine), lines, to + (bite * linesOut * kLine), linesOut, runs,
-               streams != 0);
+      moveBite(from + (bite * pieces * kPiece), pieces, to + (bite * piecesOut * kPiece), piecesOut,
+               runs, streams != 0);
     }
   }
 }
@@ -89,18 +102,16 @@ void multiplyAndAdd(int64_t count) {
   constexpr int64_t kChains = 12;
 #pragma omp parallel
   {
-    const volatile float half = 0.5F;
-    const Floats factor = Floats{} + half;
+    const Floats factor = Floats{} + 0.5F;
     std::array<Floats, kChains> sums{};
     // Equal chains would be computed once.
-    for (int64_t i = 0; i < kChains; ++i) sums[i] += half * static_cast<float>(i);
+    for (int64_t i = 0; i < kChains; ++i) sums[i] += static_cast<float>(count + i);
     for (int64_t left = count / omp_get_num_threads(); left > 0;
          left -= kChains * kVectorBytes / 4) {
 #pragma GCC unroll 12
       for (Floats& sum : sums) sum = (sum * factor) + factor;
     }
-    [[maybe_unused]] volatile float used = 0;
-    for (const Floats& sum : sums) used = sum[0];
+    keep(sums);
   }
 }
 }

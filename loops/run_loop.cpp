@@ -52,7 +52,9 @@ void RunLoop::runAligned(KernelArguments& arguments, int64_t count) const {
   const int64_t size = operands_[0].size;
   const auto gap =
       static_cast<int64_t>(-reinterpret_cast<uintptr_t>(arguments.output) % kCacheLine);
-  if (gap == 0 || count * size < kTileBytes) return kernel_.run(arguments, count);
+  const int64_t leastBytes =
+      arguments.isPartOfLarge && !cachesNeedHelp() ? 16 * kTileBytes : kTileBytes;
+  if (gap == 0 || count * size < leastBytes) return kernel_.run(arguments, count);
   const auto advance = [&](int64_t elements) {
     arguments.output += elements * size;
     for (int i = 0; i < kernel_.inputCount; ++i)

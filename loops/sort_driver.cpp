@@ -20,8 +20,9 @@ namespace {
 using Mode = SortTask::Mode;
 __extension__ using Word128 = unsigned __int128;
 
-constexpr int64_t kShortLine = 8;
-constexpr int64_t kLongLine = 1 << 15;
+// Some versions of vqsort make a system call for every line, to seed their pivots.
+constexpr int64_t kShortLine = 24;
+constexpr int64_t kLongLine = 1 << 19;
 constexpr int kMostBuckets = 8;
 
 template <class Word>

@@ -58,20 +58,11 @@ void printDigest(const opnumOpInfo& op, int32_t dtype) {
   opnum::cli::ShapeInfo scalar{};
   check(opnumMakeShapeInfo(dtype, 0, nullptr, nullptr, scalar.data()));
   if (std::string_view(op.familyName).starts_with("scalar")) operands[1].shapeInfo = scalar.data();
-  const std::array params = {1.0, 2.0, 3.0, 4.0};
+  const std::array<int64_t, 4> params = {1, 9, 3, 4};
   opnumRandomState seeds{1, 2};
-  const opnumCall call{op.family,
-                       op.number,
-                       0,
-                       op.operandCount,
-                       operands.data(),
-                       nullptr,
-                       params.data(),
-                       0,
-                       OPNUM_FLOAT64,
-                       params.size(),
-                       &seeds,
-                       0};
+  const opnumCall call{
+      op.family,     op.number, 0,           op.operandCount, operands.data(), nullptr,
+      params.data(), 0,         OPNUM_INT64, params.size(),   &seeds,          0};
   opnum::cli::ShapeInfo info = vectorOf(dtype);
   if (op.family != OPNUM_STATELESS) check(opnumCallResult(&call, info.data()));
   const Array z(info.data());

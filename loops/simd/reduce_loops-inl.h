@@ -66,13 +66,33 @@ struct FoldLoop {
     }
   }
 
+  OPNUM_INLINE void prefetchFourRows(int row) const {
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i) prefetchRow(row + i);
+  }
+
+  // Searches and integers give the same result in any grouping, so need not wait for each row in
+  // turn.
+  OPNUM_INLINE auto fourRows(int row, int64_t member) const {
+    return Op::combine(
+        Op::combine(lift<Op>(nullptr, row, member), lift<Op>(nullptr, row + 1, member)),
+        Op::combine(lift<Op>(nullptr, row + 2, member), lift<Op>(nullptr, row + 3, member)));
+  }
+
   template <class Reducer, class Pivot>
   OPNUM_INLINE auto foldColumn(Pivot pivot) const {
     // The last pass has the time to spare.
     constexpr bool kPrefetches = std::is_same_v<Reducer, Op> && kLanes > 1;
     if constexpr (kPrefetches) prefetchRow(0);
     auto tally = lift<Reducer>(pivot, 0, 0);
-    for (int row = 1; row < arguments.rows; ++row) {
+    int row = 1;
+    if constexpr (Op::kHasPosition) {
+      for (; row + 4 <= arguments.rows; row += 4) {
+        if constexpr (kPrefetches) prefetchFourRows(row);
+        tally = Op::combine(tally, fourRows(row, 0));
+      }
+    }
+    for (; row < arguments.rows; ++row) {
       if constexpr (kPrefetches) prefetchRow(row);
       tally = Reducer::combine(tally, lift<Reducer>(pivot, row, 0));
     }
@@ -93,7 +113,15 @@ struct FoldLoop {
     Field fields[Tally::kCount][kGroup];
     const Planes local{reinterpret_cast<std::byte*>(fields), sizeof(fields[0])};
     for (int64_t i = 0; i < kGroup; ++i) storeTally(local, i, lift<Op>(nullptr, 0, i));
-    for (int row = 1; row < arguments.rows; ++row) {
+    int row = 1;
+    if constexpr (sizeof...(kInput) == 1 && (Op::kCost == 0 || Op::kHasPosition)) {
+      for (; row + 4 <= arguments.rows; row += 4) {
+        prefetchFourRows(row);
+        for (int64_t i = 0; i < kGroup; ++i)
+          storeTally(local, i, Op::combine(loadTally<Tally, Field>(local, i), fourRows(row, i)));
+      }
+    }
+    for (; row < arguments.rows; ++row) {
       prefetchRow(row);
       for (int64_t i = 0; i < kGroup; ++i) {
         storeTally(local, i,

@@ -41,14 +41,48 @@ struct FunctorLoop {
     return given != nullptr ? given : addressAhead(own, kLookAhead);
   }
 
+  OPNUM_INLINE static bool wantsHints(const KernelArguments& arguments, int64_t count) {
+    if (kFetchesAhead)
+      return cachesNeedHelp() || arguments.upcoming[0] != nullptr ||
+             ((arguments.upcoming[kInput + 1] != nullptr) || ...);
+    return kTakesTwoTurns && cachesNeedHelp() &&
+           (arguments.isPartOfLarge || count >= kBeyondFirstCache);
+  }
+
   template <class... Inputs>
   OPNUM_INLINE static void apply(Result* output, Parameters<V>& parameters, Inputs... inputs) {
     auto result = applyFunctor<Op>(parameters, Access<V>::load(inputs)...);
     Access<std::remove_const_t<decltype(result)>>::store(output, result);
   }
 
+  // A load waits for any queued store to the same place in a page, so a repeated operand stays in a
+  // register.
+  template <size_t kRepeated>
+  OPNUM_INLINE static void runRepeating(const KernelArguments& arguments, Parameters<V>& parameters,
+                                        int64_t count) {
+    const V repeated = Access<V>::load(reinterpret_cast<const T*>(arguments.inputs[kRepeated]));
+    const auto* moving = reinterpret_cast<const T*>(arguments.inputs[1 - kRepeated]);
+    auto* output = reinterpret_cast<T*>(arguments.output);
+    const auto applyAt = [&](int64_t i) HWY_ATTR {
+      const V x = Access<V>::load(moving + i);
+      Access<V>::store(output + i,
+                       applyFunctor<Op>(parameters, (kInput == kRepeated ? repeated : x)...));
+    };
+    for (int64_t i = 0; i < count; i += kGranule) {
+      applyAt(i);
+      applyAt(i + kLanes);
+    }
+  }
+
   static void run(const KernelArguments& arguments, int64_t count) {
     Parameters<V> parameters = splatParameters<V, T>(*arguments.parameters);
+    const bool hints = wantsHints(arguments, count);
+    if constexpr (kTakesTwoTurns && sizeof...(kInput) == 2) {
+      if (!hints && arguments.positionMasks[0] != arguments.positionMasks[1]) {
+        return arguments.positionMasks[0] == 0 ? runRepeating<0>(arguments, parameters, count)
+                                               : runRepeating<1>(arguments, parameters, count);
+      }
+    }
     const T* inputs[] = {reinterpret_cast<const T*>(arguments.inputs[kInput])...};
     const int64_t steps[] = {(kGranule & arguments.positionMasks[kInput])...};
     auto* output = reinterpret_cast<Result*>(arguments.output);
@@ -57,10 +91,9 @@ struct FunctorLoop {
         stretchToFetch(arguments.upcoming[kInput + 1], arguments.positionMasks[kInput] != 0
                                                            ? arguments.inputs[kInput]
                                                            : arguments.output)...};
-    const bool isLarge = arguments.isPartOfLarge || count >= kBeyondFirstCache;
     int64_t fetched = 0;
     for (const Result* end = output + count; output != end; output += kGranule) {
-      if (kFetchesAhead || (kTakesTwoTurns && isLarge)) {
+      if (hints) {
         prefetch(upcoming[0], fetched, kGranule * sizeof(T));
         (prefetch(upcoming[kInput + 1], fetched, kGranule * sizeof(T)), ...);
         fetched += kGranule * sizeof(T);

@@ -35,11 +35,20 @@ OPNUM_INLINE V erf(V x) {
   return copySign(select(t < 1, fma(t, erfExcess(t * t), t), 1 - tail), x);
 }
 
+// exp(-t^2 / 2), for t from 0 to 39. The square is reduced before it is rounded.
+template <Floating V>
+OPNUM_INLINE Exponential<V> bellCurve(V t) {
+  V half = t * -0.5;
+  Exponent<V> exponent = Exponent<V>::nearest(half * t, kLog2E);
+  V partial = fma(half, t, exponent.value() * -splitLn2<V>().high);
+  return finishExponential(partial, exponent, any(t > byPrecision<V>(13, 37.5)));
+}
+
 // x Phi(x) = max(x, 0) - |x| Phi(-|x|), which keeps the negative tail.
 template <Floating V>
 OPNUM_INLINE V gelu(V x) {
   V t = min(byPrecision<V>(15, 39), abs(x));
-  Exponential<V> gaussian = exponential(exactProduct(t * -0.5, t));
+  Exponential<V> gaussian = bellCurve(t);
   V tail;
   if constexpr (SinglePrecision<V>) {
     tail = gaussian.times(t * scaledNormalTail(t));

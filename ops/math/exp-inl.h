@@ -59,6 +59,13 @@ struct Exponential {
   [[nodiscard]] OPNUM_INLINE V times(V factor) const { return scale(fraction * factor); }
 };
 
+// `partial` is x less n times the first part of ln 2.
+template <Floating V>
+OPNUM_INLINE Exponential<V> finishExponential(V partial, Exponent<V> exponent, bool hasFarLanes) {
+  V r = fma(exponent.value(), -splitLn2<V>().low, partial);
+  return {fma(fma(expTail(r), r, 1), r, 1), exponent, hasFarLanes};
+}
+
 // x - n ln 2, of which `high` is exact.
 template <Floating V>
 struct ReducedExponent {
@@ -78,23 +85,18 @@ struct ReducedExponent {
     high = fma(exponent.value(), -splitLn2<V>().high, x.high);
     low = x.low;
   }
-
-  [[nodiscard]] OPNUM_INLINE Exponential<V> finish(V partial) const {
-    V r = fma(exponent.value(), -splitLn2<V>().low, partial);
-    return {fma(fma(expTail(r), r, 1), r, 1), exponent, hasFarLanes};
-  }
 };
 
 template <Floating V>
 OPNUM_INLINE Exponential<V> exponential(V x) {
   ReducedExponent<V> reduced({x, 0});
-  return reduced.finish(reduced.high);
+  return finishExponential(reduced.high, reduced.exponent, reduced.hasFarLanes);
 }
 
 template <Floating V>
 OPNUM_INLINE Exponential<V> exponential(DoubleWord<V> x) {
   ReducedExponent<V> reduced(x);
-  return reduced.finish(reduced.high + reduced.low);
+  return finishExponential(reduced.high + reduced.low, reduced.exponent, reduced.hasFarLanes);
 }
 
 // Errs by well under half an ULP before its last rounding, so a result that is a float is exact.

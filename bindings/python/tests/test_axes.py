@@ -129,7 +129,7 @@ def test_sorts(seed):
 
 @pytest.mark.parametrize("distinct", [1, 2, 2**62])
 def test_threads_share_one_long_sort(distinct):
-    a = np.random.default_rng(0).integers(0, distinct, 100_000) * -2
+    a = np.random.default_rng(0).integers(0, distinct, 530_000) * -2
     assert_same(with_any_threads(lambda: xp.sort(a)), np.sort(a))
     assert_same(with_any_threads(lambda: xp.argsort(a)), np.argsort(a, kind="stable"))
 
