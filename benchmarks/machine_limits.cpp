@@ -52,7 +52,9 @@ void moveBite(const char* from, int64_t pieces, char* to, int64_t piecesOut, int
   const int64_t steps = length > lengthOut ? length : lengthOut;
   Words seen{1};
   for (int64_t step = 0, owed = 0, owedOut = 0; step < steps; ++step) {
-    if ((owed += length) >= steps) {
+    owed += length;
+    owedOut += lengthOut;
+    if (owed >= steps) {
       for (int64_t run = 0; run < runs; ++run) {
 #pragma GCC unroll 4
         for (int64_t i = 0; i < kPiece; i += kLine) {
@@ -64,7 +66,7 @@ void moveBite(const char* from, int64_t pieces, char* to, int64_t piecesOut, int
       owed -= steps;
       from += kPiece;
     }
-    if ((owedOut += lengthOut) >= steps) {
+    if (owedOut >= steps) {
       for (int64_t run = 0; run < runs; ++run)
         storePiece(to + (run * lengthOut * kPiece), seen, streams);
       owedOut -= steps;

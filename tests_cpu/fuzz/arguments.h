@@ -8,6 +8,7 @@
 #include <array>
 #include <bit>
 #include <deque>
+#include <exception>
 #include <vector>
 
 #include "tests_cpu/fuzz/fuzzing.h"
@@ -15,7 +16,7 @@
 namespace opnum::fuzz {
 
 // Thrown for arguments that are sound, but too large to back with memory or to wait for.
-struct TooLarge {};
+struct TooLarge : std::exception {};
 
 class Arguments : public FuzzedDataProvider {
  public:
@@ -84,7 +85,7 @@ class Arguments : public FuzzedDataProvider {
     return infos_.emplace_back(count * OPNUM_MAX_SHAPE_INFO_LENGTH).data();
   }
 
-  [[nodiscard]] const std::deque<std::vector<char>>& memory() const { return buffers_; }
+  [[nodiscard]] std::deque<std::vector<char>> snapshot() const { return buffers_; }
 
  private:
   static constexpr int64_t kMostElements = 1 << 15;

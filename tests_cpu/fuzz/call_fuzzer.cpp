@@ -10,9 +10,9 @@ namespace {
 
 template <class Call>
 bool attempt(const Arguments& given, const Call& call) {
-  const auto before = given.memory();
+  const auto before = given.snapshot();
   const bool hasSucceeded = succeeds(call());
-  require(hasSucceeded || given.memory() == before, "a call that refuses has written nothing");
+  require(hasSucceeded || given.snapshot() == before, "a call that refuses has written nothing");
   return hasSucceeded;
 }
 

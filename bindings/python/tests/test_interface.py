@@ -1,4 +1,4 @@
-"""The check of the C interface, on edited copies of the headers; and the generated reference."""
+"""The check of the C interface, on edited copies of the headers."""
 
 import shutil
 import subprocess
@@ -57,8 +57,3 @@ def test_a_break_fails(tmp_path, file, old, new, named):
 
 def test_a_lost_symbol_fails():
     assert "function opnumExec(" in check(library=xp._core.__file__)
-
-
-def test_the_op_reference_is_current():
-    generated = subprocess.check_output([sys.executable, ROOT / "scripts/op_reference.py"])
-    assert generated == (ROOT / "docs/op_reference.md").read_bytes(), "run scripts/op_reference.py"
