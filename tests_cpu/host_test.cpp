@@ -173,20 +173,25 @@ void setFlushToZero(bool flushes) {
 #endif
 }
 
+void setFlushToZeroInTeam(bool flushes) {
+#pragma omp parallel num_threads(3)
+  setFlushToZero(flushes);
+  // LLVM's runtime has put the caller's own mode back.
+  setFlushToZero(flushes);
+}
+
 TEST(Host, ItsFlushToZeroNeitherMattersNorChanges) {
   const ScopedSettings settings(instructionSets()[0], 3);
   const ShapeInfo info = shapeInfoOf({1 << 20});
   std::vector<uint32_t> bits(1 << 20, 3);
   ASSERT_TRUE(computesRightly(nullptr));
-#pragma omp parallel num_threads(3)
-  setFlushToZero(true);
+  setFlushToZeroInTeam(true);
   const opnumStatus status =
       opnumExecPairwiseTransform(nullptr, opnumPairwiseAdd, bits.data(), info.data(), bits.data(),
                                  info.data(), bits.data(), info.data(), nullptr, 0, 0);
   const volatile float smallest = FLT_MIN;
   const volatile float half = smallest / 2;
-#pragma omp parallel num_threads(3)
-  setFlushToZero(false);
+  setFlushToZeroInTeam(false);
   ASSERT_OK(status);
   EXPECT_EQ(half, 0);
   EXPECT_EQ(std::ranges::count(bits, 6), 1 << 20);
