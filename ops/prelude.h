@@ -89,4 +89,7 @@ using Transcendental = Costs<300>;
 using Composite = Costs<800>;
 using Iterative = Costs<10000>;
 
+// Of integers, it only divides x by y or takes the remainder, so a loop may invert a repeated y.
+struct DividingByY : Dividing {};
+
 }  // namespace opnum

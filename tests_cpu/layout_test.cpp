@@ -127,6 +127,57 @@ TEST(Layouts, ResultsDoNotDependOnNeighbours) {
   }
 }
 
+// Both ends of the range, each power of 2 with its neighbours, and seeded values.
+std::vector<Number> edgesOf(const Type& type, std::mt19937_64& random) {
+  std::vector<Number> edges;
+  for (int bit = 0; bit <= type.digits; ++bit) {
+    for (const int offset : {-1, 0, 1}) {
+      edges.push_back(type.wrap((Whole{1} << bit) + offset));
+      edges.push_back(type.wrap(-(Whole{1} << bit) + offset));
+    }
+    edges.push_back(type.wrap(random() >> (random() % 64)));
+  }
+  return edges;
+}
+
+void expectExactDivision(const opnumOpInfo& op, const Type& type, const std::vector<Number>& edges,
+                         Number divisor) {
+  // A quotient changes at a multiple of the divisor.
+  std::vector<Number> values;
+  const auto step = static_cast<Whole>(divisor.real());
+  for (const Number edge : edges) {
+    const Whole multiple = step == 0 ? 0 : static_cast<Whole>(edge.real()) / step * step;
+    values.insert(values.end(), {edge, type.wrap(multiple), type.wrap(multiple - 1)});
+  }
+  const TestArray x(type, {std::ssize(values)});
+  const TestArray y(type, {});
+  const TestArray z(type, x.shape());
+  x.set(values);
+  y.set({&divisor, 1});
+  const Judge judge(op, type, type, {});
+  for (Number& value : values) value = judge.expected(value, divisor, 0).value;
+  for (const char* set : instructionSets()) {
+    const ScopedSettings settings(set, 1);
+    ASSERT_OK(opnumExecScalar(nullptr, op.number, ARRAY(x), ARRAY(y), ARRAY(z), nullptr, 0, 0));
+    ASSERT_TRUE(areIdentical(z.values(), values))
+        << op.name << ", " << type.name << ", by " << toString(divisor) << " on " << set;
+  }
+}
+
+TEST(Layouts, ARepeatedIntegerDividesExactly) {
+  for (const opnumOpInfo& op : elementwiseOps()) {
+    constexpr std::array kNumbers = {opnumScalarDivide, opnumScalarFloorDiv, opnumScalarFMod,
+                                     opnumScalarFloorMod};
+    if (op.family != OPNUM_SCALAR || std::ranges::count(kNumbers, op.number) == 0) continue;
+    std::mt19937_64 random(op.number);
+    for (const Type& type : allTypes()) {
+      if (type.kind != 'i' && type.kind != 'u') continue;
+      const std::vector<Number> edges = edgesOf(type, random);
+      for (const Number divisor : edges) expectExactDivision(op, type, edges, divisor);
+    }
+  }
+}
+
 TEST(Layouts, InterleavedAxesAreAcceptedUnlessTheyCollide) {
   const Type& type = typeOf(OPNUM_INT8);
   const TestArray one(type, {});

@@ -5,6 +5,7 @@
 #include <bit>
 #include <concepts>
 #include <cstring>
+#include <limits>
 
 #include "helpers/rounding.h"
 #include "loops/kernel.h"

@@ -3,6 +3,7 @@
 #include "loops/simd/vocabulary-inl.h"
 
 #include "loops/simd/access-inl.h"
+#include "loops/simd/divisor-inl.h"
 
 // Float and complex results are computed on Highway vectors. Integer and bool results are computed
 // on scalars in a loop of fixed length, which the compiler vectorises: Highway lacks too many
@@ -74,7 +75,22 @@ struct FunctorLoop {
     }
   }
 
+  OPNUM_INLINE static void runDividing(const T* x, Divisor<T> y, T* output, int64_t count) {
+    for (const T* end = x + count; x != end; x += kGranule, output += kGranule) {
+      OPNUM_INDEPENDENT_ITERATIONS
+      for (int64_t i = 0; i < kGranule; ++i) output[i] = Op::op(V(x[i]), y).value;
+    }
+  }
+
   static void run(const KernelArguments& arguments, int64_t count) {
+    if constexpr (std::derived_from<Op, DividingByY> && std::integral<T>) {
+      const T y = *reinterpret_cast<const T*>(arguments.inputs[1]);
+      if (arguments.positionMasks[0] != 0 && arguments.positionMasks[1] == 0 &&
+          y >= Divisor<T>::kLeast) {
+        return runDividing(reinterpret_cast<const T*>(arguments.inputs[0]), Divisor<T>(y),
+                           reinterpret_cast<T*>(arguments.output), count);
+      }
+    }
     Parameters<V> parameters = splatParameters<V, T>(*arguments.parameters);
     const bool hints = wantsHints(arguments, count);
     if constexpr (kTakesTwoTurns && sizeof...(kInput) == 2) {

@@ -35,7 +35,7 @@ struct Axpy : Cheap {
   }
 };
 
-struct Divide : Dividing {
+struct Divide : DividingByY {
   OPNUM_OP auto op(auto x, auto y) { return x / y; }
 };
 
@@ -51,21 +51,21 @@ struct SafeDivide : Dividing {
 
 using DivideNoNan = SafeDivide;
 
-struct TruncateDiv : Dividing {
+struct TruncateDiv : DividingByY {
   OPNUM_OP auto op(Floating auto x, auto y) { return trunc(x / y); }
   OPNUM_OP auto op(Integer auto x, auto y) { return x / y; }
 };
 
-struct FloorDiv : Dividing {
+struct FloorDiv : DividingByY {
   OPNUM_OP auto op(Floating auto x, auto y) { return floor(x / y); }
   OPNUM_OP auto op(Integer auto x, auto y) { return floorDivide(x, y); }
 };
 
-struct ExactFloorDiv : Dividing {
+struct ExactFloorDiv : DividingByY {
   OPNUM_OP auto op(auto x, auto y) { return floorDivide(x, y); }
 };
 
-struct FMod : Dividing {
+struct FMod : DividingByY {
   OPNUM_OP auto op(auto x, auto y) { return fmod(x, y); }
 };
 
@@ -75,7 +75,7 @@ struct ReverseMod : Dividing {
   OPNUM_OP auto op(auto x, auto y) { return fmod(y, x); }
 };
 
-struct FloorMod : Dividing {
+struct FloorMod : DividingByY {
   OPNUM_OP auto op(auto x, auto y) { return floorMod(x, y); }
 };
 
