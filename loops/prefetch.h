@@ -4,19 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "loops/cache_habits.h"
+
 namespace opnum {
 
 inline constexpr int64_t kCacheLine = 64;
-
-// Whether a loop over data in the outer caches gains from hints and from aligned stores. Intel's
-// cores do. AMD's lose by the extra instructions.
-[[gnu::always_inline]] inline bool cachesNeedHelp() {
-#ifdef __x86_64__
-  return __builtin_cpu_is("intel") != 0;
-#else
-  return false;
-#endif
-}
 
 // It may lie outside any object.
 [[gnu::always_inline]] inline const std::byte* addressAhead(const void* start, int64_t bytes) {

@@ -183,6 +183,14 @@ void ReduceWorker::foldColumns(const PerOperand<std::byte*>& data, const Axis& r
                             : (isDense && blockBytes > 0 ? kLeastLookAhead : blocksAhead);
   arguments.readsMemoryInOrder =
       reduction_.isBeyondCache && blockBytes <= kNearBlockBytes && isDense;
+  const bool jumpsBetweenOutputs =
+      geometry_.form == Form::kGroupsAcross && outputs_ > 1 && geometry_.rowBlocks() > 1;
+  const bool isPlainStream =
+      arguments.readsMemoryInOrder && !jumpsBetweenOutputs && kernel_.picoseconds == 0;
+  if (isPlainStream && cacheHabits().followsStreamsAlone) {
+    arguments.readsMemoryInOrder = false;
+    arguments.lookAhead = 0;
+  }
   for (int i = 0; i < reduction_.task.op.operandCount; ++i) {
     const Staging& staging = reduction_.inputs[i];
     if (staging.isDirect(columns.strides[i]) && columns.size >= kFoldColumns) continue;

@@ -131,8 +131,9 @@ PerOperand<int64_t> chooseLookAhead(const Blocking& blocking) {
       lookAhead[i] = blocking.rowAxis().strides[i];
     } else {
       const bool isLong = blocking.isFlat || blocking.rowLength * step >= kLargeBytes;
+      const int64_t inOrder = cacheHabits().followsStreamsAlone ? 0 : Run::kReadsInOrder;
       lookAhead[i] = isLong && exceedsCache(bytesOf(plan, i))
-                         ? Run::kReadsInOrder
+                         ? inOrder
                          : kAlongRow * step / sizeOf(plan.dtypes[i]);
     }
   }
@@ -143,7 +144,9 @@ PerOperand<int64_t> chooseLookAhead(const Blocking& blocking) {
                                  const ParameterValues& parameters, int threads) {
   const Blocking blocking(plan, threads);
   const int64_t runLength = blocking.blockColumns * (blocking.isFlat ? blocking.blockRows : 1);
-  const bool streams = !blocking.isPacked[0] &&
+  // Streamed stores would hold up a slow kernel, whose lines can arrive while it computes.
+  const bool hasTimeToFetch = kernel.fetchesAhead && cacheHabits().followsStreamsAlone;
+  const bool streams = !blocking.isPacked[0] && !hasTimeToFetch &&
                        runLength * sizeOf(plan.dtypes[0]) >= 4 * kCacheLine && shouldStream(plan);
   const RunLoop loop(kernel, plan.dtypes, parameters, streams);
   const PerOperand<int64_t> lookAhead = streams ? chooseLookAhead(blocking) : PerOperand<int64_t>{};

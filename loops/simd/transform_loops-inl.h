@@ -44,9 +44,9 @@ struct FunctorLoop {
 
   OPNUM_INLINE static bool wantsHints(const KernelArguments& arguments, int64_t count) {
     if (kFetchesAhead)
-      return cachesNeedHelp() || arguments.upcoming[0] != nullptr ||
+      return cacheHabits().wantsHints || arguments.upcoming[0] != nullptr ||
              ((arguments.upcoming[kInput + 1] != nullptr) || ...);
-    return kTakesTwoTurns && cachesNeedHelp() &&
+    return kTakesTwoTurns && cacheHabits().wantsHints &&
            (arguments.isPartOfLarge || count >= kBeyondFirstCache);
   }
 

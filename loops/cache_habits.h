@@ -1,0 +1,23 @@
+// What suits the caches of each kind of processor, as measured on Ice Lake, Zen 4 and Zen 5.
+#pragma once
+
+namespace opnum {
+
+struct CacheHabits {
+  // A loop over data in the outer caches gains more from hints than their instructions cost.
+  bool wantsHints = false;
+  // Aligning the stores pays even for a row of a few kilobytes.
+  bool wantsAlignedRows = false;
+  // A plain stream from main memory is fastest without any hint.
+  bool followsStreamsAlone = false;
+};
+
+[[gnu::always_inline]] inline CacheHabits cacheHabits() {
+#ifdef __x86_64__
+  if (__builtin_cpu_is("intel")) return {.wantsHints = true, .wantsAlignedRows = true};
+  if (__builtin_cpu_is("amdfam19h")) return {.wantsAlignedRows = true, .followsStreamsAlone = true};
+#endif
+  return {};
+}
+
+}  // namespace opnum
