@@ -16,6 +16,10 @@ using enum ReductionTask::Operand;
 constexpr int64_t kNearBlockBytes = 32 << 10;
 constexpr int64_t kLeastLookAhead = 4 << 10;
 
+// Where a batch keeps each step, so that merging its halves merges neighbouring steps.
+constexpr std::array kBatchSlots = {0, 4, 2, 6, 1, 5, 3, 7};
+constexpr int64_t kBatchSteps = kBatchSlots.size();
+
 // Folds write at least kFoldColumns tallies.
 int64_t padded(int64_t columns) { return roundUp(columns, kFoldColumns); }
 
@@ -81,7 +85,13 @@ Reduction::Reduction(const ReductionTask& source)
   // The stack's first entry holds the merged groups while the leftovers are folded above it.
   const auto stackDepth =
       static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(geometry.stepCount()))) + 2;
-  workerBytes = workerStride((3 * panelBytes) + ((1 + stackDepth) * tallyBytes));
+  // A step of few columns is so short that it pays to widen and merge several at once.
+  if (groups * outputs == kFoldColumns && (outputs == 1 || geometry.form != Form::kGroupsAcross) &&
+      !kernel.hasPosition && geometry.outerReducedCount == 1 &&
+      geometry.rowBlocks() >= kBatchSteps && (outputs == 1 || outputs == geometry.outputAxis.size))
+    batchPitch = kBatchSteps * kFoldColumns * sizeOf(kernel.wideType);
+  workerBytes = workerStride((3 * panelBytes) + (2 * kernel.fieldCount * batchPitch) +
+                             ((1 + stackDepth) * tallyBytes));
 }
 
 ReduceWorker::ReduceWorker(const Reduction& reduction, std::byte* memory)
@@ -89,7 +99,8 @@ ReduceWorker::ReduceWorker(const Reduction& reduction, std::byte* memory)
       geometry_(reduction.geometry),
       kernel_(reduction.kernel),
       panels_{memory, memory + reduction.panelBytes, memory + (2 * reduction.panelBytes)},
-      block_(reduction.tallies(memory + (3 * reduction.panelBytes), 0)),
+      batch_(memory + (3 * reduction.panelBytes)),
+      block_(reduction.tallies(batch_ + (2 * kernel_.fieldCount * reduction.batchPitch), 0)),
       stack_(block_.data + reduction.tallyBytes) {}
 
 void ReduceWorker::startUnit(int64_t unit) {
@@ -115,7 +126,7 @@ Planes ReduceWorker::mergePairwise(const ReduceGeometry& geometry, int64_t count
                   tallyCount(geometry), reduction_.wideParameters);
   };
   for (int64_t i = 0; i < count; ++i) {
-    fill(i, reduction_.tallies(stack_, ++top));
+    fill(i, ++top);
     for (int64_t carries = i; (carries & 1) != 0; carries >>= 1) mergeDown(top--);
   }
   for (; top > base; --top) mergeDown(top);
@@ -125,13 +136,55 @@ Planes ReduceWorker::mergePairwise(const ReduceGeometry& geometry, int64_t count
 Planes ReduceWorker::foldSteps(const ReduceGeometry& geometry, int64_t first, int64_t end,
                                int base) {
   start_ = unitStart(geometry, unit_);
-  return mergePairwise(geometry, end - first, base,
-                       [&](int64_t i, Planes tallies) { foldStep(geometry, first + i, tallies); });
+  const auto foldEach = [&](int64_t from, int64_t to, int bottom) {
+    return mergePairwise(geometry, to - from, bottom, [&](int64_t i, int level) {
+      foldStep(geometry, from + i, reduction_.tallies(stack_, level));
+    });
+  };
+  if (reduction_.batchPitch == 0 || end - first < kBatchSteps) return foldEach(first, end, base);
+  const int64_t wholeSteps = std::min(end, geometry.rowAxis.size / geometry.blockRows);
+  return mergePairwise(geometry, divideUp(end - first, kBatchSteps), base,
+                       [&](int64_t i, int level) {
+                         const int64_t from = first + (i * kBatchSteps);
+                         if (from + kBatchSteps <= wholeSteps) {
+                           foldBatch(from, reduction_.tallies(stack_, level));
+                         } else {
+                           foldEach(from, end, level);
+                         }
+                       });
+}
+
+void ReduceWorker::foldBatch(int64_t firstStep, Planes tallies) {
+  const int64_t pitch = reduction_.batchPitch;
+  const Planes wide{batch_, pitch};
+  const Planes blocks = reduction_.widen ? wide.shifted(kernel_.fieldCount * pitch) : wide;
+  const Axis rows{geometry_.blockRows, geometry_.rowAxis.strides};
+  const Axis columns{kFoldColumns, geometry_.form == Form::kGroupsAcross
+                                       ? geometry_.groupAxis.strides
+                                       : geometry_.outputAxis.strides};
+  PerOperand<std::byte*> data = start_;
+  rows.advance(data, firstStep * rows.size);
+  for (const int64_t slot : kBatchSlots) {
+    foldColumns(data, rows, columns,
+                blocks.shifted(slot * kFoldColumns * sizeOf(kernel_.blockType)));
+    rows.advance(data, rows.size);
+  }
+  for (int field = 0; reduction_.widen && field < kernel_.fieldCount; ++field) {
+    reduction_.widen.run(wide.data + (field * pitch), blocks.data + (field * pitch),
+                         kBatchSteps * kFoldColumns);
+  }
+  const int64_t size = sizeOf(kernel_.wideType);
+  for (int64_t half = kBatchSteps * kFoldColumns / 2; half >= kFoldColumns; half /= 2)
+    kernel_.merge(wide, wide.shifted(half * size), half, reduction_.wideParameters);
+  for (int field = 0; field < kernel_.fieldCount; ++field)
+    std::memcpy(tallies.data + (field * tallies.pitch), wide.data + (field * pitch),
+                kFoldColumns * size);
 }
 
 Planes ReduceWorker::mergeStretches(std::byte* stretches, int64_t count) {
-  return mergePairwise(geometry_, count, 0, [&](int64_t i, Planes tallies) {
-    std::memcpy(tallies.data, reduction_.tallies(stretches, i).data, reduction_.tallyBytes);
+  return mergePairwise(geometry_, count, 0, [&](int64_t i, int level) {
+    std::memcpy(reduction_.tallies(stack_, level).data, reduction_.tallies(stretches, i).data,
+                reduction_.tallyBytes);
   });
 }
 

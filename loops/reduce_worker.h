@@ -25,6 +25,7 @@ struct Reduction {
   int64_t planePitch;
   int64_t tallyBytes;  // of all the fields of one step
   int64_t panelBytes;
+  int64_t batchPitch = 0;  // 0 unless steps are folded in batches
   int64_t workerBytes;
 };
 
@@ -49,6 +50,7 @@ class ReduceWorker {
   template <class Fill>
   Planes mergePairwise(const ReduceGeometry& geometry, int64_t count, int base, const Fill& fill);
   Planes foldSteps(const ReduceGeometry& geometry, int64_t first, int64_t end, int base);
+  void foldBatch(int64_t firstStep, Planes tallies);
   void foldStep(const ReduceGeometry& geometry, int64_t step, Planes tallies);
   void foldColumns(const PerOperand<std::byte*>& data, const IterationPlan::Axis& rows,
                    const IterationPlan::Axis& columns, Planes tallies);
@@ -60,6 +62,7 @@ class ReduceWorker {
   const ReduceGeometry& geometry_;
   const ReduceKernel& kernel_;
   std::array<std::byte*, 3> panels_;  // x, y and a spare
+  std::byte* batch_;
   Planes block_;
   std::byte* stack_;
   PerOperand<std::byte*> start_{};
