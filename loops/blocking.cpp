@@ -12,7 +12,7 @@ namespace {
 // Below this, starting a run costs more than its elements do.
 constexpr int64_t kShortRow = 48;
 constexpr int64_t kLongestFlatRow = 512;
-constexpr int64_t kFlatPanelBytes = 16 << 10;
+constexpr int64_t kFlatPanelBytes = 8 << 10;
 constexpr int64_t kPlainBlockLength = 64 << 10;
 
 // A transposing block must read and write long enough stretches for DRAM, and fit the L2 cache.

@@ -85,10 +85,13 @@ Reduction::Reduction(const ReductionTask& source)
   // The stack's first entry holds the merged groups while the leftovers are folded above it.
   const auto stackDepth =
       static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(geometry.stepCount()))) + 2;
-  // A step of few columns is so short that it pays to widen and merge several at once.
-  if (groups * outputs == kFoldColumns && (outputs == 1 || geometry.form != Form::kGroupsAcross) &&
-      !kernel.hasPosition && geometry.outerReducedCount == 1 &&
-      geometry.rowBlocks() >= kBatchSteps && (outputs == 1 || outputs == geometry.outputAxis.size))
+  // A step of few columns is so short that it pays to widen and merge several at once, unless main
+  // memory would stand idle meanwhile.
+  const bool isNarrow =
+      groups * outputs == kFoldColumns && (outputs == 1 || (geometry.form != Form::kGroupsAcross &&
+                                                            outputs == geometry.outputAxis.size));
+  if (isNarrow && !isBeyondCache && !kernel.hasPosition && geometry.outerReducedCount == 1 &&
+      geometry.rowBlocks() >= kBatchSteps)
     batchPitch = kBatchSteps * kFoldColumns * sizeOf(kernel.wideType);
   workerBytes = workerStride((3 * panelBytes) + (2 * kernel.fieldCount * batchPitch) +
                              ((1 + stackDepth) * tallyBytes));
