@@ -157,6 +157,11 @@ Planes ReduceWorker::foldSteps(const ReduceGeometry& geometry, int64_t first, in
                        });
 }
 
+void ReduceWorker::widen(Planes to, Planes from, int64_t count) const {
+  for (int field = 0; reduction_.widen && field < kernel_.fieldCount; ++field)
+    reduction_.widen.run(to.data + (field * to.pitch), from.data + (field * from.pitch), count);
+}
+
 void ReduceWorker::foldBatch(int64_t firstStep, Planes tallies) {
   const int64_t pitch = reduction_.batchPitch;
   const Planes wide{batch_, pitch};
@@ -172,10 +177,7 @@ void ReduceWorker::foldBatch(int64_t firstStep, Planes tallies) {
                 blocks.shifted(slot * kFoldColumns * sizeOf(kernel_.blockType)));
     rows.advance(data, rows.size);
   }
-  for (int field = 0; reduction_.widen && field < kernel_.fieldCount; ++field) {
-    reduction_.widen.run(wide.data + (field * pitch), blocks.data + (field * pitch),
-                         kBatchSteps * kFoldColumns);
-  }
+  widen(wide, blocks, kBatchSteps * kFoldColumns);
   const int64_t size = sizeOf(kernel_.wideType);
   for (int64_t half = kBatchSteps * kFoldColumns / 2; half >= kFoldColumns; half /= 2)
     kernel_.merge(wide, wide.shifted(half * size), half, reduction_.wideParameters);
@@ -213,10 +215,7 @@ void ReduceWorker::foldStep(const ReduceGeometry& geometry, int64_t step, Planes
     foldColumns(data, rows, {outputs_ * geometry.groupAxis.size, geometry.outputAxis.strides},
                 block);
   }
-  for (int field = 0; reduction_.widen && field < kernel_.fieldCount; ++field) {
-    reduction_.widen.run(tallies.data + (field * tallies.pitch), block.data + (field * block.pitch),
-                         padded(tallyCount(geometry)));
-  }
+  widen(tallies, block, padded(tallyCount(geometry)));
   if (kernel_.hasPosition)
     locate(geometry, data[kPosition] - reduction_.task.firstPosition, tallies);
 }

@@ -50,6 +50,7 @@ class ReduceWorker {
   template <class Fill>
   Planes mergePairwise(const ReduceGeometry& geometry, int64_t count, int base, const Fill& fill);
   Planes foldSteps(const ReduceGeometry& geometry, int64_t first, int64_t end, int base);
+  void widen(Planes to, Planes from, int64_t count) const;
   void foldBatch(int64_t firstStep, Planes tallies);
   void foldStep(const ReduceGeometry& geometry, int64_t step, Planes tallies);
   void foldColumns(const PerOperand<std::byte*>& data, const IterationPlan::Axis& rows,
