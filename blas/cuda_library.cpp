@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "helpers/error.h"
+#include "helpers/lasting.h"
 
 namespace opnum {
 namespace {
@@ -46,8 +47,7 @@ const CudaPlugin& load() {
 }  // namespace
 
 const CudaPlugin& cudaPlugin() {
-  static const CudaPlugin& kPlugin = load();
-  return kPlugin;
+  return *lastingObject([] { return &load(); });
 }
 
 }  // namespace opnum

@@ -2,6 +2,7 @@
 
 #include "blas/graph_handles.h"
 #include "graph/single_op.h"
+#include "helpers/lasting.h"
 
 namespace opnum {
 namespace {
@@ -52,12 +53,12 @@ int32_t opnumNamedOpCount() {
 const char* opnumNamedOpName(int32_t index) {
   const char* name = nullptr;
   guarded([&] {
-    static const std::vector<std::string> kNames = [] {
+    const std::vector<std::string>& all = lastingObject([] {
       std::vector<std::string> names;
       for (const NamedOp* op : allNamedOps()) names.emplace_back(op->name());
       return names;
-    }();
-    name = kNames[checkedIndex(index, kNames.size(), "named op")].c_str();
+    });
+    name = all[checkedIndex(index, all.size(), "named op")].c_str();
   });
   return name;
 }

@@ -1,6 +1,7 @@
 #include "helpers/host_resources.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "helpers/lasting.h"
 #include "helpers/rounding.h"
 
 namespace opnum {
@@ -89,14 +91,22 @@ int64_t processorQuota() noexcept {
 }
 
 int64_t usableMemoryBytes() noexcept {
-  static const int64_t kBytes = [] {
+  return lastingNumber([] {
     const auto version1 = [](ControlGroup group) { return group.number("memory.limit_in_bytes"); };
     const auto version2 = [](ControlGroup group) { return group.number("memory.max"); };
     const int64_t machine = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     return std::min({machine > 0 ? machine : INT64_MAX, tightestLimit("memory", version1),
                      tightestLimit("", version2)});
-  }();
-  return kBytes;
+  });
+}
+
+int64_t addressSpaceLimit() noexcept {
+  rlim_t tightest = INT64_MAX;
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0)
+      tightest = std::min(tightest, limit.rlim_cur);
+  }
+  return static_cast<int64_t>(tightest);
 }
 
 }  // namespace opnum

@@ -10,4 +10,7 @@ int64_t processorQuota() noexcept;
 
 int64_t usableMemoryBytes() noexcept;
 
+// The bytes that `ulimit -v` and `ulimit -d` allow just now, or INT64_MAX.
+int64_t addressSpaceLimit() noexcept;
+
 }  // namespace opnum

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdlib>
 #include <mutex>
 
 #include "helpers/host_resources.h"
+#include "helpers/lasting.h"
 
 namespace opnum {
 namespace {
@@ -32,13 +34,21 @@ struct BlockCache {
 
 constinit BlockCache blockCache;
 
-int64_t mostCachedBytes() {
-  static const int64_t kMost = []() -> int64_t {
-    if (const char* text = std::getenv("OPNUM_CACHE_BYTES")) return std::strtoll(text, nullptr, 10);
+int64_t findMostCachedBytes() {
+  const int64_t chosen = lastingNumber([]() -> int64_t {
+    const char* text = std::getenv("OPNUM_CACHE_BYTES");
+    return text != nullptr ? std::max(std::strtoll(text, nullptr, 10), 0LL) : -1;
+  });
+  if (chosen >= 0) return chosen;
+  return std::min(int64_t{1} << 30, std::min(usableMemoryBytes(), addressSpaceLimit()) / 8);
+}
 
-    return std::min<int64_t>(int64_t{1} << 30, usableMemoryBytes() / 8);
-  }();
-  return kMost;
+// A program may lower its own limit at any time. Asking takes too long beside a small block's work.
+int64_t mostCachedBytes(int64_t blockBytes) {
+  constexpr int64_t kLargeBlockBytes = 1 << 20;
+  static constinit std::atomic<int64_t> most = -1;
+  if (blockBytes >= kLargeBlockBytes || most < 0) most = findMostCachedBytes();
+  return most;
 }
 
 }  // namespace
@@ -55,16 +65,17 @@ HostBlock takeCachedBlock(int64_t bytes) noexcept {
 
 void cacheBlock(HostBlock block) noexcept {
   const auto [memory, bytes] = block;
-  const bool fits = bytes <= mostCachedBytes();
+  const int64_t most = mostCachedBytes(bytes);
+  const bool fits = bytes <= most;
   if (fits && bytes >= kLeastReclaimableBytes)
     madvise(memory, bytes - (bytes % kHugePageBytes), MADV_FREE);
   const std::unique_lock lock(blockCache.mutex, std::try_to_lock);
+  while (lock && blockCache.bytes > most) std::free(blockCache.remove(0).memory);
   if (!fits || !lock) {
     std::free(memory);
     return;
   }
-  while (blockCache.count == blockCache.blocks.size() ||
-         blockCache.bytes + bytes > mostCachedBytes())
+  while (blockCache.count == blockCache.blocks.size() || blockCache.bytes + bytes > most)
     std::free(blockCache.remove(0).memory);
   blockCache.blocks[blockCache.count++] = block;
   blockCache.bytes += bytes;

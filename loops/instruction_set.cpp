@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "helpers/error.h"
+#include "helpers/lasting.h"
 #include "loops/simd/targets.h"
 
 namespace opnum {
@@ -16,9 +17,9 @@ bool isAvailable(InstructionSet set) {
 #ifdef __aarch64__
   return set == InstructionSet::kNeon;
 #else
-  static const int64_t kTargets = hwy::SupportedTargets() & HWY_TARGETS;
-  if (set == InstructionSet::kAvx512) return (kTargets & HWY_AVX3) != 0;
-  if (set == InstructionSet::kAvx2) return (kTargets & HWY_AVX2) != 0;
+  const int64_t targets = lastingNumber([] { return hwy::SupportedTargets() & HWY_TARGETS; });
+  if (set == InstructionSet::kAvx512) return (targets & HWY_AVX3) != 0;
+  if (set == InstructionSet::kAvx2) return (targets & HWY_AVX2) != 0;
   return set == InstructionSet::kBaseline;
 #endif
 }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "helpers/error.h"
+#include "helpers/lasting.h"
 #include "loops/block_cache.h"
 
 namespace opnum {
@@ -103,17 +104,17 @@ Scratch::~Scratch() {
 }
 
 int64_t coreCacheBytes() {
-  static const int64_t kBytes =
-      std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 256 << 10, 2 << 20);
-  return kBytes;
+  return lastingNumber(
+      [] { return std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 256 << 10, 2 << 20); });
 }
 
 bool exceedsCache(int64_t bytes) {
   // Large servers report the sum of caches that no one core can use.
-  static const int64_t kCacheBytes =
-      std::clamp<int64_t>(sysconf(_SC_LEVEL3_CACHE_SIZE), int64_t{8} << 20, int64_t{32} << 20);
+  const int64_t cacheBytes = lastingNumber([] {
+    return std::clamp<int64_t>(sysconf(_SC_LEVEL3_CACHE_SIZE), int64_t{8} << 20, int64_t{32} << 20);
+  });
   // Other cores and other data take their share of it.
-  return bytes > kCacheBytes * 7 / 8;
+  return bytes > cacheBytes * 7 / 8;
 }
 
 }  // namespace opnum

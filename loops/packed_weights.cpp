@@ -3,6 +3,7 @@
 #include <cstring>
 #include <map>
 
+#include "helpers/lasting.h"
 #include "helpers/shared_mutexes.h"
 #include "loops/memory.h"
 
@@ -86,8 +87,7 @@ void Packing::pack(std::byte* to, Grid y, int64_t depth, int64_t first, int64_t 
 
 std::shared_ptr<const std::byte> packOnce(const Packing& packing, Grid y, int64_t depth,
                                           const Tensor& owner) {
-  // Never destroyed, since a host's threads may still be planning while it exits.
-  static Registry& registry = *new Registry;
+  Registry& registry = lastingObject([] { return Registry(); });
   const Key key = {reinterpret_cast<intptr_t>(y.data),
                    y.rowStep,
                    y.columnStep,

@@ -9,14 +9,12 @@
 #include <cstdlib>
 
 #include "helpers/error.h"
-#include "helpers/float_environment.h"
 #include "helpers/host_resources.h"
-#include "loops/team_size.h"
+#include "helpers/lasting.h"
+#include "loops/team.h"
 
 namespace opnum {
 namespace {
-
-constexpr int kMaxThreads = 256;
 
 std::atomic<int> chosenLimit{0};
 
@@ -24,22 +22,41 @@ std::atomic<int> chosenLimit{0};
 std::atomic<int> busyThreads{0};
 
 int firstLimit() {
-  static const int kLimit = [] {
+  return static_cast<int>(lastingNumber([] {
     for (const char* variable : {"OPNUM_NUM_THREADS", "OMP_NUM_THREADS"}) {
       const char* text = std::getenv(variable);
       const int64_t count = text != nullptr ? std::strtoll(text, nullptr, 10) : 0;
-      if (count > 0) return static_cast<int>(std::min<int64_t>(count, kMaxThreads));
+      if (count > 0) return std::min<int64_t>(count, kMaxThreads);
     }
     const int64_t processors = std::min<int64_t>(omp_get_num_procs(), processorQuota());
-    return static_cast<int>(std::clamp<int64_t>(processors, 1, kMaxThreads));
-  }();
-  return kLimit;
+    return std::clamp<int64_t>(processors, 1, kMaxThreads);
+  }));
 }
 
-// A forked child has none of its parent's threads, and libgomp would wait for them for ever.
-void releasePoolOnFork() {
-  [[maybe_unused]] static const int kRegistered =
-      pthread_atfork(releaseTeam, nullptr, [] { busyThreads = 0; });
+// A forked child has none of its parent's callers.
+[[gnu::constructor]] void forgetCallersOnFork() {
+  pthread_atfork(nullptr, nullptr, [] { busyThreads = 0; });
+}
+
+// Runs the job as number 0, and on up to `count` workers that are free and get a processor in time.
+void runWithWorkers(std::span<Worker> workers, int count, const Job& job) {
+  std::array<Worker*, kMaxThreads> helpers;
+  int hired = 0;
+  for (Worker& worker : workers) {
+    if (hired == count) break;
+    if (!worker.tryHire()) continue;
+    if (worker.offer(job, hired + 1)) {
+      helpers[hired++] = &worker;
+    } else {
+      worker.release();
+    }
+  }
+  const Worker::Clock::time_point offeredAt = Worker::Clock::now();
+  job(0);
+  for (Worker* helper : std::span(helpers).first(hired)) {
+    helper->finish(offeredAt);
+    helper->release();
+  }
 }
 
 // A worker starts on its own stretch, which keeps repeated calls in the same caches, and then helps
@@ -50,8 +67,7 @@ struct alignas(64) Stretch {
   int64_t end;
 };
 
-// Of a team of `members`, only the first `threads` work.
-void runTeam(int64_t count, int threads, int members, RangeWork work) {
+void shareOut(int64_t count, int threads, std::span<Worker> workers, RangeWork work) {
   constexpr int64_t kBitesPerStretch = 16;
   std::array<Stretch, kMaxThreads> stretches;
   const int64_t share = count / threads;
@@ -67,11 +83,8 @@ void runTeam(int64_t count, int threads, int members, RangeWork work) {
   thread_local bool wentBackward = false;
   const bool goesBackward = wentBackward = !wentBackward;
   const int64_t bite = std::max<int64_t>(1, share / kBitesPerStretch);
-#pragma omp parallel num_threads(members)
-  {
-    const StandardFloatEnvironment environment;
-    const int worker = omp_get_thread_num();
-    for (int i = 0; i < threads && worker < threads; ++i) {
+  runWithWorkers(workers, threads - 1, [&](int worker) {
+    for (int i = 0; i < threads; ++i) {
       Stretch& stretch = stretches[(worker + i) % threads];
       while (stretch.next.load(std::memory_order_relaxed) < stretch.end) {
         const int64_t first = stretch.next.fetch_add(bite, std::memory_order_relaxed);
@@ -81,7 +94,7 @@ void runTeam(int64_t count, int threads, int members, RangeWork work) {
         work(goesBackward ? mirror - end : first, goesBackward ? mirror - first : end, worker);
       }
     }
-  }
+  });
 }
 
 }  // namespace
@@ -115,15 +128,13 @@ void parallelFor(int64_t count, int threads, RangeWork work) {
     work(0, count, 0);
     return;
   }
-  releasePoolOnFork();
-  const int free = std::max(wanted, defaultThreadLimit()) - busyThreads.fetch_add(wanted);
-  const int members = free > 1 ? chooseTeamSize(std::min(wanted, free), free) : 1;
-  const int granted = std::min(wanted, members);
+  const int busy = busyThreads.fetch_add(wanted);
+  const int granted = std::clamp(std::max(wanted, defaultThreadLimit()) - busy, 1, wanted);
   if (granted != wanted) busyThreads -= wanted - granted;
   if (granted == 1) {
     work(0, count, 0);
   } else {
-    runTeam(count, granted, members, work);
+    shareOut(count, granted, teamWorkers(busy + granted - 1), work);
   }
   busyThreads -= granted;
 }

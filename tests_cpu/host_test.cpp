@@ -10,6 +10,7 @@
 #include <cfenv>
 #include <cfloat>
 #include <chrono>
+#include <csignal>
 #include <ctime>
 #include <filesystem>
 #include <thread>
@@ -134,11 +135,13 @@ TEST(Host, WorkGoesOnWhenNoThreadCanStart) {
   }));
 }
 
-TEST(Host, SixteenCallersShareTheThreadLimit) {
+TEST(Host, SixteenCallersShareTheThreadLimitAndOneTeam) {
   constexpr int kLimit = 4;
   const ScopedSettings settings(instructionSets()[0], kLimit);
-  ASSERT_TRUE(computesRightly(nullptr));
+  // A fork ends the team that earlier tests have left.
+  ASSERT_TRUE(succeedsInChild([] { return true; }));
   takeMostThreadsInTeams();
+  ASSERT_TRUE(computesRightly(nullptr));
   std::atomic<int> successes = 0;
   std::vector<std::jthread> callers(16);
   for (std::jthread& caller : callers)
@@ -146,8 +149,35 @@ TEST(Host, SixteenCallersShareTheThreadLimit) {
   callers.clear();
   EXPECT_EQ(successes, 16);
 #ifdef OPNUM_COUNTS_TEAMS
+  // No call waits for the team to start, but its end does.
+  ASSERT_TRUE(succeedsInChild([] { return true; }));
   EXPECT_EQ(takeMostThreadsInTeams(), kLimit);
 #endif
+}
+
+// As if the scheduler had given their processors to other programs for good.
+bool freezeOtherThreads() {
+  static std::atomic<int> frozen;
+  const auto freeze = [](int /*signal*/) {
+    for (++frozen;;) pause();
+  };
+  if (std::signal(SIGUSR1, freeze) == SIG_ERR) return false;
+  int signalled = 0;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    const pid_t thread = std::stoi(task.path().filename());
+    if (thread != gettid() && tgkill(getpid(), thread, SIGUSR1) == 0) ++signalled;
+  }
+  while (frozen < signalled) std::this_thread::yield();
+  return signalled > 0;
+}
+
+TEST(Host, InAForkedChildNoCallWaitsForAWorkerThatDoesNotRun) {
+  EXPECT_TRUE(succeedsInChild([] {
+    if (opnumSetNumThreads(2) != OPNUM_OK || !computesRightly(nullptr)) return false;
+    // The team starts meanwhile.
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    return freezeOtherThreads() && computesRightly(nullptr);
+  }));
 }
 
 TEST(Host, IdleWorkersStopSpinning) {
