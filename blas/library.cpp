@@ -14,12 +14,17 @@ namespace {
 
 // Of fixed size, so that running out of memory can be reported too.
 thread_local std::array<char, 2048> lastMessage;
+thread_local size_t lastCauseOffset;
+thread_local int32_t lastSystemError;
 
-opnumStatus record(opnumStatus status, std::string_view message) {
+opnumStatus record(opnumStatus status, std::string_view message, size_t causeOffset = 0,
+                   int systemError = 0) {
   size_t length = std::min(message.size(), lastMessage.size() - 1);
   // A cut must not fall inside a UTF-8 character.
   while (length < message.size() && length > 0 && (message[length] & 0xC0) == 0x80) --length;
   *std::copy_n(message.begin(), length, lastMessage.begin()) = 0;
+  lastCauseOffset = std::min(causeOffset, length);
+  lastSystemError = systemError;
   return status;
 }
 
@@ -42,7 +47,7 @@ opnumStatus opnum::recordCurrentException() noexcept {
   try {
     throw;
   } catch (const Error& error) {
-    return record(error.status(), error.what());
+    return record(error.status(), error.what(), error.causeOffset(), error.systemError());
   } catch (const std::bad_alloc&) {
     return record(OPNUM_OUT_OF_MEMORY, "out of memory");
   } catch (const std::exception& error) {
@@ -55,6 +60,10 @@ opnumStatus opnum::recordCurrentException() noexcept {
 const char* opnumVersion() { return OPNUM_VERSION; }
 
 const char* opnumLastErrorMessage() { return lastMessage.data(); }
+
+const char* opnumLastErrorCause() { return lastMessage.data() + lastCauseOffset; }
+
+int32_t opnumLastSystemError() { return lastSystemError; }
 
 opnumStatus opnumGetInstructionSet(const char** name) {
   return guarded([&] { *nonNull(name, "name") = nameOf(currentInstructionSet()); });

@@ -2,8 +2,18 @@
 
 #include <array>
 #include <charconv>
+#include <system_error>
 
 namespace opnum {
+
+Error::Error(const std::string& subject, const Error& cause)
+    : Error(cause.status_, subject + ": " + cause.what(), cause.systemError_) {
+  causeOffset_ = subject.size() + 2;
+}
+
+Error systemError(int number) {
+  return {OPNUM_IO_ERROR, std::generic_category().message(number), number};
+}
 
 std::string toText(std::span<const int64_t> shape) {
   constexpr size_t kLongestList = 1024;

@@ -14,13 +14,20 @@ namespace opnum {
 // A refusal. The entry points in blas/ turn it into a status and a message.
 class Error : public std::runtime_error {
  public:
-  Error(opnumStatus status, const std::string& message)
-      : std::runtime_error(message), status_(status) {}
+  Error(opnumStatus status, const std::string& message, int systemError = 0)
+      : std::runtime_error(message), status_(status), systemError_(systemError) {}
+
+  // The same refusal, as "subject: message".
+  Error(const std::string& subject, const Error& cause);
 
   [[nodiscard]] opnumStatus status() const { return status_; }
+  [[nodiscard]] int systemError() const { return systemError_; }     // an errno, or 0
+  [[nodiscard]] size_t causeOffset() const { return causeOffset_; }  // after any subject
 
  private:
   opnumStatus status_;
+  int systemError_;
+  size_t causeOffset_ = 0;
 };
 
 std::string toText(std::span<const int64_t> shape);
@@ -47,13 +54,16 @@ template <class... Parts>
   throw Error(status, concat(parts...));
 }
 
+// An OPNUM_IO_ERROR, in the system's own words for that errno.
+Error systemError(int number);
+
 // Runs `work`, and puts `subject()` before the message of any refusal.
 template <class Subject, class Work>
 decltype(auto) withSubject(const Subject& subject, const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
-    fail(error.status(), subject(), ": ", error.what());
+    throw Error(concat(subject()), error);
   }
 }
 

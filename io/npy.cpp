@@ -22,26 +22,37 @@ namespace fs = std::filesystem;
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr uint32_t kLongestHeader = 1 << 20;
 
+// NumPy writes the code, but reads whatever numpy.dtype() does, and other writers rely on that.
 struct TypeCode {
   std::string_view code;
   DType dtype;
+  std::string_view aliases;  // with a space on either side of each
+
+  [[nodiscard]] bool isSpelt(std::string_view text) const {
+    const bool isAlias = text.find(' ') == std::string_view::npos &&
+                         aliases.find(concat(" ", text, " ")) != std::string_view::npos;
+    return isAlias || text == code || text == nameOf(dtype);
+  }
 };
 
-constexpr auto kTypeCodes = std::to_array<TypeCode>({{"b1", DType::BOOL},
-                                                     {"i1", DType::INT8},
-                                                     {"i2", DType::INT16},
-                                                     {"i4", DType::INT32},
-                                                     {"i8", DType::INT64},
-                                                     {"u1", DType::UINT8},
-                                                     {"u2", DType::UINT16},
-                                                     {"u4", DType::UINT32},
-                                                     {"u8", DType::UINT64},
-                                                     {"f2", DType::FLOAT16},
-                                                     {"V2", DType::BFLOAT16},
-                                                     {"f4", DType::FLOAT32},
-                                                     {"f8", DType::FLOAT64},
-                                                     {"c8", DType::COMPLEX64},
-                                                     {"c16", DType::COMPLEX128}});
+// A C long has 64 bits, as NumPy reads it on Linux.
+constexpr auto kTypeCodes = std::to_array<TypeCode>({
+    {"b1", DType::BOOL, " ? bool_ "},
+    {"i1", DType::INT8, " b byte "},
+    {"i2", DType::INT16, " h short "},
+    {"i4", DType::INT32, " i intc "},
+    {"i8", DType::INT64, " l q n p int int_ intp long longlong "},
+    {"u1", DType::UINT8, " B ubyte "},
+    {"u2", DType::UINT16, " H ushort "},
+    {"u4", DType::UINT32, " I uintc "},
+    {"u8", DType::UINT64, " L Q N P uint uintp ulong ulonglong "},
+    {"f2", DType::FLOAT16, " e half "},
+    {"V2", DType::BFLOAT16, ""},
+    {"f4", DType::FLOAT32, " f single "},
+    {"f8", DType::FLOAT64, " d float double "},
+    {"c8", DType::COMPLEX64, " F csingle "},
+    {"c16", DType::COMPLEX128, " D complex cdouble "},
+});
 
 [[noreturn]] void refuse(const std::string& cause) { fail(OPNUM_INVALID_FILE, cause); }
 
@@ -90,6 +101,7 @@ class Header {
   }
 
   std::string_view quoted() {
+    accept("u");  // Python 2's Unicode strings
     const char quote = accept("\"") ? '"' : '\'';
     if (quote == '\'') expect("'");
     const std::string_view text = rest_.substr(0, rest_.find(quote));
@@ -103,8 +115,9 @@ class Header {
     const std::string_view description = quoted();
     isBigEndian = description.starts_with('>');
     const bool hasOrder = description.find_first_of("<>|=") == 0;
-    const auto* found =
-        std::ranges::find(kTypeCodes, description.substr(hasOrder ? 1 : 0), &TypeCode::code);
+    const std::string_view spelling = description.substr(hasOrder ? 1 : 0);
+    const auto* found = std::ranges::find_if(
+        kTypeCodes, [&](const TypeCode& known) { return known.isSpelt(spelling); });
     if (found == kTypeCodes.end())
       refuse("its dtype '" + std::string(description) + "' is not supported");
     dtype = found->dtype;
@@ -160,9 +173,9 @@ Layout layoutOf(const Header& header) {
 
 OwnedArray readArrayFile(const Backend& host, const std::string& path) {
   std::ifstream stream(path, std::ios::binary);
-  if (!stream) fail(OPNUM_IO_ERROR, std::generic_category().message(errno));
+  if (!stream) throw systemError(errno);
   std::error_code hasNoSize;
-  if (fs::is_directory(path, hasNoSize)) fail(OPNUM_IO_ERROR, "it is a folder");
+  if (fs::is_directory(path, hasNoSize)) throw Error(OPNUM_IO_ERROR, "it is a folder", EISDIR);
   const Header header = readHeader(stream);
   const Layout layout = layoutOf(header);
   const int64_t bytes = layout.view(nullptr).endByte;

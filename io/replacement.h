@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <filesystem>
 #include <span>
 #include <string>
@@ -7,7 +9,9 @@
 namespace opnum {
 
 // A file's new content, kept under another name until commit(). So a failure leaves the old file
-// whole. A pipe or a device cannot be replaced, and is written to at once.
+// whole. The new file has the old one's owner and permissions.
+//
+// What has no name of its own to replace is written to at once: a pipe, a device, or /dev/fd/N.
 class Replacement {
  public:
   using Parts = std::initializer_list<std::span<const std::byte>>;
@@ -24,11 +28,15 @@ class Replacement {
 
  private:
   int create();
-  [[noreturn]] void refuse(int error);
+  int createTemporary(const struct stat* old);
+  void overwriteTarget();
+  void removeTemporary() const;
+  void check(int error) const;  // an errno, or 0
 
   std::string path_;
   std::filesystem::path target_;
   std::filesystem::path temporary_;
+  bool canRename_ = true;  // or else the old file must stay, for its owner's sake
 };
 
 }  // namespace opnum

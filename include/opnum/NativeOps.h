@@ -34,6 +34,13 @@ OPNUM_API const char* opnumVersion(void);
 /* Why this thread's latest failing call failed. Valid until its next one. */
 OPNUM_API const char* opnumLastErrorMessage(void);
 
+/* That message without the op or file that it starts by naming, so that a binding can name its own
+ * function instead. */
+OPNUM_API const char* opnumLastErrorCause(void);
+
+/* The errno behind that failure, if its status was OPNUM_IO_ERROR, and else 0. */
+OPNUM_API int32_t opnumLastSystemError(void);
+
 /* The instruction set in use: "avx512", "avx2", "baseline" or "neon". It starts as the best that
  * the processor has, but no higher than the environment variable OPNUM_ISA. */
 OPNUM_API opnumStatus opnumGetInstructionSet(const char** name);
