@@ -14,7 +14,8 @@ opnumStatus withOp(const opnumCall* request, const Work& work) noexcept {
   return guarded([&] {
     nonNull(request, "call");
     const OpInfo& op = findOp(request->family, request->opNum);
-    withSubject([&] { return describe(op); }, [&] { work(op); });
+    withSubject([&] { return describe(op, (request->flags & OPNUM_PROMOTE) != 0); },
+                [&] { work(op); });
   });
 }
 

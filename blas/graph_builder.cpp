@@ -55,7 +55,7 @@ opnumStatus opnumBuilderCall(opnumBuilder* builder, const opnumCall* call, const
   return addValue(builder, value, [&](Encoder& encoder) {
     const OpInfo& op = findOp(nonNull(call, "call")->family, call->opNum);
     return withSubject(
-        [&] { return describe(op); },
+        [&] { return describe(op, (call->flags & OPNUM_PROMOTE) != 0); },
         [&] {
           checkOperandCount(op, call->operandCount);
           const std::span values = listOf(operands, call->operandCount, "operands");

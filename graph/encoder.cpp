@@ -95,6 +95,8 @@ int32_t Encoder::call(const Call& call, std::span<const int32_t> values,
   }
   static_cast<void>(resultLayout(call));
   const CallTypes types = dtype ? resolveTypes(call, *dtype) : resolveTypes(call);
+  if (const std::optional<size_t> signedInput = signedInputOfMixedComparison(call, types))
+    return cast(compareAcrossSigns(call, values, *signedInput), dtype.value_or(types.result));
   // In ND4J a sum does not widen, and the dtype of an integer's root or mean is a global setting.
   const bool widens = op.types.widensIntegers || (kindOf(types.operand) < Kind::kFloat &&
                                                   kindOf(types.result) == Kind::kFloat);
@@ -121,6 +123,24 @@ int32_t Encoder::call(const Call& call, std::span<const int32_t> values,
                                 : (op.operandCount == 2 ? binary(request) : ternary(request));
   }();
   return cast(result, dtype.value_or(types.result));
+}
+
+int32_t Encoder::compareAcrossSigns(const Call& call, std::span<const int32_t> values,
+                                    size_t signedInput) {
+  if (!call.dims.empty()) fail(OPNUM_UNSUPPORTED, "a graph has no node for this form of the op");
+  const auto operand = [&](size_t i, DType dtype) {
+    return values[i] >= 0 ? cast(values[i], dtype) : constant(call.inputs[i], dtype);
+  };
+  const auto apply = [&](std::string_view op, int32_t x, int32_t y) {
+    return binary({findOpByName(op), {x, y}, {}, {}});
+  };
+  const int32_t s = operand(signedInput, DType::INT64);
+  const int32_t zero = constant(scalarView(Value().data(), DType::BOOL), DType::INT64);
+  const int32_t isNegative = cast(apply("less", s, zero), DType::UINT64);
+  std::array<int32_t, 2> exact{};
+  exact[1 - signedInput] = apply("maximum", operand(1 - signedInput, DType::UINT64), isNegative);
+  exact[signedInput] = cast(apply("maximum", s, zero), DType::UINT64);
+  return apply(call.op.name, exact[0], exact[1]);
 }
 
 int32_t Encoder::legacy(const Request& request, bool suitsNd4j) {
@@ -291,14 +311,15 @@ std::optional<int32_t> Encoder::namedAsLegacy(std::string_view name, const Value
                    {},
                    {}});
   }
-  const bool isCorrected = arguments.boolOr(1, arguments.floatOr(1, 0) != 0);
+  const bool isCorrected = arguments.flag(1);
   return reduction({op, inputs, std::vector<double>(op.parameters.count, isCorrected ? 1 : 0),
                     arguments.integers.empty() ? std::vector<int32_t>{OPNUM_ALL_AXES}
                                                : axesFrom(arguments.integers),
-                    arguments.boolOr(0, arguments.floatOr(0, 0) != 0)});
+                    arguments.flag(0)});
 }
 
 int32_t Encoder::named(const NamedOp& op, std::vector<int32_t> inputs, Arguments arguments) {
+  withSubject([&] { return op.name(); }, [&] { op.checkArgumentCounts(arguments); });
   if (const std::optional<int32_t> result = namedAsLegacy(op.name(), inputs, arguments))
     return *result;
   for (const int64_t code : arguments.dtypes) dtypeFromCode(code, "a dtype argument");

@@ -46,6 +46,7 @@ class Encoder {
   Values withOneShape(Values values);
   int32_t unary(const Request& request);
   int32_t binary(const Request& request);
+  int32_t compareAcrossSigns(const Call& call, std::span<const int32_t> values, size_t signedInput);
   int32_t ternary(const Request& request);
   int32_t reduction(Request request);
   int32_t spread(const Request& request);

@@ -95,6 +95,7 @@ struct Graph {
   std::unordered_map<std::string, int32_t, NameHash, std::equal_to<>> variableByName;
   int32_t formatVersion = 0;
   bool declaresResultTypes = false;  // as ND4J M2.1 does: a result's dtype is its variable's
+  bool isFromNd4j = false;           // ND4J lists no outputs in its files, and opnum always does
 };
 
 // "'a', 'b'"

@@ -12,7 +12,7 @@ bool hasAxesInput(const Node& node, size_t inputCount) {
          inputCount == static_cast<size_t>(node.legacyOp->operandCount) + 1;
 }
 
-Ref lowerReduction(const Node& node, const NamedCall& call) {
+Ref lowerReduction(const Graph& graph, const Node& node, const NamedCall& call) {
   const OpInfo& op = *node.legacyOp;
   Refs operands(call.inputs.begin(), call.inputs.end());
   ProgramBuilder::Reduction how{.keepsDims = node.keepsDims, .parameters = node.arguments.floats};
@@ -23,6 +23,7 @@ Ref lowerReduction(const Node& node, const NamedCall& call) {
   }
   if (op.family == Family::SUMMARY_STATS && op.number < OPNUM_FIRST_OWN_OP)
     how.parameters = {node.isBiasCorrected ? 1.0 : 0.0};
+  how.startsFromLimit = graph.isFromNd4j;
   return call.program.reduce(op, std::move(operands), how);
 }
 
@@ -39,9 +40,9 @@ Ref lowerRandom(const Node& node, const NamedCall& call) {
                              followsInput ? operands[0].shape : node.randomShape.value_or(Shape()));
 }
 
-Ref lowerLegacy(const Node& node, const NamedCall& call) {
+Ref lowerLegacy(const Graph& graph, const Node& node, const NamedCall& call) {
   const OpInfo& op = *node.legacyOp;
-  if (isReduction(op.family)) return lowerReduction(node, call);
+  if (isReduction(op.family)) return lowerReduction(graph, node, call);
   if (op.family == Family::RANDOM) return lowerRandom(node, call);
   Refs operands(call.inputs.begin(), call.inputs.end());
   if (std::ssize(operands) < op.operandCount && node.scalar.exists())
@@ -52,6 +53,7 @@ Ref lowerLegacy(const Node& node, const NamedCall& call) {
     return call.program.alongAxis(
         op, operands[0], node.dimensions.empty() ? -1 : node.dimensions[0], node.arguments.floats);
   }
+  if (!isScalarFamily(op.family)) matchForComparison(call.program, op, operands);
   return call.program.apply(op, std::move(operands), node.arguments.floats,
                             isBroadcastFamily(op.family) ? Axes(node.dimensions) : Axes());
 }
@@ -80,8 +82,8 @@ Refs lowerNode(ProgramBuilder& program, const Graph& graph, int32_t index,
   program.setOrigin({index, describe, isNeededAtOnce});
   Refs results = withSubject(describe, [&] {
     const NamedCall call{program, inputs, node.arguments, declared(0)};
-    Refs values =
-        node.namedOp != nullptr ? lowerNamedOp(*node.namedOp, call) : Refs{lowerLegacy(node, call)};
+    Refs values = node.namedOp != nullptr ? lowerNamedOp(*node.namedOp, call)
+                                          : Refs{lowerLegacy(graph, node, call)};
     for (size_t i = 0; i < values.size(); ++i) {
       const DType dtype = declared(i).value_or(values[i].dtype);
       if (dtype != values[i].dtype &&

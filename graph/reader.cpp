@@ -8,7 +8,6 @@
 #include <cstring>
 #include <map>
 #include <memory>
-#include <system_error>
 
 #include "flat_graph_generated.h"
 #include "graph/file_codes.h"
@@ -138,6 +137,8 @@ class Reader {
     for (size_t i = 0; i < countOf(root.nodes()); ++i) addNode(*root.nodes()->Get(i));
     addControlDependencies(root);
     markOutputs(root);
+    markLoopInvariants();
+    graph_.isFromNd4j = countOf(root.outputs()) == 0;
     return {std::move(graph_), {file_, std::move(gaps_)}};
   }
 
@@ -326,6 +327,19 @@ class Reader {
     }
   }
 
+  // M2.1's importer loses TensorFlow's mark. A value that changes reaches its loop through a merge.
+  void markLoopInvariants() {
+    std::vector<bool> isMerged(graph_.variables.size());
+    for (const Node& node : graph_.nodes) {
+      if (node.kind != NodeKind::kMerge) continue;
+      for (const int32_t input : node.inputs) isMerged[input] = true;
+    }
+    for (Node& node : graph_.nodes) {
+      if (node.kind == NodeKind::kEnter && !node.outputs.empty() && !isMerged[node.outputs[0]])
+        node.isLoopInvariant = true;
+    }
+  }
+
   void markOutputs(const flat::Graph& root) {
     bool isListed = false;
     for (size_t i = 0; i < countOf(root.outputs()); ++i) {
@@ -396,11 +410,24 @@ void checkFileSize(size_t size) {
     refuse("it has ", size, " bytes or more, which passes the file size limit of 2 GB");
 }
 
+// An archive lists the names of its entries as plain text.
+void refuseArchive(std::string_view file) {
+  if (!file.starts_with("PK\3\4")) return;
+  const auto lists = [&](std::string_view name) {
+    return file.rfind(name) != std::string_view::npos;
+  };
+  if (lists("coefficients.bin") && lists("configuration.json")) {
+    refuse(
+        "it is a Deeplearning4j model, which holds layers and not a graph; restore it with "
+        "ModelSerializer, and run it with the opnum-nd4j jar");
+  }
+  refuse("it is a zip archive, and a graph is one plain file, as Graph.save and SameDiff write");
+}
+
 GraphFile readAligned(const Backend& backend, std::span<const std::byte> file) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(file.data());
   if (file.size() < 8) refuse("it has only ", file.size(), " bytes");
-  if (std::memcmp(bytes, "PK\3\4", 4) == 0)
-    refuse("it is a zip archive; save with SameDiff.asFlatFile");
+  refuseArchive({reinterpret_cast<const char*>(bytes), file.size()});
   const int32_t formatVersion = formatVersionOf(file);
   // A table takes at least 4 bytes, unless it is visited more than once.
   flatbuffers::Verifier verifier(bytes, file.size(), 8,
@@ -410,7 +437,8 @@ GraphFile readAligned(const Backend& backend, std::span<const std::byte> file) {
 }
 
 [[noreturn]] void failToRead(const char* path) {
-  fail(OPNUM_IO_ERROR, "cannot read '", path, "': ", std::generic_category().message(errno));
+  const int number = errno;
+  throw Error(concat("cannot read '", path, "'"), systemError(number));
 }
 
 }  // namespace

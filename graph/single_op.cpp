@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "graph/passes/passes.h"
+#include "helpers/lasting.h"
 
 namespace opnum {
 
@@ -20,11 +21,9 @@ constexpr size_t kMostKeptPlans = 256;
 constexpr int64_t kMostKeptPlanBytes = int64_t{256} << 10;
 constexpr int64_t kMostKeptWorkspaceBytes = int64_t{64} << 20;
 
-// Never destroyed: other threads may still call while the process ends.
 template <class T>
 T& lastingInstance() {
-  static T& instance = *new T;
-  return instance;
+  return lastingObject([] { return T(); });
 }
 
 int64_t bytesHeldBy(Program& program) {
@@ -59,6 +58,7 @@ SingleOp::SingleOp(const Backend& backend, const NamedOp& op, std::vector<ArrayV
   withSubject([&] { return describe(); },
               [&] {
                 op.checkInputCount(inputs_.size());
+                op.checkArgumentCounts(arguments_);
                 for (size_t slot = 0; slot < inputs_.size(); ++slot) {
                   isSetting_.push_back(op.needsValueOf(slot, outline));
                   if (isSetting_.back()) checkInput(slot);

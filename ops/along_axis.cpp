@@ -84,7 +84,7 @@ void executeAlongAxis(const Backend& backend, const Call& call, const ArrayView&
   const int axis = axisOf(call);
   ArrayView x = call.inputs[0];
   if (!std::ranges::equal(x.shape, z.shape)) {
-    fail(OPNUM_WRONG_SHAPE, "z has shape ", z.shape, ", but must have x's, ", x.shape);
+    fail(OPNUM_WRONG_SHAPE, "the output z has shape ", z.shape, ", but must have x's, ", x.shape);
   }
   checkOutputLayout(z);
   if (z.length == 0) return;

@@ -1,5 +1,6 @@
 #include "ops/call_types.h"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
@@ -81,10 +82,24 @@ std::optional<Value> overflowingLiteral(const Call& call, size_t input, DType ty
   return value.fitsInteger(type) ? std::nullopt : std::optional(value);
 }
 
+bool isNamedAmong(const OpInfo& op, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, op.name) != names.end();
+}
+
+// Bools have no -1. NumPy refuses these too.
+void refuseSignedArithmetic(const OpInfo& op) {
+  if (isNamedAmong(op, {"subtract", "reverse_subtract", "negative"})) {
+    fail(OPNUM_WRONG_DTYPE,
+         "bools cannot be subtracted or negated; cast them to an integer dtype, "
+         "or use logical_xor or logical_not");
+  }
+}
+
 DType operandType(const Call& call) {
   DType type = call.promotes ? promotedType(call) : commonType(call);
   if (!contains(call.op.types.accepted, type))
     refuseDType(call.op, call.promotes ? "the operands have" : "x has", type);
+  if (type == DType::BOOL && call.promotes) refuseSignedArithmetic(call.op);
   for (size_t i = 0; call.literals != 0 && i < call.inputs.size(); ++i) {
     if (const auto value = overflowingLiteral(call, i, type)) {
       // A comparison has an answer all the same. See literalValue.
@@ -136,7 +151,7 @@ CallTypes resolveTypes(const Call& call, DType z) {
   CallTypes types = resolveTypes(call);
   const bool isAnyFloat = resultRuleOf(call.op) == ResultRule::kAnyFloat;
   if (z != types.result && !allowsResult(call, types, z)) {
-    fail(OPNUM_WRONG_DTYPE, "z has dtype ", z, ", but the result is ",
+    fail(OPNUM_WRONG_DTYPE, "the output z has dtype ", z, ", but the result is ",
          isAnyFloat && kindOf(types.result) == Kind::kFloat ? "a float" : nameOf(types.result));
   }
   // A wider z asks for wider arithmetic.
@@ -146,6 +161,19 @@ CallTypes resolveTypes(const Call& call, DType z) {
     types.compute = call.op.types.computeType(types.operand);
   }
   return types;
+}
+
+bool isComparison(const OpInfo& op) {
+  return isNamedAmong(op, {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"});
+}
+
+std::optional<size_t> signedInputOfMixedComparison(const Call& call, const CallTypes& types) {
+  const bool isMixed = types.operand == DType::FLOAT64 && types.result == DType::BOOL &&
+                       call.inputs.size() == 2 && call.literals == 0 &&
+                       kindOf(call.inputs[0].dtype) == Kind::kInteger &&
+                       kindOf(call.inputs[1].dtype) == Kind::kInteger && isComparison(call.op);
+  if (!isMixed) return {};
+  return call.inputs[0].dtype == DType::UINT64 ? 1 : 0;
 }
 
 void refuseDType(const OpInfo& op, std::string_view subject, DType dtype) {
@@ -158,7 +186,7 @@ void refuseDType(const OpInfo& op, std::string_view subject, DType dtype) {
 
 void checkIndexType(DType z, int64_t length) {
   if (z == DType::INT32 && length - 1 > INT32_MAX) {
-    fail(OPNUM_WRONG_DTYPE, "z is int32, which cannot index ", length, " elements");
+    fail(OPNUM_WRONG_DTYPE, "the output z is int32, which cannot index ", length, " elements");
   }
 }
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "helpers/error.h"
+#include "helpers/lasting.h"
 
 namespace opnum {
 namespace {
@@ -101,13 +102,12 @@ const OpInfo& findOp(std::string_view familyName, int64_t number) {
 }
 
 const OpInfo& findOpByName(std::string_view name) {
-  // The first row with each name.
-  static const auto kByName = [] {
+  const auto& firstRows = lastingObject([] {
     std::unordered_map<std::string_view, const OpInfo*> byName;
     for (const OpInfo& op : kOps) byName.emplace(op.name, &op);
     return byName;
-  }();
-  if (const auto found = kByName.find(name); found != kByName.end()) return *found->second;
+  });
+  if (const auto found = firstRows.find(name); found != firstRows.end()) return *found->second;
   const size_t dot = name.find_first_of(".:");
   const bool hasFamily = dot != std::string_view::npos;
   const Family family = hasFamily ? familyNamed(name.substr(0, dot)) : Family{};
@@ -122,7 +122,8 @@ const OpInfo& findOpByName(std::string_view name) {
   fail(OPNUM_UNKNOWN_OP, "unknown op '", name, "'");
 }
 
-std::string describe(const OpInfo& op) {
+std::string describe(const OpInfo& op, bool promotes) {
+  if (promotes || op.number >= OPNUM_FIRST_OWN_OP) return op.name;
   return concat(op.familyName, " ", op.number, " (", op.name, ")");
 }
 

@@ -85,7 +85,7 @@ inline const OpInfo& assignOp() { return findOp(Family::TRANSFORM_ANY, opnumTran
 // "tanh", "scalar.add" or "transform_strict.29"
 const OpInfo& findOpByName(std::string_view name);
 
-// "transform_strict 29 (tanh)"
-std::string describe(const OpInfo& op);
+// The op as its caller knows it: "transform_strict 29 (tanh)" under ND4J's rules, and else "tanh".
+std::string describe(const OpInfo& op, bool promotes);
 
 }  // namespace opnum

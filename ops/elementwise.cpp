@@ -5,6 +5,7 @@
 
 #include "helpers/error.h"
 #include "ops/call_types.h"
+#include "ops/selection/eager.h"
 
 namespace opnum {
 namespace {
@@ -81,7 +82,7 @@ void checkShapes(std::span<const ArrayView> inputs, const ArrayView& z) {
     const auto isEmpty = [](const ArrayView& view) { return view.length == 0; };
     if (eitherIsShapeless && z.length == 0 && std::ranges::any_of(inputs, isEmpty)) continue;
     fail(OPNUM_WRONG_SHAPE, kInputNames[i], " has shape ", inputs[i].shape,
-         ", which does not broadcast to z's shape ", z.shape);
+         ", which does not broadcast to the output's shape ", z.shape);
   }
 }
 
@@ -97,9 +98,23 @@ void checkShapes(std::span<const ArrayView> inputs, const ArrayView& z) {
       {task.op, task.computeType, task.parameters, {z, inputs.views()}, task.literals});
 }
 
+[[gnu::noinline]] void compareAcrossSigns(const Backend& backend, const OpInfo& op,
+                                          std::span<const ArrayView> inputs, size_t signedInput,
+                                          const ArrayView& z) {
+  const Eager eager(backend);
+  const Tensor s(inputs[signedInput]);
+  const Tensor zero = eager.number(0);
+  std::array<Tensor, 2> exact;
+  exact[signedInput] = eager.cast(eager.apply("maximum", {s, zero}), DType::UINT64);
+  exact[1 - signedInput] =
+      eager.apply("maximum", {Tensor(inputs[1 - signedInput]), eager.apply("less", {s, zero})});
+  eager.applyInto(op.name, exact[0], exact[1], z);
+}
+
 void checkOutputLayout(const IterationPlan& plan, const ArrayView& z) {
   if (plan.leaderOverlapsItself()) {
-    fail(OPNUM_INVALID_ARGUMENT, "z overlaps itself: shape ", z.shape, ", strides ", z.strides);
+    fail(OPNUM_INVALID_ARGUMENT, "the output z overlaps itself: shape ", z.shape, ", strides ",
+         z.strides);
   }
 }
 
@@ -134,6 +149,10 @@ void executeElementwise(const Backend& backend, const Call& call, const ArrayVie
 
   const IterationPlan plan(z, inputs.views());
   checkOutputLayout(plan, z);
+  if (const std::optional<size_t> signedInput = signedInputOfMixedComparison(call, types)) {
+    compareAcrossSigns(backend, call.op, inputs.views(), *signedInput, z);
+    return;
+  }
   const ElementwiseTask task{call.op, types.compute, parameters, plan, call.literals};
   for (int i = 1; i < plan.operandCount; ++i) {
     if (plan.leaderClobbers(i, z, inputs.views()[i - 1])) {

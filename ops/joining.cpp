@@ -76,10 +76,12 @@ void concatenate(const Backend& backend, std::span<const ArrayView> inputs, int3
                  const ArrayView& z) {
   const Layout joined = concatLayout(inputs, axis);
   if (!std::ranges::equal(joined.shape(), z.shape)) {
-    fail(OPNUM_WRONG_SHAPE, "z has shape ", z.shape, ", but the result has shape ", joined.shape());
+    fail(OPNUM_WRONG_SHAPE, "the output z has shape ", z.shape, ", but the result has shape ",
+         joined.shape());
   }
   if (kindOf(z.dtype) < kindOf(joined.dtype()))
-    fail(OPNUM_WRONG_DTYPE, "z has dtype ", z.dtype, ", but the result is ", joined.dtype());
+    fail(OPNUM_WRONG_DTYPE, "the output z has dtype ", z.dtype, ", but the result is ",
+         joined.dtype());
   checkOutputLayout(z);
   const bool overlaps =
       std::ranges::any_of(inputs, [&](const ArrayView& input) { return mayOverlap(input, z); });

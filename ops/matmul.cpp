@@ -109,7 +109,7 @@ void executeMatmul(const Backend& backend, const Call& call, const ArrayView& z)
   const ArrayView& y = call.inputs[1];
   const Layout product = productLayout(x, y, compute);
   if (!std::ranges::equal(product.shape(), z.shape)) {
-    fail(OPNUM_WRONG_SHAPE, "z has shape ", z.shape, ", but the product has shape ",
+    fail(OPNUM_WRONG_SHAPE, "the output z has shape ", z.shape, ", but the product has shape ",
          product.shape());
   }
   checkOutputLayout(z);

@@ -20,6 +20,7 @@
 #include <type_traits>
 
 #include "helpers/convert.h"
+#include "ops/deviation_range.h"
 #include "ops/parameters.h"
 
 #define OPNUM_OP OPNUM_INLINE static

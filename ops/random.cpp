@@ -103,7 +103,7 @@ void checkElements(const Backend& backend, const ArrayView& array, const Range& 
 
 DType checkedComputeType(const Call& call, const ArrayView& z) {
   if (call.state == nullptr) fail(OPNUM_INVALID_ARGUMENT, "the random state is null");
-  if (!contains(call.op.types.accepted, z.dtype)) refuseDType(call.op, "z has", z.dtype);
+  if (!contains(call.op.types.accepted, z.dtype)) refuseDType(call.op, "the output z has", z.dtype);
   checkOutputLayout(z);
   return call.op.types.computeType(z.dtype);
 }
@@ -124,7 +124,8 @@ std::span<const ArrayView> givenInputs(const Call& call, const Form& form, const
   }
   for (const ArrayView& input : inputs) {
     if (input.dtype != z.dtype)
-      fail(OPNUM_WRONG_DTYPE, "an input has dtype ", input.dtype, ", but must have z's, ", z.dtype);
+      fail(OPNUM_WRONG_DTYPE, "an input has dtype ", input.dtype, ", but must have the output's, ",
+           z.dtype);
   }
   return inputs;
 }

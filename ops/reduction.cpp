@@ -28,7 +28,8 @@ Layout spreadOutput(const Call& call, const ReducedOperands& operands, const Arr
           : std::ranges::equal(squeezed(z.shape).shape(), squeezed(kept.shape()).shape());
   const auto shaped = fits ? reshapedView(z, kept.shape()) : std::nullopt;
   if (!shaped)
-    fail(OPNUM_WRONG_SHAPE, "z has shape ", z.shape, ", but the result has shape ", kept.shape());
+    fail(OPNUM_WRONG_SHAPE, "the output z has shape ", z.shape, ", but the result has shape ",
+         kept.shape());
   Layout spread(z.dtype);
   for (int axis = 0, next = 0; axis < operands.x.rank(); ++axis) {
     spread.addAxis(operands.x.shape()[axis],
@@ -55,7 +56,7 @@ double resultOfNothing(const OpInfo& op) {
   if (isAmong({"Max", "Min", "AMax", "AMin", "IndexMax", "IndexMin", "IndexAbsoluteMax",
                "IndexAbsoluteMin"})) {
     fail(OPNUM_WRONG_SHAPE,
-         "the reduced axes are empty, and there is no largest or smallest of nothing");
+         "the array is empty along the reduced axes, and this reduction has no identity");
   }
   if (isAmong({"Prod", "WideningProd", "All", "IsFinite"})) return 1;
   if (isAmong({"FirstIndex", "LastIndex"})) return -1;

@@ -58,7 +58,7 @@ TEST_F(Refusal, ShapesThatDoNotFit) {
   const TestArray pair(float32, {2});
   const int32_t axis = 1;
   expect(exp(ARRAY(other)), OPNUM_WRONG_SHAPE,
-         "[3, 2], which does not broadcast to z's shape [2, 3]");
+         "[3, 2], which does not broadcast to the output's shape [2, 3]");
   expect(opnumExecScalar(nullptr, 0, ARRAY(x), ARRAY(pair), ARRAY(z), nullptr, 0, 0),
          OPNUM_WRONG_SHAPE, "one element");
   expect(opnumExecBroadcast(nullptr, 0, ARRAY(x), ARRAY(pair), ARRAY(z), &axis, 1, nullptr, 0, 0),
@@ -78,7 +78,7 @@ TEST_F(Refusal, BadAxes) {
   };
   expect(reduce(x, {2}), OPNUM_OUT_OF_RANGE, "axis 2 is out of range for an array of rank 2");
   expect(reduce(x, {1, -1}), OPNUM_INVALID_ARGUMENT, "axis 1 is listed twice");
-  expect(reduce({float32, {2, 3, 0}}, {2}), OPNUM_WRONG_SHAPE, "no largest or smallest of nothing");
+  expect(reduce({float32, {2, 3, 0}}, {2}), OPNUM_WRONG_SHAPE, "empty along the reduced axes");
   expect(opnumExecAlongAxis(nullptr, opnumAlongAxisSoftmax, ARRAY(x), ARRAY(z), -3, nullptr, 0, 0),
          OPNUM_OUT_OF_RANGE, "axis -3");
 }

@@ -167,35 +167,60 @@ struct AddingSquares : AddingAroundPivot<AddingSquares> {
   }
 };
 
-// Count, pivot, mean less the pivot, and the sum of squared deviations. Keeping the pivot apart
-// preserves the digits of a mean that dwarfs the spread. Merging is Chan, Golub and LeVeque's.
+// Count, pivot, mean less the pivot, the sum of squared deviations, and the scale by which the
+// elements were multiplied for those three. Keeping the pivot apart preserves the digits of a mean
+// that dwarfs the spread. Merging is Chan, Golub and LeVeque's.
 struct Moments : MonoidDefaults<Moments> {
   static constexpr int kCost = 50;
 
-  struct Pivot : Adding {
-    OPNUM_OP auto lift(const auto& place, auto x) { return tally(x * (1.0 / place.rows)); }
+  // The sum and the largest magnitude, which sealing turns into the pivot and the scale.
+  struct Pivot : MonoidDefaults<Pivot> {
+    OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(x, abs(x)); }
+    OPNUM_OP auto combine(auto a, auto b) { return tally(a[0] + b[0], max(b[1], a[1])); }
+
+    template <class V>
+    OPNUM_OP auto seal(Tally<V, 2> block, const auto& place) {
+      constexpr DeviationRange kRange = kDeviationRange<typename V::Element>;
+      V scale = select(block[1] > kRange.largest, 1 / kRange.factor,
+                       select(block[1] < kRange.smallest, kRange.factor, V(1)));
+      // Where the sum overflows, the largest element is near enough to the mean.
+      V mean = block[0] * (1.0 / place.rows);
+      return tally(max(-block[1], min(block[1], mean)) * scale, scale);
+    }
   };
 
   template <class V>
   OPNUM_OP auto lift(const auto& place, V x) {
-    V deviation = x - place.pivot[0];
-    return tally(V(place.rows), place.pivot[0], deviation, deviation * deviation);
+    V deviation = fma(x, place.pivot[1], -place.pivot[0]);
+    return tally(V(place.rows), place.pivot[0], deviation, deviation * deviation, place.pivot[1]);
   }
 
-  OPNUM_OP auto combine(auto a, auto b) { return tally(a[0], a[1], a[2] + b[2], a[3] + b[3]); }
+  OPNUM_OP auto combine(auto a, auto b) {
+    return tally(a[0], a[1], a[2] + b[2], a[3] + b[3], a[4]);
+  }
 
   template <class V>
-  OPNUM_OP auto seal(Tally<V, 4> block, const auto& place) {
+  OPNUM_OP auto seal(Tally<V, 5> block, const auto& place) {
     V offset = block[2] * (1.0 / place.rows);
-    V squares = select(isInf(block[3]), block[3], max(V(0), fma(-offset, block[2], block[3])));
-    return tally(block[0], block[1], offset, squares);
+    V squares = max(V(0), fma(-offset, block[2], block[3]));
+    return tally(block[0], block[1], offset, squares, block[4]);
+  }
+
+  OPNUM_OP auto rescaled(auto part, auto scale) {
+    auto ratio = scale / part[4];
+    return tally(part[0], part[1] * ratio, part[2] * ratio, part[3] * ratio * ratio, scale);
   }
 
   OPNUM_OP auto merge(auto a, auto b, const auto& /*parameters*/) {
+    if (any(a[4] != b[4])) {
+      auto scale = min(a[4], b[4]);
+      a = rescaled(a, scale);
+      b = rescaled(b, scale);
+    }
     auto count = a[0] + b[0];
     auto gap = (b[1] - a[1]) + (b[2] - a[2]);
     auto shift = gap * (b[0] / count);
-    return tally(count, a[1], a[2] + shift, fma(gap * a[0], shift, a[3] + b[3]));
+    return tally(count, a[1], a[2] + shift, fma(gap * a[0], shift, a[3] + b[3]), a[4]);
   }
 };
 

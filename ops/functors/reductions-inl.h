@@ -263,29 +263,40 @@ struct MatchIndex : Locating<true, kPrefersFirst> {
 using FirstIndex = MatchIndex<true>;
 using LastIndex = MatchIndex<false>;
 
-struct Variance : Moments {
-  OPNUM_OP auto finish(auto total, auto count, const auto& p) {
+// Both give the variance of the scaled elements.
+struct CorrectedVariance : Moments {
+  OPNUM_OP auto scaled(auto total, auto count, const auto& p) {
     auto freedom = count - p.values[0];
     return select(freedom > 0, total[3] / freedom, kNan);
   }
 };
 
 // ND4J's variance of one element is 0.
-struct SummaryStatsVariance : Moments {
+struct Nd4jVariance : Moments {
   template <class V>
-  OPNUM_OP auto finish(auto total, V count, const auto& p) {
-    return select(count == 1, 0, total[3] / (count - oneIf<V>(p.values[0] != 0)));
+  OPNUM_OP auto scaled(auto total, V count, const auto& p) {
+    return total[3] / max(V(1), count - oneIf<V>(p.values[0] != 0));
   }
 };
 
-template <class Squared>
-struct RootOf : Squared {
+template <class Spread>
+struct Unscaled : Spread {
   OPNUM_OP auto finish(auto total, auto count, const auto& p) {
-    return sqrt(Squared::finish(total, count, p));
+    auto unit = 1 / total[4];
+    return Spread::scaled(total, count, p) * unit * unit;
   }
 };
 
-using StandardDeviation = RootOf<Variance>;
-using SummaryStatsStandardDeviation = RootOf<SummaryStatsVariance>;
+template <class Spread>
+struct RootOf : Spread {
+  OPNUM_OP auto finish(auto total, auto count, const auto& p) {
+    return sqrt(Spread::scaled(total, count, p)) / total[4];
+  }
+};
+
+using Variance = Unscaled<CorrectedVariance>;
+using StandardDeviation = RootOf<CorrectedVariance>;
+using SummaryStatsVariance = Unscaled<Nd4jVariance>;
+using SummaryStatsStandardDeviation = RootOf<Nd4jVariance>;
 
 }  // namespace simdOps::reduce

@@ -8,7 +8,17 @@ namespace opnum {
 namespace {
 
 Ref elementwise(const NamedCall& call) {
-  return call.program.apply(call.detail, Refs(call.inputs.begin(), call.inputs.end()));
+  const OpInfo& op = findOpByName(call.detail);
+  Refs operands(call.inputs.begin(), call.inputs.end());
+  matchForComparison(call.program, op, operands);
+  return call.program.apply(op, std::move(operands));
+}
+
+// On anything but bools, ND4J's are bitwise.
+Ref logical(const NamedCall& call) {
+  const bool isOfBools = call.inputs[0].dtype == DType::BOOL;
+  return call.program.apply(concat(isOfBools ? "logical_" : "truncated_", call.detail),
+                            {call.inputs[0], call.inputs[1]});
 }
 
 Refs identity(const NamedCall& call) { return {call.inputs.begin(), call.inputs.end()}; }
@@ -30,20 +40,24 @@ Ref sumOfAll(const NamedCall& call) {
 
 Ref assignment(const NamedCall& call) {
   const Ref& x = call.inputs[0];
-  return call.program.cast(call.inputs[1], x.dtype).broadcastTo(x.shape);
+  const Layout whole = broadcastTogether(std::array{x.view(), call.inputs[1].view()}, x.dtype);
+  return call.program.cast(call.inputs[1], x.dtype).broadcastTo(whole.shape());
 }
 
 Ref cast(const NamedCall& call) {
-  return call.program.cast(call.inputs[0],
-                           dtypeFromCode(call.arguments.integerAt(0, "dtype"), "the target dtype"));
+  const Arguments& arguments = call.arguments;
+  const int64_t code =
+      arguments.dtypes.empty() ? arguments.integerAt(0, "dtype") : arguments.dtypes[0];
+  return call.program.cast(call.inputs[0], dtypeFromCode(code, "the target dtype"));
 }
 
 Ref clip(const NamedCall& call) {
   const Ref& x = call.inputs[0];
   const bool hasInputs = call.arguments.floats.empty() && call.has(2);
   const auto bound = [&](size_t i, std::string_view name) {
-    return hasInputs ? call.scalar(i + 1)
-                     : call.program.constant(call.arguments.floatAt(i, name), x.dtype);
+    if (!hasInputs) return call.program.constant(call.arguments.floatAt(i, name), x.dtype);
+    const Ref& given = call.inputs[i + 1];
+    return given.length() == 1 ? given.squeezed() : given.broadcastTo(x.shape);
   };
   return call.program.apply("clip", {x, bound(0, "min"), bound(1, "max")});
 }
@@ -54,12 +68,19 @@ Ref activation(const NamedCall& call) {
 }
 
 // The slopes have x's shape, without the batch axis and with size 1 where they are shared.
+// ND4J counts a shared axis of 0 or less back from the last, so 0 is the last and -1 the one
+// before.
 Ref parametricRelu(const NamedCall& call) {
   ProgramBuilder& program = call.program;
   const Ref& x = call.inputs[0];
   Shape shape = x.shape;
   shape[resolveAxis(0, x.rank())] = 1;
-  for (const int64_t axis : call.arguments.integers) shape[resolveAxis(axis, x.rank())] = 1;
+  for (const int64_t given : call.arguments.integers) {
+    const int64_t axis = given > 0 ? given : given + (x.rank() - 1);
+    if (axis < 1 || axis >= x.rank())
+      fail(OPNUM_OUT_OF_RANGE, "shared axis ", given, " is out of range for shape ", x.shape);
+    shape[axis] = 1;
+  }
   const Ref slopes = program.reshape(call.inputs[1], shape);
   return program.apply("where",
                        {program.apply("less", x, 0), program.apply("multiply", {x, slopes}), x});
@@ -134,7 +155,8 @@ Ref dense(const NamedCall& call) {
       call.arguments.integers.size() > 1
           ? transposedProduct(call)
           : call.program.matmul(call.inputs[0],
-                                transposedIf(call.arguments.isSet(0), call.inputs[1]));
+                                transposedIf(call.arguments.choice(0, "the transposition", 1) == 1,
+                                             call.inputs[1]));
   return addBias(call.program, product, call.inputs[2], -1);
 }
 
@@ -142,13 +164,18 @@ constexpr NamedOp mapped(std::string_view names, std::string_view op, int inputs
   return {.names = names,
           .leastInputs = inputs,
           .mostInputs = inputs,
+          .arguments = "",
           .lower = single<elementwise>,
           .detail = op};
 }
 
 constexpr NamedOp rectifier(std::string_view names, std::string_view op) {
-  return {
-      .names = names, .leastInputs = 1, .mostInputs = 1, .lower = single<activation>, .detail = op};
+  return {.names = names,
+          .leastInputs = 1,
+          .mostInputs = 1,
+          .arguments = "T",
+          .lower = single<activation>,
+          .detail = op};
 }
 
 constexpr auto kArithmeticOps = std::to_array<NamedOp>({
@@ -174,33 +201,34 @@ constexpr auto kArithmeticOps = std::to_array<NamedOp>({
     mapped("less_equal", "less_equal"),
     mapped("greater", "greater"),
     mapped("greater_equal", "greater_equal"),
-    mapped("boolean_and", "logical_and"),
-    mapped("boolean_or", "logical_or"),
-    mapped("boolean_xor", "logical_xor"),
+    {"boolean_and", 2, 2, "", single<logical>, nullptr, 0, "and"},
+    {"boolean_or", 2, 2, "", single<logical>, nullptr, 0, "or"},
+    {"boolean_xor", 2, 2, "", single<logical>, nullptr, 0, "xor"},
     mapped("boolean_not", "logical_not", 1),
     mapped("betainc", "betainc", 3),
     rectifier("relu", "relu"),
     rectifier("relu6", "relu6"),
     rectifier("lrelu", "leaky_relu"),
     rectifier("elu", "elu"),
-    {"prelu", 2, 2, single<parametricRelu>},
-    {"mergeadd mergesum", 1, kAnyCount, single<sumOfAll>},
-    {"assign", 2, 2, single<assignment>},
-    {"identity", 1, 1, identity},
-    {"stop_gradient", 1, 1, identity},
-    {"identity_n", 1, kAnyCount, identity},
-    {"noop", 0, kAnyCount, single<noOp>},
-    {"Assert", 1, kAnyCount, single<assertion>, nullptr, NamedOp::kReadsOnlyFirst},
-    {"clipbyvalue ClipByValue", 1, 3, single<clip>},
-    {"cast", 1, 1, single<cast>},
+    {"prelu", 2, 2, "I*", single<parametricRelu>},
+    {"mergeadd mergesum", 1, kAnyCount, "", single<sumOfAll>},
+    {"assign", 2, 2, "", single<assignment>},
+    {"identity", 1, 1, "", identity},
+    {"stop_gradient", 1, 1, "", identity},
+    {"identity_n", 1, kAnyCount, "", identity},
+    {"noop", 0, kAnyCount, "", single<noOp>},
+    {"Assert", 1, kAnyCount, "", single<assertion>, nullptr, NamedOp::kReadsOnlyFirst},
+    {"clipbyvalue ClipByValue", 1, 3, "T2", single<clip>},
+    {"cast", 1, 1, "ID", single<cast>},
     {.names = "matmul mmul",
      .leastInputs = 2,
      .mostInputs = 2,
+     .arguments = "I3T2",
      .lower = single<matmul>,
      .readsOutput = [](const Arguments& arguments) { return arguments.floatOr(1, 0) != 0; }},
-    {"tensormmul tensordot", 2, 2, single<tensorDot>},
-    {"xw_plus_b", 3, 3, single<dense>},
-    {"biasadd", 2, 2, single<biasAdd>},
+    {"tensormmul tensordot", 2, 2, "I*", single<tensorDot>},
+    {"xw_plus_b", 3, 3, "I3", single<dense>},
+    {"biasadd", 2, 2, "B", single<biasAdd>},
 });
 
 }  // namespace

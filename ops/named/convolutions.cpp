@@ -20,7 +20,7 @@ struct Slide {
   int64_t kernel;
   int64_t stride;
   int64_t dilation;
-  int64_t before;
+  int64_t before;  // negative if it skips elements
   int64_t after;
 
   [[nodiscard]] int64_t reach() const { return plus(times(kernel - 1, dilation), 1); }
@@ -30,13 +30,13 @@ using Slides = std::vector<Slide>;
 
 // The I arguments: kernel sizes, strides, paddings and dilations, then the padding mode.
 struct Sliding {
-  Sliding(const NamedCall& call, int axes, size_t layoutIndex)
+  Sliding(const NamedCall& call, int axes, size_t layoutIndex, bool mayBeCausal)
       : arguments(call.arguments),
         rank(axes),
-        padding(static_cast<Padding>(axes == 1
-                                         ? arguments.choice(4, "the padding mode", 2)
-                                         : arguments.integerAt(4 * axes, "same padding") != 0)),
+        padding(static_cast<Padding>(arguments.choice(4 * axes, "the padding mode", 2))),
         isChannelsLast(arguments.isSet(layoutIndex)) {
+    // As in ND4J, whose other ops ask only whether the mode is 0.
+    if (padding == Padding::kCausal && !mayBeCausal) padding = Padding::kSame;
     requireRank(call.inputs[0], rank + 2, "x");
     x = isChannelsLast ? call.inputs[0] : call.inputs[0].movedAxis(1, -1);
   }
@@ -70,9 +70,10 @@ struct Sliding {
     if (padding == Padding::kCausal) slide.before = slide.reach() - 1;
     if (padding != Padding::kSame) return;
     const int64_t lastStart = std::max<int64_t>(size - 1, 0) / slide.stride * slide.stride;
-    const int64_t total = std::max<int64_t>(plus(lastStart, slide.reach()) - size, 0);
+    // Where the windows stop short of the end, ND4J centres them, and TensorFlow does not.
+    const int64_t total = plus(lastStart, slide.reach()) - size;
     slide.before = total / 2;
-    slide.after = total - slide.before;
+    slide.after = std::max<int64_t>(total - slide.before, 0);
   }
 
   [[nodiscard]] Ref inLayout(const Ref& z) const { return isChannelsLast ? z : z.movedAxis(-1, 1); }
@@ -85,9 +86,14 @@ struct Sliding {
 };
 
 // [batch, positions..., taps..., channels]
-Ref windowsOf(ProgramBuilder& program, const Ref& x, const Slides& slides, double border) {
+Ref windowsOf(ProgramBuilder& program, Ref x, const Slides& slides, double border) {
   Shape widths = {0, 0};
-  for (const Slide& slide : slides) widths.insert(widths.end(), {slide.before, slide.after});
+  for (int axis = 1; const Slide& slide : slides) {
+    const int64_t skipped = std::max<int64_t>(-slide.before, 0);
+    x = x.sliced(axis, skipped, x.shape[axis] - skipped);
+    widths.insert(widths.end(), {slide.before + skipped, slide.after});
+    ++axis;
+  }
   widths.insert(widths.end(), {0, 0});
   const Ref wide = padded(program, x, widths, program.constant(border, x.dtype));
   Layout windows(x.dtype);
@@ -211,7 +217,7 @@ Ref correlateTransposed(ProgramBuilder& program, const Ref& x, const Ref& weight
     if (size < 0)
       fail(OPNUM_WRONG_SHAPE, "a padding of ", slide.before, " leaves nothing of ", whole,
            " outputs");
-    if (isSame) slide.before = std::max<int64_t>(whole - size, 0) / 2;
+    if (isSame) slide.before = (whole - size) / 2;
     phases.push_back(std::min(size, slide.stride));
   }
   program.limits().checkWork(weights.length(), weights.view().endByte, false);
@@ -238,7 +244,9 @@ enum class Form : uint8_t { kPlain, kDepthwise, kTransposed };
 template <int kRank, Form kForm>
 Ref convolution(const NamedCall& call) {
   ProgramBuilder& program = call.program;
-  const Sliding sliding(call, kRank, (4 * kRank) + 1);
+  const Sliding sliding(call, kRank, (4 * kRank) + 1, kForm != Form::kTransposed);
+  if (kRank == 3 && sliding.padding == Padding::kCausal)
+    fail(OPNUM_INVALID_ARGUMENT, "causal padding is for one or two axes, not three");
   const Ref x = asComputeFloat(program, sliding.x);
   Ref weights = weightsOf(call, sliding, x.dtype);
   if (kForm == Form::kTransposed) weights = weights.swappedLastAxes();
@@ -267,14 +275,14 @@ Ref foldWindows(ProgramBuilder& program, const Ref& x, const Slides& slides, boo
 
 template <int kRank>
 Ref maxPool(const NamedCall& call) {
-  const Sliding sliding(call, kRank, (4 * kRank) + 2);
+  const Sliding sliding(call, kRank, (4 * kRank) + 2, false);
   return sliding.inLayout(foldWindows(call.program, sliding.x, sliding.slides(), true));
 }
 
 template <int kRank>
 Ref averagePool(const NamedCall& call) {
   ProgramBuilder& program = call.program;
-  const Sliding sliding(call, kRank, (4 * kRank) + 2);
+  const Sliding sliding(call, kRank, (4 * kRank) + 2, false);
   const Slides slides = sliding.slides();
   const Ref x = asComputeFloat(program, sliding.x);
   int64_t taps = 1;
@@ -285,23 +293,25 @@ Ref averagePool(const NamedCall& call) {
   }
   Shape image = x.shape;
   image.front() = image.back() = 1;
-  const Ref counts = isPadded && !call.arguments.isSet((4 * kRank) + 1)
+  enum Divisor : uint8_t { kWithoutPadding, kWithPadding, kNone };
+  const int64_t divisor = call.arguments.choice((4 * kRank) + 1, "the divisor mode", kNone);
+  const Ref counts = isPadded && divisor == kWithoutPadding
                          ? foldWindows(program, program.full(1, x.dtype, image), slides, false)
-                         : program.constant(Value(taps), x.dtype);
+                         : program.constant(Value(divisor == kNone ? 1 : taps), x.dtype);
   const Ref means = program.apply("divide", {foldWindows(program, x, slides, false), counts});
   return sliding.inLayout(program.cast(means, sliding.x.dtype));
 }
 
 constexpr auto kConvolutionOps = std::to_array<NamedOp>({
-    {"conv1d", 2, 3, single<convolution<1, Form::kPlain>>},
-    {"conv2d", 2, 3, single<convolution<2, Form::kPlain>>},
-    {"conv3dnew", 2, 3, single<convolution<3, Form::kPlain>>},
-    {"depthwise_conv2d", 2, 3, single<convolution<2, Form::kDepthwise>>},
-    {"deconv2d", 2, 3, single<convolution<2, Form::kTransposed>>},
-    {"maxpool2d", 1, 1, single<maxPool<2>>},
-    {"maxpool3dnew", 1, 1, single<maxPool<3>>},
-    {"avgpool2d", 1, 1, single<averagePool<2>>},
-    {"avgpool3dnew", 1, 1, single<averagePool<3>>},
+    {"conv1d", 2, 3, "I7", single<convolution<1, Form::kPlain>>},
+    {"conv2d", 2, 3, "I11", single<convolution<2, Form::kPlain>>},
+    {"conv3dnew", 2, 3, "I15", single<convolution<3, Form::kPlain>>},
+    {"depthwise_conv2d", 2, 3, "I11", single<convolution<2, Form::kDepthwise>>},
+    {"deconv2d", 2, 3, "I11", single<convolution<2, Form::kTransposed>>},
+    {"maxpool2d", 1, 1, "I11", single<maxPool<2>>},
+    {"maxpool3dnew", 1, 1, "I15", single<maxPool<3>>},
+    {"avgpool2d", 1, 1, "I11", single<averagePool<2>>},
+    {"avgpool3dnew", 1, 1, "I15", single<averagePool<3>>},
 });
 
 }  // namespace

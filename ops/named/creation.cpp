@@ -10,7 +10,8 @@ namespace opnum {
 namespace {
 
 DType dtypeArgument(const NamedCall& call, size_t i, DType fallback) {
-  return dtypeFromCode(call.arguments.integerOr(i, codeOf(fallback)), "the dtype argument");
+  const DType dtype = call.arguments.dtypeOr(0, fallback);
+  return dtypeFromCode(call.arguments.integerOr(i, codeOf(dtype)), "the dtype argument");
 }
 
 Ref shapeOf(const NamedCall& call) {
@@ -20,7 +21,8 @@ Ref shapeOf(const NamedCall& call) {
 }
 
 Ref lengthOf(const NamedCall& call) {
-  return call.program.constant(Value(call.inputs[0].length()), DType::INT64);
+  return call.program.constant(Value(call.inputs[0].length()),
+                               call.arguments.dtypeOr(0, DType::INT64));
 }
 
 Ref rankOf(const NamedCall& call) {
@@ -110,7 +112,13 @@ Ref range(ProgramBuilder& program, const std::vector<T>& given, DType dtype) {
   if constexpr (std::is_integral_v<T>) {
     count += count * step != distance && (distance < 0) == (step < 0) ? 1 : 0;
   } else {
-    count = std::ceil(count);
+    // ND4J's rule: the whole steps, and one more element if that still comes before the limit.
+    // That is judged as the result holds them, so that its last element is not the limit itself.
+    count = std::floor(count);
+    const DType precision = count > 0 && kindOf(dtype) == Kind::kFloat ? dtype : DType::FLOAT64;
+    const auto rounded = [&](double value) { return Value(value).castTo(precision).as<double>(); };
+    const double gap = rounded(limit) - rounded(count > 0 ? start + (count * step) : start);
+    count += (step > 0 ? gap > 0 : gap < 0) ? 1 : 0;
   }
   if (!(count < Wide{INT64_MAX / 2 + 1}))
     fail(OPNUM_INVALID_ARGUMENT, "from ", start, " to ", limit, " by ", step,
@@ -158,18 +166,18 @@ Ref linSpace(const NamedCall& call) {
 constexpr int kMeasures = NamedOp::kReadsOnlyShapes | NamedOp::kHasOpenType;
 
 constexpr auto kCreationOps = std::to_array<NamedOp>({
-    {"shape_of shape", 1, 1, single<shapeOf>, nullptr, kMeasures},
-    {"size", 1, 1, single<lengthOf>, nullptr, kMeasures},
-    {"rank", 1, 1, single<rankOf>, nullptr, kMeasures},
-    {"size_at", 1, 1, single<sizeAt>, nullptr, kMeasures},
-    {"zeros_as zeroslike", 1, 1, single<fullLike<0>>, nullptr, NamedOp::kReadsOnlyShapes},
-    {"ones_as", 1, 1, single<fullLike<1>>, nullptr, NamedOp::kReadsOnlyShapes},
-    {"fill", 1, 2, single<fill>, settingsFrom<0, 0>},
-    {"create", 1, 1, single<create>, settingsFrom<0>},
-    {"min_max_datatype", 0, 0, single<extremeOfType>},
-    {"randomuniform", 1, 3, single<randomUniform>, settingsFrom<0>, NamedOp::kIsRandom},
-    {"range", 0, 3, single<rangeOf>, settingsFrom<0>, NamedOp::kHasOpenType},
-    {"lin_space", 0, 3, single<linSpace>, settingsFrom<0>},
+    {"shape_of shape", 1, 1, "ID", single<shapeOf>, nullptr, kMeasures},
+    {"size", 1, 1, "D", single<lengthOf>, nullptr, kMeasures},
+    {"rank", 1, 1, "", single<rankOf>, nullptr, kMeasures},
+    {"size_at", 1, 1, "I", single<sizeAt>, nullptr, kMeasures},
+    {"zeros_as zeroslike", 1, 1, "D", single<fullLike<0>>, nullptr, NamedOp::kReadsOnlyShapes},
+    {"ones_as", 1, 1, "D", single<fullLike<1>>, nullptr, NamedOp::kReadsOnlyShapes},
+    {"fill", 1, 2, "ITD", single<fill>, settingsFrom<0, 0>},
+    {"create", 1, 1, "I2B", single<create>, settingsFrom<0>},
+    {"min_max_datatype", 0, 0, "I2", single<extremeOfType>},
+    {"randomuniform", 1, 3, "I2T2D", single<randomUniform>, settingsFrom<0>, NamedOp::kIsRandom},
+    {"range", 0, 3, "I3T3D", single<rangeOf>, settingsFrom<0>, NamedOp::kHasOpenType},
+    {"lin_space", 0, 3, "IT2D", single<linSpace>, settingsFrom<0>},
 });
 
 }  // namespace

@@ -26,7 +26,7 @@ Ref passedAbove(const NamedCall& call, double threshold) {
 Ref reluGradient(const NamedCall& call) { return passedAbove(call, 0); }
 
 Ref thresholdGradient(const NamedCall& call) {
-  return passedAbove(call, call.arguments.floatOr(0, 1));
+  return passedAbove(call, call.arguments.floatOr(0, 0));
 }
 
 Ref chainRule(const NamedCall& call) {
@@ -124,18 +124,18 @@ Refs matmulGradients(const NamedCall& call) {
 }
 
 constexpr auto kGradientOps = std::to_array<NamedOp>({
-    {"relu_bp", 2, 2, single<reluGradient>},
-    {"thresholdedrelu_bp", 2, 2, single<thresholdGradient>},
-    {"tanh_bp", 2, 2, single<chainRule>, nullptr, 0, "tanh_derivative"},
-    {"sigmoid_bp", 2, 2, single<chainRule>, nullptr, 0, "sigmoid_derivative"},
-    {"softmax_bp", 2, 2, single<softmaxGradient>},
-    {"add_bp", 3, 3, addGradients},
-    {"subtract_bp", 3, 3, subtractGradients},
-    {"multiply_bp", 3, 3, multiplyGradients},
-    {"biasadd_bp", 3, 3, biasGradients},
-    {"reduce_sum_bp", 2, 3, single<reductionGradient>, settingsFrom<2>, 0, "sum"},
-    {"reduce_mean_bp", 2, 3, single<reductionGradient>, settingsFrom<2>, 0, "mean"},
-    {"matmul_bp", 3, 3, matmulGradients},
+    {"relu_bp", 2, 2, "", single<reluGradient>},
+    {"thresholdedrelu_bp", 2, 2, "T", single<thresholdGradient>},
+    {"tanh_bp", 2, 2, "", single<chainRule>, nullptr, 0, "tanh_derivative"},
+    {"sigmoid_bp", 2, 2, "", single<chainRule>, nullptr, 0, "sigmoid_derivative"},
+    {"softmax_bp", 2, 2, "I", single<softmaxGradient>},
+    {"add_bp", 3, 3, "", addGradients},
+    {"subtract_bp", 3, 3, "", subtractGradients},
+    {"multiply_bp", 3, 3, "", multiplyGradients},
+    {"biasadd_bp", 3, 3, "B", biasGradients},
+    {"reduce_sum_bp", 2, 3, "I*TB", single<reductionGradient>, settingsFrom<2>, 0, "sum"},
+    {"reduce_mean_bp", 2, 3, "I*TB", single<reductionGradient>, settingsFrom<2>, 0, "mean"},
+    {"matmul_bp", 3, 3, "I3T2", matmulGradients},
 });
 
 }  // namespace

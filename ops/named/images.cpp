@@ -164,11 +164,11 @@ Ref batchToSpace(const NamedCall& call) {
 }
 
 constexpr auto kImageOps = std::to_array<NamedOp>({
-    {"upsampling2d", 1, 1, single<upsample>},
-    {"resize_bilinear", 1, 2, single<resize<true>>, settingsFrom<1>},
-    {"resize_nearest_neighbor", 1, 2, single<resize<false>>, settingsFrom<1>},
-    {"space_to_batch_nd", 3, 3, single<spaceToBatch>, settingsFrom<1>},
-    {"batch_to_space_nd", 3, 3, single<batchToSpace>, settingsFrom<1>},
+    {"upsampling2d", 1, 1, "I3", single<upsample>},
+    {"resize_bilinear", 1, 2, "I2B2", single<resize<true>>, settingsFrom<1>},
+    {"resize_nearest_neighbor", 1, 2, "I2B2", single<resize<false>>, settingsFrom<1>},
+    {"space_to_batch_nd", 3, 3, "", single<spaceToBatch>, settingsFrom<1>},
+    {"batch_to_space_nd", 3, 3, "", single<batchToSpace>, settingsFrom<1>},
 });
 
 }  // namespace

@@ -7,11 +7,11 @@
 namespace opnum {
 namespace {
 
-// `count` lists of one length: from the inputs after x, or else from the I arguments from `first`
-// on.
-std::vector<Shape> listsOf(const NamedCall& call, size_t count, size_t first) {
+// `count` lists of one length: from the inputs after x, or from the I arguments from `first` on.
+std::vector<Shape> listsOf(const NamedCall& call, bool areInputs, size_t count, size_t first) {
   std::vector<Shape> lists;
-  for (size_t input = 1; call.has(input); ++input) lists.push_back(call.integers(input));
+  for (size_t input = 1; areInputs && call.has(input); ++input)
+    lists.push_back(call.integers(input));
   if (lists.empty()) {
     const Shape& given = call.arguments.integers;
     const Sizes rest = Sizes(given).subspan(std::min(first, given.size()));
@@ -33,7 +33,7 @@ std::vector<Shape> listsOf(const NamedCall& call, size_t count, size_t first) {
 
 Ref slice(const NamedCall& call) {
   Ref x = call.inputs[0];
-  const std::vector<Shape> lists = listsOf(call, 2, 0);
+  const std::vector<Shape> lists = listsOf(call, true, 2, 0);
   if (std::ssize(lists[0]) != x.rank())
     fail(OPNUM_INVALID_ARGUMENT, "it begins at ", lists[0], ", but needs an index for each axis");
   for (int axis = 0; axis < x.rank(); ++axis) {
@@ -47,7 +47,8 @@ Ref slice(const NamedCall& call) {
 
 Ref stridedSlice(const NamedCall& call) {
   enum Mask : uint8_t { kBegin, kEllipsis, kEnd, kNewAxis, kShrink, kMaskCount };
-  const std::vector<Shape> lists = listsOf(call, 3, kMaskCount);
+  const std::vector<Shape> lists =
+      listsOf(call, std::ssize(call.arguments.integers) <= kMaskCount, 3, kMaskCount);
   if (std::ssize(lists[0]) > 2 * kMaxRank)
     fail(OPNUM_INVALID_ARGUMENT, "it has too many indices: ", lists[0].size());
   std::vector<opnumIndex> indexes;
@@ -108,11 +109,13 @@ Ref oneHot(const NamedCall& call) {
   ProgramBuilder& program = call.program;
   const Arguments& arguments = call.arguments;
   const DType dtype = arguments.dtypeOr(0, call.declared.value_or(DType::FLOAT32));
-  const int64_t depth = call.has(1) ? call.integer(1) : arguments.integerAt(1, "depth");
+  const bool hasDepthInput = call.has(1) && arguments.integers.size() < 2;
+  const int64_t depth = hasDepthInput ? call.integer(1) : arguments.integerAt(1, "depth");
   const std::array axis = {arguments.integerOr(0, -1)};
   const auto setting = [&](size_t i, double fallback) {
-    return call.has(i + 2) ? program.cast(call.scalar(i + 2), dtype)
-                           : program.constant(arguments.floatOr(i, fallback), dtype);
+    return call.has(i + 2)
+               ? program.cast(call.scalar(i + 2), dtype)
+               : program.constant(call.has(2) ? fallback : arguments.floatOr(i, fallback), dtype);
   };
   const Ref indexes = program.cast(call.inputs[0], DType::INT64).withAxis(axis[0]);
   Shape shape = indexes.shape;
@@ -157,23 +160,29 @@ Refs where(const NamedCall& call) {
   }
   Ref condition = call.inputs[0];
   const Ref& x = call.inputs[1];
+  // ND4J needs x and y of one shape. Where they differ, all three can only be meant to broadcast.
   const bool picksRows =
-      !isNumPys && condition.rank() == 1 && x.rank() > 1 && condition.shape[0] == x.shape[0];
-  if (picksRows) condition = spreadAlong(condition, std::array<int64_t, 1>{0}, x);
+      !isNumPys && x.rank() > 0 && condition.shape != x.shape && condition.length() == x.shape[0] &&
+      (x.shape == call.inputs[2].shape || (condition.rank() == 1 && x.rank() > 1));
+  if (picksRows) {
+    Shape column(x.rank(), 1);
+    column[0] = x.shape[0];
+    condition = call.program.reshape(condition, column);
+  }
   return {call.program.apply("where", {condition, x, call.inputs[2]})};
 }
 
 constexpr auto kIndexingOps = std::to_array<NamedOp>({
-    {"slice", 1, 3, single<slice>, settingsFrom<1>},
-    {"strided_slice stridedslice", 1, 4, single<stridedSlice>, settingsFrom<1>},
-    {"gather", 1, 3, single<gather>, settingsFrom<2>},
-    {"gather_nd", 2, 2, single<gatherSlices>},
-    {"scatter_nd_update", 3, 3, single<scatterSlices>},
-    {"compat_sparse_to_dense", 3, 4, single<sparseToDense>, settingsFrom<1, 1>},
-    {"onehot", 1, 4, single<oneHot>, settingsFrom<1, 1>},
-    {"select", 3, 3, where},
-    {"Where", 1, 3, where, isLoneCondition, NamedOp::kHasOpenType},
-    {"where_np", 1, 3, where, isLoneCondition, NamedOp::kHasOpenType, "numpy"},
+    {"slice", 1, 3, "I*", single<slice>, settingsFrom<1>},
+    {"strided_slice stridedslice", 1, 4, "I*", single<stridedSlice>, settingsFrom<1>},
+    {"gather", 1, 3, "I*B", single<gather>, settingsFrom<2>},
+    {"gather_nd", 2, 2, "B", single<gatherSlices>},
+    {"scatter_nd_update", 3, 3, "B2", single<scatterSlices>},
+    {"compat_sparse_to_dense", 3, 4, "", single<sparseToDense>, settingsFrom<1, 1>},
+    {"onehot", 1, 4, "I2T2D", single<oneHot>, settingsFrom<1, 1>},
+    {"select", 3, 3, "", where},
+    {"Where", 1, 3, "", where, isLoneCondition, NamedOp::kHasOpenType},
+    {"where_np", 1, 3, "", where, isLoneCondition, NamedOp::kHasOpenType, "numpy"},
 });
 
 }  // namespace

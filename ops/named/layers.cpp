@@ -3,20 +3,39 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/deviation_range.h"
 #include "ops/named/named_op.h"
 
 namespace opnum {
 namespace {
 
+// A power of 2 for each line, with which no sum or square of its deviations leaves the dtype's
+// range.
+Ref scalesOf(ProgramBuilder& program, const Ref& x, const ProgramBuilder::Reduction& along) {
+  const DeviationRange range =
+      x.dtype == DType::FLOAT32 ? kDeviationRange<float> : kDeviationRange<double>;
+  const Ref size = program.reduce("norm_max", x, along);
+  const auto scaleIf = [&](std::string_view comparison, double limit, double scale,
+                           const Ref& otherwise) {
+    return program.apply("where", {program.apply(comparison, size, limit),
+                                   program.constant(scale, x.dtype), otherwise});
+  };
+  return scaleIf("greater", range.largest, 1 / range.factor,
+                 scaleIf("less", range.smallest, range.factor, program.constant(1, x.dtype)));
+}
+
+// A constant line gives zeros, and one that is not finite gives NaN.
 Ref standardized(ProgramBuilder& program, const Ref& x, Sizes axes) {
   if (axes.empty()) fail(OPNUM_INVALID_ARGUMENT, "it needs at least one axis");
   const ProgramBuilder::Reduction along{axesFrom(axes), true};
-  const Ref mean = program.reduce("mean", x, along);
-  const Ref deviation = program.reduce("standard_deviation", x, along);
-  // A constant line has no deviation, even if its mean is a rounding away from its elements.
-  const Ref scores =
-      program.apply("divide_no_nan", {program.apply("subtract", {x, mean}), deviation});
-  return program.apply("replace_nans", scores, 0);
+  const auto centred = [&](const Ref& values) {
+    return program.apply("subtract", {values, program.reduce("mean", values, along)});
+  };
+  // Far from zero, a rounded mean is off by much of the spread. The second one is what it missed.
+  const Ref deviations =
+      centred(centred(program.apply("multiply", {x, scalesOf(program, x, along)})));
+  const Ref variance = program.reduce("mean", program.apply("square", {deviations}), along);
+  return program.apply("divide_no_nan", {deviations, program.apply("sqrt", {variance})});
 }
 
 Ref standardize(const NamedCall& call) {
@@ -148,12 +167,12 @@ Refs attention(const NamedCall& call) {
 }
 
 constexpr auto kLayerOps = std::to_array<NamedOp>({
-    {"standardize", 1, 2, single<standardize>, settingsFrom<1>},
-    {"layer_norm", 2, 3, single<layerNorm>},
-    {"batchnorm", 3, 5, single<batchNorm>},
-    {"fused_batch_norm", 3, 5, fusedBatchNorm},
-    {"lrn", 1, 1, single<localResponseNorm>},
-    {"dot_product_attention", 3, 4, attention},
+    {"standardize", 1, 2, "I*", single<standardize>, settingsFrom<1>},
+    {"layer_norm", 2, 3, "I*B", single<layerNorm>},
+    {"batchnorm", 3, 5, "I*T", single<batchNorm>},
+    {"fused_batch_norm", 3, 5, "I2T", fusedBatchNorm},
+    {"lrn", 1, 1, "IT3", single<localResponseNorm>},
+    {"dot_product_attention", 3, 4, "I2", attention},
 });
 
 }  // namespace

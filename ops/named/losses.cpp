@@ -5,6 +5,14 @@
 namespace opnum {
 namespace {
 
+// A factor of 0 leaves its term out, even one that is infinite. A NaN stays.
+Ref weighted(ProgramBuilder& program, const Ref& factor, const Ref& term) {
+  const Ref isLeftOut = program.apply(
+      "logical_and", {program.apply("equal", factor, 0), program.apply("isinf", {term})});
+  return program.apply("where", {isLeftOut, program.constant(0, term.dtype),
+                                 program.apply("multiply", {term, factor})});
+}
+
 // By ND4J's LossReduce.
 class Weighting {
  public:
@@ -27,8 +35,8 @@ class Weighting {
   }
 
   [[nodiscard]] Ref reduced(const Ref& losses) const {
-    const Ref weighted = program_.apply("multiply", {losses, weights});
-    return mode == kNone ? weighted : divided(program_.reduce("reduce_sum", weighted, {}));
+    const Ref terms = weighted(program_, weights, losses);
+    return mode == kNone ? terms : divided(program_.reduce("reduce_sum", terms, {}));
   }
 
   int64_t mode;
@@ -54,8 +62,7 @@ Ref logLoss(const NamedCall& call) {
   const Ref labels = labelsOf(call, p);
   const double epsilon = call.arguments.floatAt(0, "epsilon");
   const auto term = [&](const Ref& label, const Ref& chance) {
-    return program.apply("multiply",
-                         {label, program.apply("log", {program.apply("add", chance, epsilon)})});
+    return weighted(program, label, program.apply("log", {program.apply("add", chance, epsilon)}));
   };
   const Ref likelihood = program.apply(
       "add", {term(labels, p),
@@ -67,10 +74,12 @@ struct CrossEntropy {
   explicit CrossEntropy(const NamedCall& call) : smoothing(call.arguments.floatOr(0, 0)) {
     ProgramBuilder& program = call.program;
     logits = asComputeFloat(program, call.inputs[0]);
+    // ND4J spreads the smoothing over axis 1, wherever the classes are.
+    const int64_t spread = logits.size(logits.rank() > 1 ? 1 : -1);
     labels = program.apply("add", program.apply("multiply", labelsOf(call, logits), 1 - smoothing),
-                           smoothing / static_cast<double>(logits.size(-1)));
+                           smoothing / static_cast<double>(spread));
     logChances = program.alongAxis(findOpByName("log_softmax"), logits, -1);
-    const Ref terms = program.apply("multiply", {labels, logChances});
+    const Ref terms = weighted(program, labels, logChances);
     losses = program.apply("negative", {program.reduce("reduce_sum", terms, {{-1}})});
   }
 
@@ -94,8 +103,8 @@ Refs crossEntropyGradients(const NamedCall& call) {
                                  program.reduce("reduce_sum", entropy.labels, {{-1}, true})});
   const Ref ofLogits =
       program.apply("multiply", {program.apply("subtract", {expected, entropy.labels}), shares});
-  const Ref ofLabels = program.apply(
-      "multiply", {program.apply("multiply", entropy.logChances, entropy.smoothing - 1), shares});
+  const Ref ofLabels = weighted(program, program.apply("multiply", shares, entropy.smoothing - 1),
+                                entropy.logChances);
   // A weight that also counts in the divisor gains only by what its loss exceeds the mean.
   const Ref excess =
       weighting.mode == Weighting::kByWeight
@@ -109,9 +118,9 @@ Refs crossEntropyGradients(const NamedCall& call) {
 }
 
 constexpr auto kLossOps = std::to_array<NamedOp>({
-    {"log_loss", 3, 3, single<logLoss>},
-    {"softmax_cross_entropy_loss", 3, 3, single<crossEntropy>},
-    {"softmax_cross_entropy_loss_grad", 3, 3, crossEntropyGradients},
+    {"log_loss", 3, 3, "IT", single<logLoss>},
+    {"softmax_cross_entropy_loss", 3, 3, "IT", single<crossEntropy>},
+    {"softmax_cross_entropy_loss_grad", 3, 3, "IT", crossEntropyGradients},
 });
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "helpers/lasting.h"
+#include "ops/call_types.h"
 #include "ops/elementwise.h"
 
 namespace opnum {
@@ -35,8 +37,7 @@ struct Index {
 };
 
 const Index& theIndex() {
-  static const Index kIndex;
-  return kIndex;
+  return lastingObject([] { return Index(); });
 }
 
 template <class Map>
@@ -130,6 +131,18 @@ void NamedOp::checkInputCount(size_t count) const {
   }
 }
 
+void NamedOp::checkArgumentCounts(const Arguments& given) const {
+  const std::array counts = {given.floats.size(), given.integers.size(), given.bools.size(),
+                             given.dtypes.size()};
+  constexpr std::array kKinds = {"float", "integer", "bool", "dtype"};
+  for (size_t kind = 0; kind < counts.size(); ++kind) {
+    if (std::cmp_less_equal(counts[kind], arguments.most[kind])) continue;
+    const int most = arguments.most[kind];
+    fail(OPNUM_INVALID_ARGUMENT, "it takes ", most == 0 ? "no" : concat("at most ", most), " ",
+         kKinds[kind], " argument(s), but got ", counts[kind]);
+  }
+}
+
 Refs lowerNamedOp(const NamedOp& op, NamedCall call) {
   op.checkInputCount(call.inputs.size());
   call.detail = op.detail;
@@ -180,6 +193,18 @@ Ref asComputeFloat(ProgramBuilder& program, const Ref& x) {
   if (kindOf(x.dtype) != Kind::kFloat)
     fail(OPNUM_WRONG_DTYPE, "x has dtype ", x.dtype, ", but must be a float");
   return program.cast(x, rules::Float.computeType(x.dtype));
+}
+
+void matchForComparison(ProgramBuilder& program, const OpInfo& op, Refs& operands) {
+  if (!isComparison(op)) return;
+  const DType x = operands[0].dtype;
+  const DType y = operands[1].dtype;
+  const DType common = resultType(x, y);
+  const bool isNumber = operands[1].rank() == 0;
+  if (common == x || (isNumber && kindOf(x) >= std::max(kindOf(y), Kind::kFloat))) return;
+  if (!isNumber || kindOf(common) > std::max(kindOf(x), kindOf(y)))
+    fail(OPNUM_WRONG_DTYPE, "y has dtype ", y, ", but must have x's, ", x);
+  operands[0] = program.cast(operands[0], common);
 }
 
 Ref spreadAlong(const Ref& values, Sizes axes, const Ref& x) {

@@ -2,6 +2,8 @@
 // a program, and its shape rule follows from theirs.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -29,6 +31,10 @@ struct Arguments {
     return i < bools.size() ? bools[i] : fallback;
   }
   [[nodiscard]] bool isSet(size_t i) const { return integerOr(i, 0) != 0; }
+  // A reduction's flags are its B arguments, or its T arguments if it has none of those.
+  [[nodiscard]] bool flag(size_t i) const {
+    return bools.empty() ? floatOr(i, 0) != 0 : boolOr(i, false);
+  }
   [[nodiscard]] DType dtypeOr(size_t i, DType fallback) const;
 
   // These refuse if it is missing, and call it `name`.
@@ -84,6 +90,26 @@ bool settingsFrom(size_t input, const NodeOutline& /*node*/) {
 
 inline constexpr int kAnyCount = INT32_MAX;
 
+// The most arguments of each kind that an op takes. "I3TB*" is three I, one T, any number of B and
+// no D.
+struct ArgumentCounts {
+  static constexpr std::string_view kLetters = "TIBD";
+
+  constexpr ArgumentCounts(const char* text) {
+    while (*text != 0) {
+      int& count = most.at(kLetters.find(*text++));
+      for (; *text >= '0' && *text <= '9'; ++text) count = (10 * count) + (*text - '0');
+      if (*text == '*') {
+        count = kAnyCount;
+        ++text;
+      }
+      count = std::max(count, 1);
+    }
+  }
+
+  std::array<int, kLetters.size()> most{};
+};
+
 struct NamedOp {
   enum Trait : uint8_t {
     kReadsOnlyShapes = 1,
@@ -95,6 +121,7 @@ struct NamedOp {
   std::string_view names;  // the canonical one, then any aliases, with spaces between
   int leastInputs;
   int mostInputs;
+  ArgumentCounts arguments;
   Refs (*lower)(const NamedCall& call);
   SettingTest isSetting = nullptr;
   int traits = 0;
@@ -108,6 +135,8 @@ struct NamedOp {
   bool (*readsOutput)(const Arguments& arguments) = nullptr;
 
   void checkInputCount(size_t count) const;
+  // For calls only. ND4J's files repeat settings in arguments that ND4J never reads.
+  void checkArgumentCounts(const Arguments& given) const;
   [[nodiscard]] std::string_view name() const { return names.substr(0, names.find(' ')); }
   [[nodiscard]] bool isOurOwn() const { return names.starts_with("opnum_"); }
   [[nodiscard]] bool has(Trait trait) const { return (traits & trait) != 0; }
@@ -158,6 +187,9 @@ void requireShape(const Ref& x, Sizes shape, std::string_view name);
 
 // x as float32 or float64, whichever a float of its dtype computes in. Other kinds are refused.
 Ref asComputeFloat(ProgramBuilder& program, const Ref& x);
+
+// Nothing, unless the op is a comparison. That of two dtypes must not round or wrap y to x's.
+void matchForComparison(ProgramBuilder& program, const OpInfo& op, Refs& operands);
 
 inline Ref transposedIf(bool transposes, const Ref& x) {
   return transposes ? x.swappedLastAxes() : x;

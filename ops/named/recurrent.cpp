@@ -169,6 +169,9 @@ Refs lstmLayer(const NamedCall& call) {
   const Arguments& arguments = call.arguments;
   const int64_t layout = arguments.choice(0, "the layout", kOnnx);
   const int64_t direction = arguments.choice(1, "the direction", kStacked);
+  if (!(arguments.floatOr(0, 0) >= 0))
+    fail(OPNUM_INVALID_ARGUMENT, "the cell clip is ", arguments.floats[0],
+         ", but cannot be negative");
   requireRank(call.inputs[0], 3, "x");
   const int64_t timeAxis = layout == kOnnx ? 0 : layout;
   const Ref x = asComputeFloat(program, call.inputs[0]).movedAxis(timeAxis, 0);
@@ -206,7 +209,7 @@ Refs lstmLayer(const NamedCall& call) {
   return wanted;
 }
 
-constexpr auto kRecurrentOps = std::to_array<NamedOp>({{"lstmLayer", 3, 8, lstmLayer}});
+constexpr auto kRecurrentOps = std::to_array<NamedOp>({{"lstmLayer", 3, 8, "I5TB8", lstmLayer}});
 
 }  // namespace
 

@@ -9,9 +9,9 @@ namespace {
 
 ProgramBuilder::Reduction reductionOf(const NamedCall& call) {
   const Arguments& arguments = call.arguments;
-  ProgramBuilder::Reduction how{axesFrom(call.integersOrArguments(1)),
-                                arguments.boolOr(0, arguments.floatOr(0, 0) != 0)};
+  ProgramBuilder::Reduction how{axesFrom(call.integersOrArguments(1)), arguments.flag(0)};
   if (how.axes.empty()) how.axes = {OPNUM_ALL_AXES};
+  how.startsFromLimit = true;
   return how;
 }
 
@@ -21,7 +21,7 @@ Ref reduction(const NamedCall& call) {
 
 Ref spread(const NamedCall& call) {
   ProgramBuilder::Reduction how = reductionOf(call);
-  how.parameters = {call.arguments.boolOr(1, call.arguments.floatOr(1, 0) != 0) ? 1.0 : 0.0};
+  how.parameters = {call.arguments.flag(1) ? 1.0 : 0.0};
   return call.program.reduce(call.detail, call.inputs[0], how);
 }
 
@@ -45,8 +45,9 @@ Ref runningTotal(const NamedCall& call) {
   ProgramBuilder& program = call.program;
   const Ref& x = call.inputs[0];
   const Shape& given = call.arguments.integers;
-  const std::array<double, 2> flags = {call.arguments.isSet(0) ? 1.0 : 0.0,
-                                       call.arguments.isSet(1) ? 1.0 : 0.0};
+  const std::array<double, 2> flags = {
+      static_cast<double>(call.arguments.choice(0, "exclusive", 1)),
+      static_cast<double>(call.arguments.choice(1, "reverse", 1))};
   const std::vector<int32_t> axes = axesFrom(
       call.has(1) ? call.integers(1) : Sizes(given).subspan(std::min<size_t>(given.size(), 2)));
   const OpInfo& op = findOpByName(call.detail);
@@ -87,8 +88,9 @@ Refs topK(const NamedCall& call) {
 }
 
 constexpr NamedOp folded(std::string_view name, std::string_view op,
+                         ArgumentCounts arguments = "I*TB",
                          Refs (*lower)(const NamedCall&) = single<reduction>, int traits = 0) {
-  return {name, 1, 2, lower, settingsFrom<1>, traits, op};
+  return {name, 1, 2, arguments, lower, settingsFrom<1>, traits, op};
 }
 
 constexpr auto kReductionOps = std::to_array<NamedOp>({
@@ -100,16 +102,16 @@ constexpr auto kReductionOps = std::to_array<NamedOp>({
     folded("reduce_norm1", "norm1"),
     folded("reduce_norm2", "norm2"),
     folded("reduce_logsumexp", "logsumexp"),
-    folded("reduce_variance", "variance", single<spread>),
-    folded("reduce_stdev", "standard_deviation", single<spread>),
-    folded("moments", {}, moments),
-    folded("argmax", "argmax", single<extremeIndex>, NamedOp::kHasOpenType),
-    folded("argmin", "argmin", single<extremeIndex>, NamedOp::kHasOpenType),
-    folded("cumsum", "cumulative_sum", single<runningTotal>),
-    folded("cumprod", "cumulative_prod", single<runningTotal>),
-    folded("top_k", {}, topK, NamedOp::kHasOpenType),
-    {"softmax", 1, 1, single<softmax>, nullptr, 0, "softmax"},
-    {"log_softmax", 1, 1, single<softmax>, nullptr, 0, "log_softmax"},
+    folded("reduce_variance", "variance", "I*T2B2", single<spread>),
+    folded("reduce_stdev", "standard_deviation", "I*T2B2", single<spread>),
+    folded("moments", {}, "I*TB", moments),
+    folded("argmax", "argmax", "I*TBD", single<extremeIndex>, NamedOp::kHasOpenType),
+    folded("argmin", "argmin", "I*TBD", single<extremeIndex>, NamedOp::kHasOpenType),
+    folded("cumsum", "cumulative_sum", "I*", single<runningTotal>),
+    folded("cumprod", "cumulative_prod", "I*", single<runningTotal>),
+    folded("top_k", {}, "IB", topK, NamedOp::kHasOpenType),
+    {"softmax", 1, 1, "I", single<softmax>, nullptr, 0, "softmax"},
+    {"log_softmax", 1, 1, "I", single<softmax>, nullptr, 0, "log_softmax"},
 });
 
 }  // namespace

@@ -24,11 +24,24 @@ Ref reversedAxes(const Ref& x) {
   return x.permuted(order);
 }
 
+// Beside a size of 0, any size would do for -1. ND4J and TensorFlow choose as if each 0 were 1.
+void resolveBesideZero(Shape& shape, const Ref& x) {
+  const auto free = std::ranges::find(shape, -1);
+  if (free == shape.end() || x.length() != 0 || std::ranges::count(shape, 0) == 0) return;
+  const auto product = [](Sizes sizes) {
+    return std::accumulate(sizes.begin(), sizes.end(), int64_t{1}, [](int64_t total, int64_t size) {
+      return times(total, std::max<int64_t>(size, 1));
+    });
+  };
+  *free = product(x.shape) / product(shape);
+}
+
 Ref reshape(const NamedCall& call) {
   const int64_t order = -std::max<int64_t>(call.arguments.integerOr(0, 0), -INT64_MAX);
   const bool hasOrder = order == 'c' || order == 'f';
   Shape shape = call.integersOrArguments(1);
   if (hasOrder && !call.has(1)) shape.erase(shape.begin());
+  resolveBesideZero(shape, call.inputs[0]);
   if (order != 'f') return call.program.reshape(call.inputs[0], shape);
   std::ranges::reverse(shape);
   return reversedAxes(call.program.reshape(reversedAxes(call.inputs[0]), shape));
@@ -51,9 +64,9 @@ Ref squeeze(const NamedCall& call) {
   if (axes.empty()) return x.squeezed();
   const AxisSet dropped = resolveAxes(axesFrom(axes), x.rank());
   for (int axis = x.rank() - 1; axis >= 0; --axis) {
-    if (!dropped[axis]) continue;
-    if (x.shape[axis] != 1)
-      fail(OPNUM_WRONG_SHAPE, "axis ", axis, " has size ", x.shape[axis], ", not 1");
+    // ND4J leaves a longer axis as it is.
+    if (!dropped[axis] || x.shape[axis] > 1) continue;
+    if (x.shape[axis] == 0) fail(OPNUM_WRONG_SHAPE, "axis ", axis, " has size 0, not 1");
     x = x.at(axis, 0);
   }
   return x;
@@ -230,22 +243,22 @@ Ref diagonalMatrix(const NamedCall& call) {
 }
 
 constexpr auto kShapeOps = std::to_array<NamedOp>({
-    {"reshape", 1, 2, single<reshape>, settingsFrom<1>},
-    {"permute", 1, 2, single<permute>, settingsFrom<1>},
-    {"transpose", 1, 2, single<permute>, settingsFrom<1>},
-    {"expand_dims", 1, 2, single<expandDims>, settingsFrom<1>},
-    {"squeeze", 1, 2, single<squeeze>, settingsFrom<1>},
-    {"flatten_2d", 1, 1, single<flatten>},
-    {"concat", 1, kAnyCount, single<concatenate>, isConcatAxis},
-    {"stack pack", 1, kAnyCount, single<stack>},
-    {"unstack unpack", 1, 1, unstack},
-    {"split", 1, 2, split, isSplitAxis},
-    {"split_v", 2, 3, splitBySizes, settingsFrom<1>},
-    {"tile", 1, 2, single<tile>, settingsFrom<1>},
-    {"pad", 2, 3, single<pad>, settingsFrom<1, 1>},
-    {"reverse reverse_v2", 1, 2, single<reverse>, settingsFrom<1>},
-    {"broadcast_to", 2, 2, single<broadcast>, settingsFrom<1>},
-    {"diag", 1, 1, single<diagonalMatrix>},
+    {"reshape", 1, 2, "I*", single<reshape>, settingsFrom<1>},
+    {"permute", 1, 2, "I*", single<permute>, settingsFrom<1>},
+    {"transpose", 1, 2, "I*", single<permute>, settingsFrom<1>},
+    {"expand_dims", 1, 2, "I", single<expandDims>, settingsFrom<1>},
+    {"squeeze", 1, 2, "I*", single<squeeze>, settingsFrom<1>},
+    {"flatten_2d", 1, 1, "I", single<flatten>},
+    {"concat", 1, kAnyCount, "IB", single<concatenate>, isConcatAxis},
+    {"stack pack", 1, kAnyCount, "I", single<stack>},
+    {"unstack unpack", 1, 1, "I", unstack},
+    {"split", 1, 2, "I2", split, isSplitAxis},
+    {"split_v", 2, 3, "I", splitBySizes, settingsFrom<1>},
+    {"tile", 1, 2, "I*", single<tile>, settingsFrom<1>},
+    {"pad", 2, 3, "IT", single<pad>, settingsFrom<1, 1>},
+    {"reverse reverse_v2", 1, 2, "I*", single<reverse>, settingsFrom<1>},
+    {"broadcast_to", 2, 2, "", single<broadcast>, settingsFrom<1>},
+    {"diag", 1, 1, "", single<diagonalMatrix>},
 });
 
 }  // namespace

@@ -93,6 +93,10 @@ Ref takeAlongAxis(const NamedCall& call) {
   shape[along] = 1;
   const Layout others(x.dtype, shape);
   const Layout whole = broadcastTogether(std::array{others.view(nullptr), indexes.view()}, x.dtype);
+  // The gather checks each index that it uses, but here it would use none.
+  if (whole.view(nullptr).length == 0) {
+    program.take(program.full(0, DType::BOOL, std::array{x.shape[along], int64_t{0}}), indexes, 0);
+  }
   Refs coordinates;
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     Ref places = counting(program, x.shape[axis]);
@@ -113,7 +117,8 @@ std::pair<Ref, Ref> vectorsOf(const NamedCall& call) {
   const Ref x = vectors(call.inputs[0]);
   const Ref y = vectors(call.inputs[1]);
   if (x.size(-1) != y.size(-1))
-    fail(OPNUM_WRONG_SHAPE, "the vectors have ", x.size(-1), " and ", y.size(-1), " elements");
+    fail(OPNUM_WRONG_SHAPE, "the vectors of shapes ", call.inputs[0].shape, " and ",
+         call.inputs[1].shape, " have ", x.size(-1), " and ", y.size(-1), " elements");
   return {x, y};
 }
 
@@ -132,6 +137,7 @@ Ref cross(const NamedCall& call) {
   ProgramBuilder& program = call.program;
   const auto [x, y] = vectorsOf(call);
   if (x.size(-1) != 3) fail(OPNUM_WRONG_SHAPE, "the vectors have ", x.size(-1), " elements, not 3");
+  if (x.dtype == DType::BOOL) fail(OPNUM_WRONG_DTYPE, "bools have no cross product");
   const auto product = [&, &x = x, &y = y](int64_t i, int64_t j) {
     return program.apply("multiply", {x.sliced(-1, i % 3, 1), y.sliced(-1, j % 3, 1)});
   };
@@ -142,15 +148,15 @@ Ref cross(const NamedCall& call) {
 }
 
 constexpr auto kStandardOps = std::to_array<NamedOp>({
-    {"opnum_eye", 0, 0, single<eye>},
-    {"opnum_tril", 1, 1, single<triangle>, nullptr, 0, "less_equal"},
-    {"opnum_triu", 1, 1, single<triangle>, nullptr, 0, "greater_equal"},
-    {"opnum_diagonal", 1, 1, single<diagonal>},
-    {"opnum_roll", 1, 1, single<roll>},
-    {"opnum_diff", 1, 1, single<differences>},
-    {"opnum_take_along_axis", 2, 2, single<takeAlongAxis>},
-    {"opnum_vecdot", 2, 2, single<vectorDot>},
-    {"opnum_cross", 2, 2, single<cross>},
+    {"opnum_eye", 0, 0, "I3D", single<eye>},
+    {"opnum_tril", 1, 1, "I", single<triangle>, nullptr, 0, "less_equal"},
+    {"opnum_triu", 1, 1, "I", single<triangle>, nullptr, 0, "greater_equal"},
+    {"opnum_diagonal", 1, 1, "I", single<diagonal>},
+    {"opnum_roll", 1, 1, "I*", single<roll>},
+    {"opnum_diff", 1, 1, "I2", single<differences>},
+    {"opnum_take_along_axis", 2, 2, "I", single<takeAlongAxis>},
+    {"opnum_vecdot", 2, 2, "I", single<vectorDot>},
+    {"opnum_cross", 2, 2, "I", single<cross>},
 });
 
 }  // namespace

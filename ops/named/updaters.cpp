@@ -86,20 +86,22 @@ Refs adamStep(const NamedCall& call) {
 }
 
 template <int kArrays>
-constexpr NamedOp updater(std::string_view name, int settings, Refs (*lower)(const NamedCall&),
+constexpr NamedOp updater(std::string_view name, int settings, ArgumentCounts arguments,
+                          Refs (*lower)(const NamedCall&),
                           std::vector<double> (*coefficients)(const Arguments&)) {
   return {.names = name,
           .leastInputs = kArrays,
           .mostInputs = kArrays + settings,
+          .arguments = arguments,
           .lower = lower,
           .isSetting = settingsFrom<kArrays>,
           .coefficients = coefficients};
 }
 
 constexpr auto kUpdaterOps = std::to_array<NamedOp>({
-    updater<1>("sgd_updater", 1, sgdStep, sgdCoefficients),
-    updater<2>("nesterovs_updater", 2, nesterovsStep, nesterovsCoefficients),
-    updater<3>("adam_updater", 4, adamStep, adamCoefficients),
+    updater<1>("sgd_updater", 1, "T", sgdStep, sgdCoefficients),
+    updater<2>("nesterovs_updater", 2, "T2", nesterovsStep, nesterovsCoefficients),
+    updater<3>("adam_updater", 4, "T4I", adamStep, adamCoefficients),
 });
 
 }  // namespace

@@ -73,6 +73,9 @@ class ProgramBuilder {
     std::vector<int32_t> axes = {OPNUM_ALL_AXES};
     bool keepsDims = false;
     std::vector<double> parameters = {};
+    // As in ND4J and TensorFlow, the maximum of no elements is the dtype's lowest value, and the
+    // minimum its highest. Otherwise they are refused.
+    bool startsFromLimit = false;
   };
 
   Ref reduce(const OpInfo& op, std::vector<Ref> operands, const Reduction& how);

@@ -1,6 +1,7 @@
 // The builder's steps that combine elements: reductions, ops along an axis, and products.
 
 #include <algorithm>
+#include <cmath>
 
 #include "ops/along_axis.h"
 #include "ops/call_types.h"
@@ -30,6 +31,14 @@ Ref ProgramBuilder::reduce(const OpInfo& op, std::vector<Ref> operands, const Re
   readParameters(call, DType::FLOAT64, DType::FLOAT64);
   Ref z = program_.addTemporary(reductionLayout(call));
 
+  const bool isExtreme = op.family == Family::REDUCE_SAME &&
+                         (op.number == opnumReduceSameMax || op.number == opnumReduceSameMin);
+  if (how.startsFromLimit && isExtreme && operands[0].length() == 0) {
+    // Casts saturate, so an infinity finds the ends of the integers.
+    const double lowest = z.dtype == DType::BOOL ? 0 : -HUGE_VAL;
+    return full(op.number == opnumReduceSameMax ? lowest : HUGE_VAL, z.dtype, z.shape);
+  }
+
   const ReducedOperands matched(call);
   operands.back() = operands.back().viewedAs(matched.y);
   operands.front() = operands.front().viewedAs(matched.x);
@@ -40,7 +49,7 @@ Ref ProgramBuilder::reduce(const OpInfo& op, std::vector<Ref> operands, const Re
     action.dims.push_back(axis - matched.x.rank());
     kept[axis] = 1;
   }
-  // There is no largest of nothing.
+  // Some reductions have no identity.
   const bool mayFail = operands[0].length() == 0;
   emit({std::move(action), std::move(operands), {z.viewedAs(Layout(z.dtype, kept))}}, mayFail);
   return z;

@@ -28,6 +28,12 @@ Tensor Eager::apply(std::string_view op, std::initializer_list<Tensor> operands,
                             .promotes = true});
 }
 
+void Eager::applyInto(std::string_view op, const Tensor& x, const Tensor& y,
+                      const ArrayView& z) const {
+  execute(backend,
+          {.op = findOpByName(op), .inputs = std::array{x.view(), y.view()}, .promotes = true}, z);
+}
+
 Tensor Eager::number(int64_t value) const {
   Tensor scalar(backend, Layout(DType::INT64));
   fill(backend, scalar.view(), Value(value));
@@ -73,6 +79,13 @@ void Eager::gather(const ArrayView& x, const Tensor& places, const ArrayView& z)
 
 void Eager::scatter(const Tensor& x, const Tensor& places, const ArrayView& z) const {
   backend.moveSlices({x.view(), asColumn(places).view(), z, true});
+}
+
+bool differInSign(const Tensor& x, const Tensor& y) {
+  const DType first = x.view().dtype;
+  const DType second = y.view().dtype;
+  return kindOf(first) == Kind::kInteger && kindOf(second) == Kind::kInteger &&
+         resultType(first, second) == DType::FLOAT64;
 }
 
 Tensor partOf(const Tensor& x, int64_t first, int64_t count) {

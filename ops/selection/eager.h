@@ -15,6 +15,7 @@ class Eager {
   // Operands promote. A reduction folds all axes, and an op along an axis takes the last.
   [[nodiscard]] Tensor apply(std::string_view op, std::initializer_list<Tensor> operands,
                              std::initializer_list<double> parameters = {}) const;
+  void applyInto(std::string_view op, const Tensor& x, const Tensor& y, const ArrayView& z) const;
 
   [[nodiscard]] Tensor blank(DType dtype, int64_t length) const {
     return {backend, Layout(dtype, {&length, 1})};
@@ -39,6 +40,9 @@ class Eager {
 };
 
 inline int64_t lengthOf(const Tensor& x) { return x.view().length; }
+
+// One is uint64 and the other a signed integer, so no dtype holds both.
+bool differInSign(const Tensor& x, const Tensor& y);
 
 // Elements [first, first + count) along the first axis.
 Tensor partOf(const Tensor& x, int64_t first, int64_t count);

@@ -107,6 +107,18 @@ Tensor searchOnDevice(const Eager& eager, const Tensor& sorted, const Tensor& va
   return places;
 }
 
+// A value whose top bit is set lies beyond one end. The others are the same in both dtypes.
+OwnedArray searchAcrossSigns(const Eager& eager, const Tensor& sorted, const Tensor& values,
+                             bool isRight) {
+  const bool isUnsigned = sorted.view().dtype == DType::UINT64;
+  OwnedArray z = searchSorted(
+      eager, sorted, eager.cast(values, isUnsigned ? DType::UINT64 : DType::INT64), isRight);
+  const Tensor isBeyond = eager.apply("less", {eager.cast(values, DType::INT64), eager.number(0)});
+  const Tensor end = eager.number(isUnsigned ? 0 : lengthOf(sorted));
+  assign(eager.backend, eager.apply("where", {isBeyond, end, Tensor(z.view())}).view(), z.view());
+  return z;
+}
+
 // Which slice each one of the result comes from.
 Tensor originsOfRepeats(const Eager& eager, const Tensor& counts) {
   const auto valueOf = [&](std::string_view op, const Tensor& x) {
@@ -160,6 +172,7 @@ OwnedArray searchSorted(const Eager& eager, const Tensor& sorted, const Tensor& 
   if (sorted.view().rank() != 1)
     fail(OPNUM_WRONG_SHAPE, "the sorted array must be a vector, but has shape ",
          sorted.view().shape);
+  if (differInSign(sorted, values)) return searchAcrossSigns(eager, sorted, values, isRight);
   const DType dtype = resultType(sorted.view().dtype, values.view().dtype);
   if (kindOf(dtype) == Kind::kComplex)
     refuseDType(findOpByName("sort"), "the operands have", dtype);

@@ -4,6 +4,7 @@
 
 #include "ops/elementwise.h"
 #include "ops/selection/searching.h"
+#include "ops/transfer.h"
 
 namespace opnum {
 namespace {
@@ -88,6 +89,15 @@ void joinMaskedAxes(const Eager& eager, Tensor& array, std::vector<Selector>& se
   }
 }
 
+void checkRange(const Eager& eager, const Tensor& indexes, int64_t length) {
+  if (lengthOf(indexes) == 0) return;
+  for (const std::string_view extreme : {"reduce_min", "reduce_max"}) {
+    const auto index =
+        readElement(eager.backend, eager.apply(extreme, {indexes}).view()).as<int64_t>();
+    if (index < -length || index >= length) IndexedTask::refuse(index, length);
+  }
+}
+
 }  // namespace
 
 Selection::Selection(const Eager& eager, const ArrayView& array,
@@ -107,6 +117,9 @@ Selection::Selection(const Eager& eager, const ArrayView& array,
            covered);
   }
   listRows(split.places);
+  // Moving the slices checks each row of indexes, but here there is none.
+  for (size_t i = 0; rows_.view().length == 0 && i < split.places.size(); ++i)
+    checkRange(eager, split.places[i], sizes[split.axes[i]]);
 
   // The picks stay where their axes were, unless something stands between them.
   const auto firstOther = std::find_if_not(std::ranges::find_if(items, picks), items.end(), picks);

@@ -17,12 +17,6 @@ Tensor sortingOrder(const Eager& eager, const Tensor& vector) {
                       eager.apply("argsort", {eager.gather(eager.apply("real", {vector}), minor)}));
 }
 
-void applyInto(const Eager& eager, std::string_view op, const Tensor& x, const Tensor& y,
-               const ArrayView& z) {
-  execute(eager.backend,
-          {.op = findOpByName(op), .inputs = std::array{x.view(), y.view()}, .promotes = true}, z);
-}
-
 // Complex numbers cannot be searched for, so each distinct one is given a number.
 OwnedArray isInByNumbers(const Eager& eager, const Tensor& x, const Tensor& members) {
   const Tensor flat = eager.flatten(x);
@@ -40,8 +34,8 @@ OwnedArray isInByNumbers(const Eager& eager, const Tensor& x, const Tensor& memb
 OwnedArray isInAcrossSigns(const Eager& eager, const Tensor& x, const Tensor& members) {
   const Tensor bits = eager.cast(x, DType::INT64);
   OwnedArray z = isIn(eager, bits, eager.cast(members, DType::INT64));
-  applyInto(eager, "logical_and", Tensor(z.view()),
-            eager.apply("greater_equal", {bits, eager.number(0)}), z.view());
+  eager.applyInto("logical_and", Tensor(z.view()),
+                  eager.apply("greater_equal", {bits, eager.number(0)}), z.view());
   return z;
 }
 
@@ -56,8 +50,8 @@ DistinctValues::DistinctValues(const Eager& eager, const Tensor& x, bool keepsOr
   isEdge_ = eager.blank(DType::BOOL, length + 1);
   fill(eager.backend, isEdge_.view(), Value(1.0));
   if (length > 1) {
-    applyInto(eager, "not_equal", partOf(sorted_, 0, length - 1), partOf(sorted_, 1, length - 1),
-              partOf(isEdge_, 1, length - 1).view());
+    eager.applyInto("not_equal", partOf(sorted_, 0, length - 1), partOf(sorted_, 1, length - 1),
+                    partOf(isEdge_, 1, length - 1).view());
   }
   edges_ = positionsOfNonzero(eager, isEdge_);
 }
@@ -79,7 +73,7 @@ OwnedArray DistinctValues::inverse(Sizes shape) const {
 OwnedArray DistinctValues::counts() const {
   const int64_t count = lengthOf(edges_) - 1;
   OwnedArray z(eager_.backend, Layout(DType::INT64, {&count, 1}));
-  applyInto(eager_, "subtract", partOf(edges_, 1, count), partOf(edges_, 0, count), z.view());
+  eager_.applyInto("subtract", partOf(edges_, 1, count), partOf(edges_, 0, count), z.view());
   return z;
 }
 
@@ -87,9 +81,7 @@ OwnedArray isIn(const Eager& eager, const Tensor& x, const Tensor& members) {
   const Tensor flat = eager.flatten(members);
   const DType dtype = resultType(x.view().dtype, flat.view().dtype);
   if (kindOf(dtype) == Kind::kComplex) return isInByNumbers(eager, x, flat);
-  const bool areIntegers =
-      std::max(kindOf(x.view().dtype), kindOf(flat.view().dtype)) == Kind::kInteger;
-  if (areIntegers && dtype == DType::FLOAT64) return isInAcrossSigns(eager, x, flat);
+  if (differInSign(x, flat)) return isInAcrossSigns(eager, x, flat);
   OwnedArray z(eager.backend, Layout(DType::BOOL, x.view().shape));
   if (lengthOf(flat) == 0) {
     fill(eager.backend, z.view(), Value(0.0));
@@ -99,7 +91,7 @@ OwnedArray isIn(const Eager& eager, const Tensor& x, const Tensor& members) {
   // Without the last member, no place lies beyond the end.
   const OwnedArray places = searchSorted(eager, partOf(sorted, 0, lengthOf(flat) - 1), x, false);
   const Tensor nearest = eager.gather(sorted, eager.flatten(Tensor(places.view())));
-  applyInto(eager, "equal", x, eager.reshape(nearest, x.view().shape), z.view());
+  eager.applyInto("equal", x, eager.reshape(nearest, x.view().shape), z.view());
   return z;
 }
 

@@ -6,8 +6,9 @@ from flat_graph_writer import ExpressionWriter
 
 
 class FlowWriter(ExpressionWriter):
-    def __init__(self):
+    def __init__(self, marks_invariants=True):
         super().__init__()
+        self._marks_invariants = marks_invariants
         self._frames = 0
 
     def scalar(self, name, dtype="int32"):
@@ -31,7 +32,9 @@ class FlowWriter(ExpressionWriter):
         number, frame = self._frames, f"frame_{self._frames}"
 
         def enter(value, is_constant):
-            properties = {"frameName": frame, "isConstant": is_constant}
+            properties = {"frameName": frame}
+            if self._marks_invariants:
+                properties["isConstant"] = is_constant
             return self.op(
                 "enter", value, integers=[number], strings=[frame], properties=properties
             )

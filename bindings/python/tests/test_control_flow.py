@@ -172,6 +172,15 @@ def test_invariants_are_seen_unchanged_in_every_iteration(g, optimize):
         want = want @ w.T + 2 * bias
 
 
+def test_invariants_need_no_mark(optimize):
+    """ND4J M2.1 saves the loops that it imports so."""
+    g = FlowWriter(marks_invariants=False)
+    (z,) = g.repeat(
+        g.scalar("n"), [1], lambda _, x, by: [g.op("multiply", x, by)], [g.scalar("by")]
+    )
+    assert [g.runner(optimize)(z, n=n, by=3) for n in range(4)] == [1, 3, 9, 27]
+
+
 def test_a_variable_can_be_set_to_a_constant(g, optimize):
     (z,) = g.repeat(g.scalar("n"), [1], lambda i, _: [g.value(7, after=[i])])
     run = g.runner(optimize)

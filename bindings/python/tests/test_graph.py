@@ -115,6 +115,7 @@ def test_bad_files(tmp_path):
     for content, cause in [
         (b"", "only 0 bytes"),
         (b"PK\3\4" * 9, "zip"),
+        (b"PK\3\4 configuration.json coefficients.bin", "Deeplearning4j model.*ModelSerializer"),
         (writer().to_bytes()[:200], "damaged"),
         (dangling.to_bytes(), "does not exist"),
     ]:

@@ -4,6 +4,7 @@ import numpy as np
 import opnum as xp
 import pytest
 from flat_graph_writer import GraphWriter
+from named_examples import EXAMPLES, Example
 
 SMALL = [0, 0, 1, 1, 1, 1, 1, 2, 2, 3, -1]
 EXTREME = [5, 9, -2, 2**31 - 1, 2**31, 2**40, 2**62, 2**63 - 1, -(2**63), -(2**62)]
@@ -24,24 +25,52 @@ def operand(rng, rank, wildness):
     )
 
 
+def floats(rng, count):
+    return list(rng.choice([0, 1, -1, 0.5, 1e30, np.inf, np.nan], count))
+
+
+def made_up(rng):
+    rank, wildness = int(rng.integers(1, 6)), rng.choice([0, 0.1, 0.5])
+    return Example(
+        [operand(rng, rank, wildness) for _ in range(rng.choice([0, 1, 1, 2, 2, 2, 3, 3, 4, 5]))],
+        None,
+        integers(rng, rng.choice([0, 1, 2, 3, 7, 11, 15]), wildness),
+        floats(rng, rng.integers(0, 4)),
+        rng.random(rng.integers(0, 9)) < 0.4,
+    )
+
+
+def damaged(rng, example):
+    """With one input or argument replaced or added, so that it gets past an op's first checks."""
+    field = rng.choice(["inputs", "integers", "integers", "floats", "bools"])
+    items = list(getattr(example, field))
+    place = rng.integers(len(items) + 1)
+    items[place : place + 1] = {
+        "inputs": [operand(rng, int(rng.integers(1, 6)), 0.3)],
+        "integers": integers(rng, 1, 0.5),
+        "floats": floats(rng, 1),
+        "bools": [rng.random() < 0.5],
+    }[field]
+    return example._replace(**{field: items})
+
+
+def run(op, call):
+    graph = GraphWriter()
+    names = [graph.constant(f"c{i}", array) for i, array in enumerate(call.inputs)]
+    graph.node("z", op, names, integers=call.integers, floats=call.floats, bools=call.bools)
+    return xp.Graph.load(graph.to_bytes()).run({}, "z", max_memory=4 << 20)["z"]
+
+
 @pytest.mark.parametrize("op", xp.native.named_ops())
 def test_it_runs_or_is_refused_by_name(op):
-    rng = np.random.default_rng(list(op.encode()))
+    rng, example = np.random.default_rng(list(op.encode())), EXAMPLES[op]
+    calls = [made_up(rng) for _ in range(30)] + [damaged(rng, example) for _ in range(50)]
     refusals = []
-    for _ in range(60):
-        graph, rank, wildness = GraphWriter(), int(rng.integers(1, 6)), rng.choice([0, 0.1, 0.5])
-        count = rng.choice([0, 1, 1, 2, 2, 2, 3, 3, 4, 5])
-        names = [graph.constant(f"c{i}", operand(rng, rank, wildness)) for i in range(count)]
-        graph.node(
-            "z",
-            op,
-            names,
-            integers=integers(rng, rng.choice([0, 1, 2, 3, 7, 11, 15]), wildness),
-            floats=rng.choice([0, 1, -1, 0.5, 1e30, np.inf, np.nan], rng.integers(0, 4)),
-            bools=rng.random(rng.integers(0, 9)) < 0.4,
-        )
+    for call in calls:
         try:
-            xp.Graph.load(graph.to_bytes()).run({}, "z", max_memory=4 << 20)
+            run(op, call)
         except REFUSALS as error:
             refusals.append(str(error))
     assert all("'z'" in message or "memory limit" in message for message in refusals), refusals
+    assert len(refusals) < len(calls), "no call got as far as the op's steps"
+    assert run(op, example).shape == example.shape

@@ -277,3 +277,53 @@ def test_unknown_ops():
         error = ValueError if way == "native.call" else NotImplementedError
         with pytest.raises(error, match="mystery"):
             run()
+
+
+@pytest.mark.parametrize(("axis", "want"), [(-1, [1, 2, 1, 2]), (0, [1, 1, 2, 2])])
+def test_prelu_counts_shared_axes_as_nd4j_does(axis, want):
+    inputs = [-np.ones((1, 2, 2), np.float32), [1.0, 2.0]]
+    check("prelu", inputs, -np.float32(want).reshape(1, 2, 2), i=[axis])
+    refuse("prelu", inputs, i=[-2])
+
+
+def test_a_comparison_never_wraps_or_truncates_an_operand():
+    small = np.int8([1, 2])
+    refuse("equals", [small, np.int32([257, 2])], TypeError, dtype="bool")
+    refuse("less", [small, np.float32([1.5, 2])], TypeError, dtype="bool")
+    check("equals", [small, np.int32(257)], [False, False])
+    check("less", [small, np.float32(1.5)], [True, False])
+    check("equals", [np.int32([257, 2]), small], [False, True])
+    check("equals", [np.float32([0.1, 2]), np.float64(0.1)], [True, False])
+
+
+def test_boolean_ops_of_integers_are_bitwise():
+    x, y = np.int32([1, 2, 0]), np.int32([2, 2, 0])
+    check("boolean_and", [x, y], x & y)
+    check("boolean_or", [x, y], x | y)
+    check("boolean_xor", [x, y], x ^ y)
+
+
+def test_cast_by_a_dtype_argument():
+    check("cast", [[1.5, -2.5]], np.int32([1, -2]), d=["int32"])
+
+
+def test_clipbyvalue_between_arrays():
+    x, low, high = sample(3, 4), sample(4, high=0), sample(3, 1, low=0)
+    check("ClipByValue", [x, low, high], np.clip(x, low, high))
+    refuse("ClipByValue", [x[0], low, high])
+
+
+def test_assign_broadcasts_both_ways():
+    check("assign", [sample(2, 1), sample(3)], np.tile(sample(3), (2, 1)))
+
+
+@pytest.mark.parametrize(
+    "surplus", [{"floats": [2]}, {"integers": [0, 1]}, {"bools": [True]}, {"dtypes": ["float64"]}]
+)
+def test_an_argument_that_an_op_lacks_is_refused(surplus):
+    def call(x):
+        return xp.native.call("softmax", x, **surplus)
+
+    for way in (call, xp.fuse(call)):
+        with pytest.raises(ValueError, match=r"softmax.*it takes (no|at most 1) \w+ argument"):
+            way(sample(3))

@@ -248,3 +248,37 @@ def test_the_reference_pooling_agrees_with_pytorch(geometry):
             got = pool(torch.tensor(x), kernel, strides, geometry.padding, False, counts)
             want = reference.average_pool(x, kernel, *geometry.walk(), counts_padding=counts)
             assert_close(got.numpy(), want)
+
+
+def counting(*shape):
+    return np.arange(np.prod(shape), dtype=np.float32).reshape(shape)
+
+
+@pytest.mark.parametrize("op", ["conv2d", "depthwise_conv2d"])
+def test_causal_padding_in_two_axes(op):
+    inputs = [counting(1, 1, 3, 3), np.ones((3, 3, 1, 1), np.float32)]
+    want = np.float32([0, 1, 3, 3, 8, 15, 9, 21, 36]).reshape(1, 1, 3, 3)
+    check(op, inputs, want, i=[3, 3, 1, 1, 0, 0, 1, 1, 2])
+    refuse(op, inputs, i=[3, 3, 1, 1, 0, 0, 1, 1, 3])
+
+
+def test_same_padding_centres_windows_that_leave_gaps():
+    """The expected values are ND4J M2.1's."""
+    x, window = counting(1, 1, 8, 8), [2, 2, 4, 4, 0, 0, 1, 1, 1]
+    largest = np.float32([[[[18, 22], [50, 54]]]])
+    check("maxpool2d", [x], largest, i=[*window, 0])
+    check("avgpool2d", [x], largest - 4.5, i=[*window, 0])
+    for op in ("conv2d", "depthwise_conv2d"):
+        check(op, [x, np.ones((2, 2, 1, 1), np.float32)], 4 * largest - 18, i=window)
+    one = np.ones((1, 1, 1, 1), np.float32)
+    check("conv1d", [counting(1, 1, 8), one[0]], [[[1.0, 5.0]]], i=[1, 4, 0, 1, 1])
+    spread = [[[[0.0, 1, 0, 0, 0, 2, 0, 0]]]]
+    check("deconv2d", [counting(1, 1, 1, 2) + 1, one], spread, i=[1, 1, 1, 4, 0, 0, 1, 1, 1])
+
+
+def test_divisor_mode_2_gives_sums():
+    want = np.float32([8, 12, 7, 20, 24, 13, 13, 15, 8]).reshape(1, 1, 3, 3)
+    x = counting(1, 1, 3, 3)
+    check("avgpool2d", [x], want, i=[2, 2, 1, 1, 0, 0, 1, 1, 1, 2])
+    check("avgpool3dnew", [x[None]], want[None], i=[1, 2, 2, 1, 1, 1, 0, 0, 0, 1, 1, 1, 1, 2])
+    refuse("avgpool2d", [x], i=[2, 2, 1, 1, 0, 0, 1, 1, 1, 3])

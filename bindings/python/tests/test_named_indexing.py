@@ -199,3 +199,17 @@ def test_compat_sparse_to_dense():
     refuse(op, [indices, [2, 2], [1.5, 2.5]], xp.OutOfRangeError)
     refuse(op, [indices, [2, 3], [1.5, 2.5, 3.5]])
     refuse(op, [indices, [6], [1.5, 2.5]])
+
+
+@pytest.mark.parametrize("op", ["select", "Where"])
+def test_a_row_of_conditions_picks_rows_too(op):
+    x = np.float32([[1, 2], [3, 4]])
+    check(op, [np.array([[True, False]]), x, -x], np.float32([[1, 2], [-3, -4]]))
+
+
+def test_a_setting_given_twice_is_read_where_nd4j_reads_it():
+    x = np.float32([0, 1, 2, 3])
+    check("strided_slice", [x, [1], [3], [1]], x[::2], i=[0, 0, 0, 0, 0, 0, 4, 2])
+    check("slice", [x, [1], [2]], x[1:3], i=[0, 1])
+    check("onehot", [[1], 3], np.float32([[0, 1]]), i=[-1, 2])
+    check("onehot", [[1], 3, 5.0], np.float32([[0, 5, 0]]), t=[7, 8])

@@ -315,3 +315,42 @@ def test_the_reference_losses_agree_with_pytorch():
     assert_close(got.numpy(), log_losses(0))
     got = torch.nn.functional.cross_entropy(logits, labels, label_smoothing=0.2)
     assert_close(got.numpy(), reduced(cross_entropies(0.2), 1, 3))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("length", [2, 7, 300])
+def test_standardize_at_any_scale_and_distance(dtype, length):
+    limits = np.finfo(dtype)
+    steps = np.resize([0, 1, 3, 0, 2], length)
+    farthest = 2.0**limits.nmant
+    lines = [
+        (steps + farthest) * 2.0**power for power in (0, -70, 70, limits.maxexp - limits.nmant - 1)
+    ]
+    lines += [steps * float(limits.smallest_subnormal), (steps - 1.5) * (float(limits.max) / 2)]
+    want = np.broadcast_to(reference.standardize(steps, 0), (len(lines), length))
+    check("standardize", [np.array(lines, dtype)], want, i=[1])
+    check("standardize", [np.array(lines, dtype).T], want.T, i=[0])
+    constant = np.array([[limits.max] * length, [0.1] * length, [limits.tiny] * length], dtype)
+    check("standardize", [constant], np.zeros_like(constant), i=[1])
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+def test_a_line_that_is_not_finite_normalises_to_nan(bad):
+    x = np.float32([[1, bad], [bad, bad], [1, 3]])
+    want = np.float32([[np.nan, np.nan], [np.nan, np.nan], [-1, 1]])
+    check("standardize", [x], want, i=[1])
+    check("layer_norm", [x, [2.0, 2.0], [0.5, 0.5]], 2 * want + 0.5, i=[1])
+
+
+def test_a_label_or_weight_of_zero_leaves_its_term_out():
+    logits = np.float32([[1, -np.inf, 2], [1, -np.inf, 2], [1, -np.inf, 2], [1, np.nan, 2]])
+    labels = np.float32([[0, 0, 1], [0, 1, 0], [0, 1, 0], [0, 0, 0]])
+    want = [np.log1p(np.exp(-1)), np.inf, 0, np.nan]
+    check("softmax_cross_entropy_loss", [logits, [1.0, 1, 0, 1], labels], want, i=[0], t=[0])
+    check("log_loss", [[0.0, 1, 0], 1.0, [0.0, 1, 1]], [0, 0, np.inf], i=[0], t=[0])
+
+
+def test_label_smoothing_is_spread_over_axis_1():
+    logits, labels = np.zeros((1, 2, 4), np.float32), np.zeros((1, 2, 4), np.float32)
+    want = np.full((1, 2), 4 * 0.2 / 2 * np.log(4))
+    check("softmax_cross_entropy_loss", [logits, 1.0, labels], want, i=[0], t=[0.2])

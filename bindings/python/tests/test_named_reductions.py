@@ -6,6 +6,7 @@ import pytest
 import scipy.special
 from single_node import check, refuse, sample, ways, wide
 
+REDUCE_SAME = 6  # the family of legacy ops
 X = sample(3, 4, 5)
 AXES = [(0,), (1,), (-1,), (0, 2), (-1, 1), (0, 1, 2)]
 REDUCTIONS = {
@@ -52,7 +53,17 @@ def test_integer_reductions_keep_their_dtype(op):
 def test_reductions_of_nothing():
     check("reduce_sum", [X[:0]], np.zeros((4, 5)), i=[0])
     check("reduce_prod", [X[:0]], np.ones((4, 5)), i=[0])
-    refuse("reduce_max", [X[:0]], i=[0])
+    check("reduce_max", [X[:0]], np.full((4, 5), -np.inf), i=[0])
+    check("reduce_min", [X[:0]], np.array(np.inf))
+    check("reduce_max", [np.zeros((2, 0), np.int8)], np.int8([-128, -128]), i=[1])
+    check(
+        "reduce_min",
+        [X[:0]],
+        np.full((4, 5), np.inf),
+        op_type=REDUCE_SAME,
+        number=2,
+        dimensions=[0],
+    )
     refuse("argmax", [X[:0]], i=[0], dtype="int64")
 
 
@@ -62,6 +73,7 @@ def test_bias_correction(op):
     check(op, [X], reduce(wide(X), 1, ddof=1), i=[1], b=[False, True])
     check(op, [X], reduce(wide(X), 1, ddof=1, keepdims=True), i=[1], t=[1, 1])
     check(op, [X], reduce(wide(X), 1), i=[1], b=[False, False], t=[0, 1])
+    check(op, [X], reduce(wide(X), 1), i=[1], b=[False], t=[0, 1])
 
 
 @pytest.mark.parametrize("axes", AXES)

@@ -289,3 +289,23 @@ def test_randomuniform(bounds, arguments, dtype, low, high):
         # These runs have no seed, so the bound is one that chance does not reach.
         units = (got.ravel().astype(float) - low) / (high - low)
         assert scipy.stats.kstest(units, "uniform", method="asymp").statistic < 0.1, way
+
+
+@pytest.mark.parametrize(
+    ("start", "limit", "step", "count"),
+    [(1, 1.3, 0.1, 3), (0, 2.1, 0.3, 7), (0, 1, 0.01, 100), (1.3, 1, -0.1, 3), (5, 0, -2, 3)],
+)
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_float_range_stops_before_its_limit(start, limit, step, count, dtype):
+    want = start + step * np.arange(count, dtype=float)
+    check("range", [np.array(each, dtype) for each in (start, limit, step)], want)
+    check("range", [], want, dtype=dtype, t=[start, limit, step], d=[dtype])
+
+
+def test_squeeze_leaves_a_longer_axis():
+    check("squeeze", [sample(2, 1, 3)], sample(2, 1, 3)[:, 0], i=[0, 1])
+
+
+@pytest.mark.parametrize(("shape", "want"), [([2, 0, -1], (2, 0, 1)), ([0, -1], (0, 2))])
+def test_reshape_infers_a_size_beside_zero(shape, want):
+    check("reshape", [sample(1, 2, 0), shape], np.zeros(want, np.float32))

@@ -127,7 +127,8 @@ def test_gradients_of_matmul(batch, flags):
 def test_gradients_of_cross_entropy(mode, weight_shape):
     def loss(logits, weights, labels):
         log_chances = logits - np.log(np.exp(logits).sum(-1, keepdims=True))
-        losses = -((0.8 * labels + 0.2 / 5) * log_chances).sum(-1)
+        # ND4J divides the smoothing by the size of axis 1.
+        losses = -((0.8 * labels + 0.2 / 4) * log_chances).sum(-1)
         weights = np.broadcast_to(weights, losses.shape)
         return (losses * weights).sum() / [1, 1, weights.sum(), weights.size][mode]
 
@@ -172,3 +173,15 @@ def test_a_kept_plan_serves_only_its_own_call():
 def test_a_plan_too_large_to_keep_still_runs():
     for _ in range(2):
         assert_close(xp.native.call("range", integers=[0, 200_000, 1])[0], np.arange(200_000))
+
+
+def test_the_default_threshold_is_zero():
+    check("thresholdedrelu_bp", [[-1.0, 0.5, 2.0], [3.0, 4.0, 5.0]], [0.0, 4.0, 5.0])
+
+
+def test_gradients_of_a_masked_class_are_finite():
+    logits, labels = np.float32([[0, -np.inf, 0], [0, 0, -np.inf]]), np.float32([[1, 0, 0]] * 2)
+    inputs = [logits, np.float32([1, 0]), labels]
+    of_logits, of_labels = [[-0.5, 0, 0.5], [0, 0, 0]], [[np.log(2), np.inf, np.log(2)], [0, 0, 0]]
+    want = (np.float32(of_logits), np.float32([np.log(2)] * 2), np.float32(of_labels))
+    check("softmax_cross_entropy_loss_grad", inputs, want, i=[1], t=[0])

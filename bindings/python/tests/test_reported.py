@@ -84,7 +84,7 @@ def test_integer_division_never_traps(dtype):
 
 @pytest.mark.parametrize("function", [xp.max, xp.min, xp.argmax, xp.argmin])
 def test_there_is_no_extreme_of_nothing(function):
-    with pytest.raises(ValueError, match="of nothing"):
+    with pytest.raises(ValueError, match="empty along the reduced axes"):
         function(xp.zeros((5, 0)), axis=1)
     assert function(xp.zeros((5, 0)), axis=0).shape == (0,)
 

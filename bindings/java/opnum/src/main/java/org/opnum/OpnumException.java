@@ -1,5 +1,7 @@
 package org.opnum;
 
+import java.util.Optional;
+
 /** A refusal or a failure of the native library. A call that is refused has written nothing. */
 public final class OpnumException extends RuntimeException {
   private static final long serialVersionUID = 1;
@@ -8,8 +10,28 @@ public final class OpnumException extends RuntimeException {
   private final int status;
 
   OpnumException(int status, String message) {
-    super(message);
+    super(calledMethod().map(name -> name + ": " + NativeOps.lastErrorCause()).orElse(message));
     this.status = status;
+  }
+
+  /**
+   * The method of {@link Operations} that the user called, unless that was given the op to run. The
+   * library's message names the op, which may be called otherwise.
+   */
+  private static Optional<String> calledMethod() {
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames
+                    .dropWhile(frame -> !isInOperations(frame))
+                    .takeWhile(OpnumException::isInOperations)
+                    .reduce((inner, outer) -> outer))
+        .map(StackWalker.StackFrame::getMethodName)
+        .filter(name -> !name.equals("apply") && !name.equals("reduceKeepingAxes"));
+  }
+
+  private static boolean isInOperations(StackWalker.StackFrame frame) {
+    return frame.getClassName().equals(Operations.class.getName());
   }
 
   /** The kind of cause, such as {@link Codes#WRONG_SHAPE} or {@link Codes#OUT_OF_MEMORY}. */

@@ -2,6 +2,7 @@ package org.opnum;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.opnum.Checks.assertArray;
 import static org.opnum.Checks.assertFails;
 import static org.opnum.Checks.assertSameBits;
@@ -13,6 +14,7 @@ import java.util.Random;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.DoubleUnaryOperator;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -221,6 +223,24 @@ class OperationsTest {
                 .toDoubleArray(),
             0.1);
       }
+    }
+  }
+
+  @Test
+  void anErrorNamesTheMethodThatWasCalled() {
+    try (Scope scope = Scope.open()) {
+      NDArray x = NDArray.zeros(DType.FLOAT32, 2, 3);
+      NDArray y = NDArray.zeros(DType.FLOAT32, 4, 5);
+      Map<String, Executable> calls =
+          Map.of(
+              "matmul", () -> x.matmul(y),
+              "div", () -> x.div(y),
+              "max", () -> x.max(2),
+              "true_divide", () -> x.apply(Op.TRUE_DIVIDE, y));
+      calls.forEach(
+          (name, call) ->
+              assertEquals(
+                  name, assertThrows(OpnumException.class, call).getMessage().split(":")[0]));
     }
   }
 }

@@ -59,7 +59,31 @@ record NamedCall(
                 op.iArgs(),
                 op.bArgs(),
                 op.dArgs());
-    return call.meansTheSameInBoth() ? call : null;
+    return call.meansTheSameInBoth() ? call.asM21ReadsIt() : null;
+  }
+
+  /**
+   * Without the arguments that ND4J's Java classes pass and its native ops never read. opnum would
+   * refuse them, or for {@code xw_plus_b} read them as later versions of ND4J do.
+   */
+  private NamedCall asM21ReadsIt() {
+    return switch (name) {
+      case "relu_bp" -> withAtMost(0, integers.length);
+      case "xw_plus_b", "split_v" -> withAtMost(floats.length, 1);
+      case "space_to_batch_nd", "batch_to_space_nd" -> withAtMost(floats.length, 0);
+      default -> this;
+    };
+  }
+
+  private NamedCall withAtMost(int floatCount, int integerCount) {
+    return new NamedCall(
+        name,
+        inputs,
+        outputs,
+        Arrays.copyOf(floats, Math.min(floats.length, floatCount)),
+        Arrays.copyOf(integers, Math.min(integers.length, integerCount)),
+        bools,
+        dtypes);
   }
 
   private static NamedCall fromContext(String name, OpContext context) {

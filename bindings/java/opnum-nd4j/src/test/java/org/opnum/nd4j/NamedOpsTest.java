@@ -1,6 +1,7 @@
 package org.opnum.nd4j;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.ArrayList;
@@ -98,6 +99,12 @@ class NamedOpsTest {
       add("matmul", any(3, 4), any(4));
       add("tensormmul", any(2, 3, 4), any(4, 3, 5), 2, 1, 2, 2, 1, 0);
       add("xw_plus_b", any(3, 4), any(4, 5), any(5));
+      add("xw_plus_b", any(4, 4), any(4, 4), any(4), 1, 0, 0);
+      add("xw_plus_b", any(4, 4), any(4, 4), any(4), 0, 1, 1);
+      add("prelu", any(2, 3, 3), any(3), -1);
+      add("prelu", any(2, 3, 3), any(3), 0);
+      add("boolean_and boolean_or boolean_xor", ints(1, 2, 0), ints(2, 2, 0));
+      add("assign", any(4), any(3, 4));
       add("biasadd", any(2, 3, 4), any(3), true);
       add("biasadd", any(2, 3, 4), any(4));
     }
@@ -141,6 +148,12 @@ class NamedOpsTest {
           any(2),
           Nd4j.scalar(9f));
       add("select Where", flags(3, 4), any(3, 4), any(3, 4));
+      add("select Where", flags(1, 9), any(9, 9), any(9, 9));
+      add("squeeze", any(2, 1, 4), 0, 1);
+      add("strided_slice", any(4), ints(1), ints(3), ints(1), 0, 0, 0, 0, 0, 0, 4, 2);
+      add("onehot", ints(1, 0), Nd4j.scalar(3), -1, 2);
+      add("range", 1.0, 1.3, 0.1);
+      add("range", 0.0, 2.1, 0.3);
       add("Where", flags(3, 4));
       addLeftToNd4j("where_np", flags(3, 4), any(3, 4), any(3, 4));
       add("onehot", ints(2, 0, 1), -1, 4, 3.0, -1.0);
@@ -195,6 +208,25 @@ class NamedOpsTest {
             0,
             0);
       }
+      add("conv2d", any(2, 3, 7, 6), any(3, 2, 3, 4), 3, 2, 2, 1, 0, 0, 1, 2, 2, 0);
+      for (int divisor = 0; divisor < 3; divisor++) {
+        add("maxpool2d avgpool2d", any(1, 2, 8, 7), 2, 3, 4, 1, 0, 0, 1, 1, 1, divisor, 0);
+      }
+      add(
+          "conv2d depthwise_conv2d deconv2d",
+          any(1, 2, 10, 8),
+          any(2, 1, 2, 2),
+          2,
+          1,
+          5,
+          4,
+          0,
+          0,
+          1,
+          1,
+          1,
+          0);
+      add("softmax_cross_entropy_loss", any(2, 3, 4), Nd4j.scalar(1f), positive(2, 3, 4), 1, 0.2);
       add("upsampling2d", any(1, 2, 3, 3), 2, 3, 1);
       add("resize_bilinear resize_nearest_neighbor", any(1, 3, 4, 2), ints(5, 7), false, true);
       add("resize_bilinear resize_nearest_neighbor", any(1, 3, 4, 2), ints(5, 7), true, false);
@@ -246,6 +278,7 @@ class NamedOpsTest {
       add("adam_updater", any(3, 4), positive(3, 4), any(3, 4), 0.1, 0.9, 0.99, 1e-8, 4);
       add("relu_bp tanh_bp sigmoid_bp softmax_bp", any(3, 4), any(3, 4));
       add("relu_bp thresholdedrelu_bp", any(3, 4), any(3, 4), 0.25);
+      add("thresholdedrelu_bp", any(3, 4), any(3, 4));
       add("softmax_bp", any(3, 4), any(3, 4), 0);
       add("add_bp subtract_bp multiply_bp biasadd_bp", any(3, 4), any(4), any(3, 4));
       add("add_bp subtract_bp multiply_bp", any(3, 1), any(2, 1, 4), any(2, 3, 4));
@@ -292,6 +325,18 @@ class NamedOpsTest {
       Samples.assertClose(want[i], got[i], 2e-5, call + " output " + i);
     }
     assertTrue(WithOpnum.opsRunBy(call.library()).contains(call.name()), call + " ran elsewhere");
+  }
+
+  @Test
+  void aComparisonOfTwoDtypesThrowsAsInNd4j() {
+    Case call =
+        new Case(
+            "equals",
+            Library.ND4J,
+            Nd4j.createFromArray(new byte[] {1, 2}),
+            Nd4j.createFromArray(257, 2));
+    assertThrows(RuntimeException.class, call::run);
+    assertThrows(RuntimeException.class, () -> WithOpnum.get(call::run));
   }
 
   @Test
