@@ -62,7 +62,7 @@ part_java() {
   maven test -Djvm="$newer"
 }
 
-# PyTorch is several gigabytes, so without it these tests have only their NumPy references.
+# PyTorch and JAX are several gigabytes, so without them these tests have only their NumPy references.
 part_peers() {
   build dev
   install_binding

@@ -2,7 +2,7 @@
 
 from math import e, inf, nan, pi
 
-from . import linalg, native, random, special
+from . import _protocols, linalg, native, random, special
 from ._core import (
     Array,
     DeviceError,
@@ -189,6 +189,8 @@ from ._storage import load, save
 from .linalg import tensordot, vecdot
 
 newaxis = None
+
+_protocols.install()
 
 __all__ = [
     "Array",

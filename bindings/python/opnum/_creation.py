@@ -6,6 +6,7 @@ import operator
 
 from . import _core
 from ._core import Array, DType
+from ._dtypes import iinfo
 from ._manipulation import stack
 from ._named import diagonal_number
 from ._typing import ArrayLike, Device, DTypeLike, Out, Shape
@@ -55,8 +56,9 @@ def asarray(
             return array.to_device(device)
         if not copy:
             return array
-    if copy is None:
+    if copy is None and not _core.is_element(obj):
         return _core.as_array(obj, dtype)
+    copy = copy is not False
     shared = _core.share(obj, copy)
     if copy:
         return (
@@ -69,7 +71,7 @@ def asarray(
 
 def from_dlpack(x: object, /, *, device: Device = None, copy: bool | None = None) -> Array:
     """An array that shares the memory of any object with a `__dlpack__` method."""
-    return asarray(_core.import_dlpack(x), device=device, copy=copy)
+    return _core.import_dlpack(x, device, copy)
 
 
 def empty(shape: Shape, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
@@ -137,13 +139,48 @@ def _as_number(value: float) -> float:
         return float(value)
 
 
+def _holds(dtype: DType, *integers: int) -> bool:
+    limits = iinfo(dtype)
+    return all(limits.min <= value <= limits.max for value in integers)
+
+
 def with_dtype_of(array: ArrayLike, value: ArrayLike) -> ArrayLike:
     """A Python number in the dtype that it takes beside the array, if that can hold it."""
-    if type(value) in (int, float, complex):
-        with contextlib.suppress(OverflowError):
-            model = _core.as_array(array)
-            return full((), value, dtype=result_type(model, value), device=model.device)
+    if type(value) not in (int, float, complex):
+        return value
+    with contextlib.suppress(OverflowError):
+        model = _core.as_array(array)
+        if model.dtype.kind in "biu" and type(value) is int and not -(2**63) <= value < 2**64:
+            return math.inf if value > 0 else -math.inf  # it lies beyond every element
+        return full((), value, dtype=result_type(model, value), device=model.device)
     return value
+
+
+def _progression(start: float, step: float, count: int, dtype: DType, device: Device) -> Array:
+    units = _core.broadcast(full((), 1, dtype=dtype, device=device), count)
+    values = _core.call(_CUMULATIVE_SUM, (units,), None, 0, 0, (True,), None)
+    values *= step
+    values += start
+    return values
+
+
+def _integer_range(integers: range, dtype: DType | None, device: Device) -> Array:
+    """In a dtype that holds the values, or as nearly as a float `dtype` would."""
+    ends = (integers[0], integers[-1]) if integers else ()
+    is_integral = dtype is None or dtype.kind in "iu"
+    if dtype is not None and is_integral and not _holds(dtype, *ends):
+        raise OverflowError(f"arange: {dtype} cannot hold the values from {ends[0]} to {ends[1]}")
+    wide = next((each for each in (_core.int64, _core.uint64) if _holds(each, *ends)), None)
+    if wide is None and is_integral:
+        raise OverflowError(
+            f"arange: no integer dtype holds the values from {ends[0]} to {ends[1]}"
+        )
+    if wide is None:
+        return _progression(integers.start, integers.step, len(integers), _core.float64, device)
+    # The arithmetic wraps, so the step need not fit.
+    lowest = iinfo(wide).min
+    start, step = ((value - lowest) % 2**64 + lowest for value in (integers.start, integers.step))
+    return _progression(start, step, len(integers), wide, device)
 
 
 def arange(
@@ -158,18 +195,23 @@ def arange(
     """start, start + step, ... up to but without stop. Given one number, from 0 up to that."""
     if stop is None:
         start, stop = 0, start
-    start, stop, step = map(_as_number, (start, stop, step))
-    if step == 0:
+    dtype = _core.as_dtype(dtype)
+    bounds = [_as_number(value) for value in (start, stop, step)]
+    if bounds[2] == 0:
         raise ValueError("the step of arange cannot be 0")
-    if all(isinstance(value, int) for value in (start, stop, step)):
-        count, wide = len(range(int(start), int(stop), int(step))), _core.int64
+    if dtype is not None and dtype.kind in "iu":
+        bounds = [int(value) if value % 1 == 0 else value for value in bounds]
+    if all(isinstance(value, int) for value in bounds):
+        values = _integer_range(range(*map(int, bounds)), dtype, device)
     else:
-        count, wide = max(math.ceil((stop - start) / step), 0), _core.float64
-    units = _core.broadcast(full((), 1, dtype=wide, device=device), count)
-    values = _core.call(_CUMULATIVE_SUM, (units,), None, 0, 0, (True,), None)
-    values *= step
-    values += start
-    return astype(values, wide if dtype is None else dtype, copy=False)
+        # As in NumPy, the count is worked out in the precision that the bounds have.
+        span = [
+            each if hasattr(each, "dtype") and isinstance(number, float) else number
+            for each, number in zip((start, stop, step), bounds, strict=True)
+        ]
+        count = max(math.ceil((span[1] - span[0]) / span[2]), 0)
+        values = _progression(bounds[0], bounds[2], count, _core.float64, device)
+    return values if dtype is None else astype(values, dtype, copy=False)
 
 
 def result_type(*arrays_and_dtypes: ArrayLike | DType) -> DType:

@@ -3,7 +3,6 @@
 import functools
 import numbers
 import sys
-import threading
 import types
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -54,16 +53,17 @@ def _setting_key(value: object) -> Hashable:
     return type(value), repr(value) if isinstance(value, numbers.Number) else value
 
 
-def _positional_names(function: Callable[..., Any], count: int) -> list[str]:
+def _positional_parameters(function: Callable[..., Any]) -> tuple[list[str], str]:
+    """Their names, and the name of any further ones."""
     import inspect  # which would take a fifth of the time to import opnum
 
     try:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
-        return [f"input_{index}" for index in range(count)]
+        return [], "input"
     names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     rest = next((p.name for p in parameters if p.kind is p.VAR_POSITIONAL), "input")
-    return (names + [f"{rest}_{index}" for index in range(count - len(names))])[:count]
+    return names, rest
 
 
 def _named_results(results: object) -> dict[str, object]:
@@ -104,7 +104,9 @@ class Fused:
         functools.update_wrapper(self, function, updated=())
         self._function = function
         self._recordings: dict[Hashable, _Recording] = {}
-        self._lock = threading.Lock()
+        self._copy: Callable[..., Any] | None = None
+        # Not at the first call: a child that is forked while a thread imports waits for ever.
+        self._parameters = _positional_parameters(function)
 
     def __call__(self, /, *args: Any, out: Out = None, **kwargs: Any) -> Any:
         """Its results, which go into `out` if that is given. `out` may be one of the arguments."""
@@ -142,9 +144,11 @@ class Fused:
             return Fused, (self._renamed,)
         return name
 
-    @functools.cached_property
+    @property
     def _renamed(self) -> Callable[..., Any]:
         """A copy of the function, under a name by which plain pickle finds it."""
+        if self._copy is not None:
+            return self._copy
         old: Any = self._function
         new = types.FunctionType(
             old.__code__, old.__globals__, None, old.__defaults__, old.__closure__
@@ -152,6 +156,7 @@ class Fused:
         functools.update_wrapper(new, old)
         new.__kwdefaults__ = old.__kwdefaults__
         new.__qualname__ += "._renamed"
+        self._copy = new
         return new
 
     def trace(
@@ -165,16 +170,20 @@ class Fused:
         """
         return Graph(self._record(args, kwargs, free_axes or {}).loaded)
 
+    def _positional_names(self, count: int) -> list[str]:
+        names, rest = self._parameters
+        return (names + [f"{rest}_{index}" for index in range(count - len(names))])[:count]
+
     def _inline(self, args: tuple[Any, ...], kwargs: dict[str, Any], out: Out) -> Any:
         if out is not None:
             raise _core.TraceError("out cannot be used while tracing")
         return self._function(*args, **kwargs)
 
     def _remember(self, key: Hashable, recording: _Recording) -> _Recording:
-        with self._lock:
-            if len(self._recordings) >= _MOST_TRACES:
-                del self._recordings[next(iter(self._recordings))]
-            self._recordings[key] = recording
+        # Without a lock, which a forked child could find held for ever.
+        self._recordings[key] = recording
+        for old in list(self._recordings)[:-_MOST_TRACES]:
+            self._recordings.pop(old, None)
         return recording
 
     def _record(
@@ -190,7 +199,7 @@ class Fused:
             return trace.add_input(name, array, _free_mask(free_axes.get(name, ()), array.ndim))
 
         try:
-            positional = list(map(stand_in, _positional_names(self._function, len(args)), args))
+            positional = list(map(stand_in, self._positional_names(len(args)), args))
             named = {name: stand_in(name, value) for name, value in kwargs.items()}
             if unknown := free_axes.keys() - input_names:
                 raise ValueError(f"free_axes names {min(unknown)!r}; the inputs are {input_names}")

@@ -1,6 +1,5 @@
 """Graphs that ND4J's SameDiff has saved, or that were traced here."""
 
-import functools
 import operator
 import os
 from collections.abc import Iterable, Mapping
@@ -62,13 +61,13 @@ class Graph:
     def __init__(self, loaded: _core.LoadedGraph) -> None:
         """Use `Graph.load`, or `fuse(function).trace`."""
         self._loaded = loaded
+        self._final_names: tuple[str, ...] | None = None
 
     @classmethod
     def load(cls, source: str | os.PathLike[str] | bytes | bytearray | memoryview) -> "Graph":
         """Read a FlatGraph from a path, or from the file's bytes."""
         if isinstance(source, bytes | bytearray | memoryview):
             return cls(_core.LoadedGraph.load(bytes(source)))
-        os.stat(os.fspath(source))  # for Python's own errors, such as FileNotFoundError
         return cls(_core.LoadedGraph.load_file(os.fsencode(source)))
 
     @property
@@ -175,14 +174,13 @@ class Graph:
         """Its file. A loaded graph gives the very bytes that it came from."""
         return self._loaded.to_bytes()
 
-    @functools.cached_property
-    def _final_names(self) -> tuple[str, ...]:
-        return tuple(variable.name for variable in self.outputs)
-
     def _names(self, outputs: str | Iterable[str] | None) -> tuple[str, ...]:
-        if outputs is None:
-            return self._final_names
-        return (outputs,) if isinstance(outputs, str) else tuple(outputs)
+        if outputs is not None:
+            return (outputs,) if isinstance(outputs, str) else tuple(outputs)
+        # functools.cached_property has a lock, which a forked child could find held for ever.
+        if self._final_names is None:
+            self._final_names = tuple(variable.name for variable in self.outputs)
+        return self._final_names
 
     def __reduce__(self) -> tuple[object, ...]:
         return Graph.load, (self.to_bytes(),)

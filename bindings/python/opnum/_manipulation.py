@@ -33,7 +33,8 @@ def resolve_axes(axes: Axes, rank: int) -> list[int]:
 def _index_at(axes: Axes, rank: int, item: Index) -> tuple[Index, ...]:
     """An index with `item` at those axes, and whole slices elsewhere."""
     chosen = resolve_axes(axes, rank)
-    return tuple(item if axis in chosen else slice(None) for axis in range(rank))
+    # The ellipsis keeps a result of rank 0 a view.
+    return (*(item if axis in chosen else slice(None) for axis in range(rank)), ...)
 
 
 def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> Array:
@@ -73,11 +74,13 @@ def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> Array:
     return array[_index_at(axis, array.ndim + len(_listed(axis)), None)]
 
 
-def squeeze(x: ArrayLike, /, axis: int | Sequence[int]) -> Array:
-    """A view without the given axes, which have size 1."""
+def squeeze(x: ArrayLike, /, axis: Axes) -> Array:
+    """A view without the given axes, which have size 1. None stands for all of that size."""
     array = _core.as_array(x)
+    if axis is None:
+        axis = [each for each, size in enumerate(array.shape) if size == 1]
     index = _index_at(axis, array.ndim, 0)
-    if any(item == 0 and size != 1 for item, size in zip(index, array.shape, strict=True)):
+    if any(item == 0 and size != 1 for item, size in zip(index, array.shape, strict=False)):
         raise ValueError(f"cannot squeeze axis {axis} of shape {array.shape}: its size is not 1")
     return array[index]
 
@@ -92,17 +95,19 @@ def concat(arrays: Sequence[ArrayLike], /, *, axis: int | None = 0, out: Out = N
     """Join arrays along an axis that they have. With None, they are flattened first."""
     if axis is None:
         return _core.join([reshape(array, -1) for array in arrays], 0, out)
-    return _core.join(list(arrays), axis, out)
+    return _core.join(list(arrays), operator.index(axis), out)
 
 
 def stack(arrays: Sequence[ArrayLike], /, *, axis: int = 0, out: Out = None) -> Array:
     """Join arrays of one shape along a new axis."""
+    axis = operator.index(axis)
     return _core.join([expand_dims(array, axis) for array in arrays], axis, out)
 
 
 def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
     """Views of the slices along an axis."""
-    return tuple(moveaxis(x, axis, 0))
+    moved = moveaxis(x, operator.index(axis), 0)
+    return tuple([moved[i, ...] for i in range(len(moved))])
 
 
 def moveaxis(
@@ -110,7 +115,7 @@ def moveaxis(
 ) -> Array:
     """A view with some axes in new places, and the others in their order."""
     array = _core.as_array(x)
-    moved, places = (resolve_axes(axes, array.ndim) for axes in (source, destination))
+    moved, places = (resolve_axes(_listed(axes), array.ndim) for axes in (source, destination))
     if len(moved) != len(places):
         raise ValueError(f"cannot move axes {source} to {destination}: their numbers differ")
     order = [axis for axis in range(array.ndim) if axis not in moved]
@@ -137,7 +142,7 @@ def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[
 
 def repeat(x: ArrayLike, repeats: ArrayLike, /, *, axis: int | None = None) -> Array:
     """Repeat each slice along an axis, or each element: all equally often, or each by its count."""
-    return _core.repeat(reshape(x, -1) if axis is None else x, repeats, axis or 0)
+    return _core.repeat(reshape(x, -1) if axis is None else x, repeats, operator.index(axis or 0))
 
 
 def tile(x: ArrayLike, repetitions: Shape, /, *, out: Out = None) -> Array:

@@ -1,4 +1,4 @@
-"""An array's repr."""
+"""An array's repr and str."""
 
 import struct
 from typing import TypeAlias
@@ -60,3 +60,7 @@ def describe(x: Array) -> str:
     values = _values(x, is_large) if x.size else "[]"
     shape = f", shape={x.shape}" if is_large or not x.size else ""
     return f"Array({values}{shape}, dtype={x.dtype}{device})"
+
+
+def as_text(x: Array) -> str:
+    return _element(x) if x.ndim == 0 else describe(x)

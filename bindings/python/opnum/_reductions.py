@@ -3,11 +3,13 @@
 `axis` is an axis, several, or None for all. No result depends on the thread count.
 """
 
+import operator
+
 from . import _core
 from ._core import KEEP_DIMS, PROMOTE, Array, Op
 from ._creation import astype, full, result_type
-from ._manipulation import concat, resolve_axis
-from ._named import named
+from ._manipulation import concat, reshape, resolve_axis
+from ._named import deliver, named
 from ._typing import ArrayLike, Axes, DTypeLike, Out
 
 _SUM = _core.op_named("sum")
@@ -157,14 +159,21 @@ def std(
     return reduce(_STD, x, axis, keepdims, out, correction)
 
 
-def softmax(x: ArrayLike, /, axis: int = -1, *, out: Out = None) -> Array:
-    """exp(x) over its sum along an axis."""
-    return _core.call(_SOFTMAX, (x,), out, PROMOTE, axis, None, None)
+def _normalize(op: Op, x: ArrayLike, axis: int | None, out: Out) -> Array:
+    if axis is not None:
+        return _core.call(op, (x,), out, PROMOTE, operator.index(axis), None, None)
+    array = _core.as_array(x)
+    return deliver(reshape(_normalize(op, reshape(array, -1), 0, None), array.shape), out)
 
 
-def log_softmax(x: ArrayLike, /, axis: int = -1, *, out: Out = None) -> Array:
-    """x - logsumexp(x) along an axis."""
-    return _core.call(_LOG_SOFTMAX, (x,), out, PROMOTE, axis, None, None)
+def softmax(x: ArrayLike, /, axis: int | None = -1, *, out: Out = None) -> Array:
+    """exp(x) over its sum along an axis, or over the whole array if that is None."""
+    return _normalize(_SOFTMAX, x, axis, out)
+
+
+def log_softmax(x: ArrayLike, /, axis: int | None = -1, *, out: Out = None) -> Array:
+    """x - logsumexp(x) along an axis, or over the whole array if that is None."""
+    return _normalize(_LOG_SOFTMAX, x, axis, out)
 
 
 def _running(
@@ -173,6 +182,7 @@ def _running(
     array = _core.as_array(x)
     if axis is None and array.ndim > 1:
         raise ValueError(f"{op.name} needs an axis for an array of shape {array.shape}")
+    axis = None if axis is None else operator.index(axis)
     if initial is None:
         return _accumulate(op, array, axis, dtype, PROMOTE, out)
     axis = resolve_axis(axis or 0, array.ndim)

@@ -1,10 +1,12 @@
 """Choosing and ordering elements."""
 
+import operator
 from typing import Literal
 
 from . import _core
-from ._core import PROMOTE, Array
+from ._core import PROMOTE, Array, Op
 from ._creation import with_dtype_of
+from ._manipulation import reshape
 from ._named import diagonal_number, named
 from ._typing import ArrayLike, Out
 
@@ -24,30 +26,39 @@ def clip(
     return _core.call(_CLIP, (x, min, max), out, PROMOTE, None, None, None)
 
 
+def _sort(op: Op, x: ArrayLike, axis: int | None, descending: bool, out: Out) -> Array:
+    if axis is None:
+        x, axis = reshape(x, -1), 0
+    return _core.call(op, (x,), out, 0, operator.index(axis), (descending,), None)
+
+
 def sort(
     x: ArrayLike,
     /,
     *,
-    axis: int = -1,
+    axis: int | None = -1,
     descending: bool = False,
     stable: bool = True,
     out: Out = None,
 ) -> Array:
-    """A sorted copy. NaN goes last in either direction, and -0 counts as less than 0."""
-    return _core.call(_SORT, (x,), out, 0, axis, (descending,), None)
+    """A sorted copy, which is flat if `axis` is None.
+
+    NaN goes last in either direction, and -0 counts as less than 0.
+    """
+    return _sort(_SORT, x, axis, descending, out)
 
 
 def argsort(
     x: ArrayLike,
     /,
     *,
-    axis: int = -1,
+    axis: int | None = -1,
     descending: bool = False,
     stable: bool = True,
     out: Out = None,
 ) -> Array:
     """The indexes that sort x. It is always stable, and NaN goes last in either direction."""
-    return _core.call(_ARGSORT, (x,), out, 0, axis, (descending,), None)
+    return _sort(_ARGSORT, x, axis, descending, out)
 
 
 def take(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = None, out: Out = None) -> Array:

@@ -8,27 +8,20 @@ from ._core import Array
 from ._typing import ArrayLike, Device
 
 
-def _encoded(path: str | os.PathLike[str]) -> bytes:
-    name = os.fsencode(path)
-    if b"\0" in name:
-        raise ValueError("a file's name cannot hold a null character")
-    return name
-
-
 def load(path: str | os.PathLike[str], /, *, device: Device = None) -> Array:
     """Read a .npy file, in either byte order and in C or Fortran order."""
-    return _core.load_npy(_encoded(path)).to_device(device or "cpu")
+    return _core.load_npy(os.fsencode(path)).to_device(device or "cpu")
 
 
 def save(path: str | os.PathLike[str], x: ArrayLike, /) -> None:
     """Write a .npy file, under just that name. If that fails, any old file stays as it was."""
-    _core.save_npy(_encoded(path), _core.as_array(x))
+    _core.save_npy(os.fsencode(path), _core.as_array(x))
 
 
 def reduce(x: Array, protocol: int) -> tuple[Any, ...]:
     from pickle import PickleBuffer
 
-    dense = x.to_device("cpu")
+    dense = (x.__copy__() if _core.is_element(x) else x).to_device("cpu")
     is_fortran = dense.shape_info[-1] == ord("f")
     if is_fortran:
         dense = dense.T

@@ -7,7 +7,6 @@ from ._core import igamma as gammainc
 from ._core import igammac as gammaincc
 from ._core import lgamma as gammaln
 from ._core import sigmoid as expit
-from ._manipulation import reshape
 from ._reductions import log_softmax as _log_softmax
 from ._reductions import logsumexp
 from ._reductions import softmax as _softmax
@@ -42,11 +41,9 @@ def log_expit(x: ArrayLike, /, *, out: Out = None) -> Array:
 
 def softmax(x: ArrayLike, axis: int | None = None) -> Array:
     """exp(x) over its sum: along an axis, or by default over the whole array."""
-    x = _core.as_array(x)
-    return reshape(_softmax(reshape(x, -1)), x.shape) if axis is None else _softmax(x, axis)
+    return _softmax(x, axis)
 
 
 def log_softmax(x: ArrayLike, axis: int | None = None) -> Array:
     """The logarithm of `softmax`, without underflow."""
-    x = _core.as_array(x)
-    return reshape(_log_softmax(reshape(x, -1)), x.shape) if axis is None else _log_softmax(x, axis)
+    return _log_softmax(x, axis)

@@ -6,36 +6,6 @@
 namespace opnum::python {
 namespace {
 
-// Both an IndexError and a ValueError, as NumPy's AxisError is. It lives as long as the process.
-PyObject* outOfRangeError = nullptr;
-PyObject* limitError = nullptr;
-PyObject* deviceError = nullptr;
-
-PyObject* exceptionFor(opnumStatus status) {
-  switch (status) {
-    case OPNUM_WRONG_DTYPE:
-      return PyExc_TypeError;
-    case OPNUM_OUT_OF_RANGE:
-      return outOfRangeError;
-    case OPNUM_OVERFLOW:
-      return PyExc_OverflowError;
-    case OPNUM_OUT_OF_MEMORY:
-      return PyExc_MemoryError;
-    case OPNUM_IO_ERROR:
-      return PyExc_OSError;
-    case OPNUM_UNSUPPORTED:
-      return PyExc_NotImplementedError;
-    case OPNUM_LIMIT_EXCEEDED:
-      return limitError;
-    case OPNUM_DEVICE_ERROR:
-      return deviceError;
-    case OPNUM_INTERNAL_ERROR:
-      return PyExc_RuntimeError;
-    default:
-      return PyExc_ValueError;
-  }
-}
-
 std::shared_ptr<void> ownerOf(void* memory, opnumContext* context) {
   return {memory, [context](void* owned) { opnumFree(context, owned); }};
 }
@@ -48,27 +18,6 @@ ShapeInfo denseShapeInfo(int32_t dtype, std::span<const int64_t> shape) {
 }
 
 }  // namespace
-
-void raiseStatus(opnumStatus status) {
-  // A signal's handler has raised already.
-  if (status == OPNUM_CANCELLED) throw nb::python_error();
-  raiseError(exceptionFor(status), "%s", opnumLastErrorMessage());
-}
-
-void defineErrors(nb::module_& module) {
-  const nb::tuple bases =
-      nb::make_tuple(nb::handle(PyExc_IndexError), nb::handle(PyExc_ValueError));
-  outOfRangeError = PyErr_NewExceptionWithDoc(
-      "opnum.OutOfRangeError", "An index or an axis is out of range.", bases.ptr(), nullptr);
-  module.attr("OutOfRangeError") = nb::handle(outOfRangeError);
-  limitError = PyErr_NewExceptionWithDoc("opnum.LimitError",
-                                         "A graph's loops ran for more iterations than allowed.",
-                                         PyExc_RuntimeError, nullptr);
-  module.attr("LimitError") = nb::handle(limitError);
-  deviceError = PyErr_NewExceptionWithDoc("opnum.DeviceError", "CUDA is missing, or has failed.",
-                                          PyExc_RuntimeError, nullptr);
-  module.attr("DeviceError") = nb::handle(deviceError);
-}
 
 Array::Array(const int64_t* shapeInfo, opnumContext* context) : context_(context) {
   setLayout(shapeInfo);
@@ -107,17 +56,36 @@ void Array::setLayout(const int64_t* shapeInfo) {
 }
 
 char* Array::writableData() const {
+  if (isElement_) {
+    throw nb::value_error(
+        "an element such as x[0] is a read-only copy; assign with x[0] = value, or take the view "
+        "x[0, ...]");
+  }
   if (isReadOnly_) throw nb::value_error("the output array is read-only");
   return data_;
+}
+
+Array Array::asElement() const {
+  Array element(shapeInfo(), context_);
+  if (context_ == nullptr) {
+    std::memcpy(element.data_, data_, layout_.endByte);
+  } else {
+    element.assign(*this);
+  }
+  element.isReadOnly_ = element.isElement_ = true;
+  return element;
 }
 
 void Array::assign(const Array& source) const {
   char* target = writableData();
   // A copy between devices waits for their earlier work.
-  runNative(source.context_ == context_ ? layout_.length : INT64_MAX, [&] {
-    return opnumCopy(source.context_, source.data(), source.shapeInfo(), context_, target,
-                     shapeInfo());
-  });
+  runNative(
+      source.context_ == context_ ? layout_.length : INT64_MAX,
+      [&] {
+        return opnumCopy(source.context_, source.data(), source.shapeInfo(), context_, target,
+                         shapeInfo());
+      },
+      "assignment");
 }
 
 Array Array::copyAs(int32_t dtype, opnumContext* context) const {

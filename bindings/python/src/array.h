@@ -1,32 +1,14 @@
 #pragma once
 
-#include <nanobind/nanobind.h>
-
 #include <array>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "opnum/NativeOps.h"
+#include "bindings/python/src/errors.h"
+#include "bindings/python/src/interpreter.h"
 
 namespace opnum::python {
-
-namespace nb = nanobind;
-
-// Raises the Python exception that suits the status, with the library's message.
-[[noreturn]] void raiseStatus(opnumStatus status);
-
-inline void check(opnumStatus status) {
-  if (status != OPNUM_OK) raiseStatus(status);
-}
-
-void defineErrors(nb::module_& module);
-
-template <class... Arguments>
-[[noreturn]] void raiseError(PyObject* type, const char* format, Arguments... arguments) {
-  PyErr_Format(type, format, arguments...);
-  throw nb::python_error();
-}
 
 struct DType {
   int32_t code;
@@ -78,6 +60,12 @@ class Array {
   }
   [[nodiscard]] opnumContext* context() const { return context_; }  // null for the CPU
   [[nodiscard]] bool isReadOnly() const { return isReadOnly_; }
+  [[nodiscard]] const std::shared_ptr<void>& owner() const { return owner_; }
+  void setOwner(std::shared_ptr<void> owner) { owner_ = std::move(owner); }
+
+  // As NumPy's scalars are, an element is a copy that never changes. This array has rank 0.
+  [[nodiscard]] Array asElement() const;
+  [[nodiscard]] bool isElement() const { return isElement_; }
 
   // The data pointer, or an error if the array is read-only.
   [[nodiscard]] char* writableData() const;
@@ -102,6 +90,7 @@ class Array {
   opnumContext* context_;
   opnumLayout layout_;
   bool isReadOnly_ = false;
+  bool isElement_ = false;
   // Room for every rank would make the object too large for Python's own, faster allocator.
   std::array<int64_t, OPNUM_SHAPE_INFO_LENGTH(6)> shortInfo_;
   std::vector<int64_t> longInfo_;
@@ -112,16 +101,16 @@ const Array* asOwnArray(nb::handle object);
 
 // Other threads may run during work on this many elements. Less is over before they would wake.
 template <class Work>
-void runNative(int64_t elements, const Work& work) {
+void runNative(int64_t elements, const Work& work, const char* function = nullptr) {
   constexpr int64_t kSmallWork = 4096;
   opnumStatus status = OPNUM_OK;
   if (elements <= kSmallWork) {
     status = work();
   } else {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     status = work();
   }
-  check(status);
+  check(status, function);
 }
 
 nb::tuple toTuple(std::span<const int64_t> values);

@@ -48,7 +48,8 @@ nb::object toDLPack(const Array& self, nb::handle stream, std::optional<Pair> ma
   if (moves && *device != deviceCodes(nullptr))
     throw nb::buffer_error("the array can be exported only to its own device, or to the CPU");
   if (moves && copy == false) throw nb::buffer_error("copy is False, but the CPU needs a copy");
-  const bool copies = moves || copy == true;
+  // Not every consumer can keep an element read-only.
+  const bool copies = moves || copy.value_or(self.isElement());
   return exportDLPack(copies ? self.copyAs(self.dtype(), moves ? nullptr : self.context()) : self,
                       stream, maxVersion.value_or(Pair{}).first >= 1, copies);
 }
@@ -61,21 +62,6 @@ nb::object toDevice(nb::handle self, nb::handle device, nb::handle stream) {
   return context == array.context() ? nb::borrow(self) : nb::cast(array.on(context));
 }
 
-// NumPy comes here only for what the buffer protocol cannot describe, such as bfloat16.
-nb::object toNumPy(const Array& self, nb::handle dtype, nb::handle copy) {
-  if (self.context() != nullptr)
-    raiseError(PyExc_TypeError, "the array is on %R; NumPy needs x.to_device('cpu')",
-               deviceName(self.context()).ptr());
-  const nb::object asarray = nb::module_::import_("numpy").attr("asarray");
-  const bool isBFloat16 = self.dtype() == OPNUM_BFLOAT16;
-  ShapeInfo info;
-  check(opnumMakeShapeInfo(isBFloat16 ? OPNUM_UINT16 : self.dtype(), self.rank(),
-                           self.shape().data(), self.strides().data(), info.data()));
-  nb::object shared = asarray(self.view(info.data()));
-  if (isBFloat16) shared = shared.attr("view")(nb::module_::import_("ml_dtypes").attr("bfloat16"));
-  return copy.is_none() ? asarray(shared, dtype) : asarray(shared, dtype, "copy"_a = copy);
-}
-
 nb::tuple byteStrides(const Array& self) {
   std::vector<int64_t> strides;
   for (const int64_t stride : self.strides())
@@ -86,7 +72,7 @@ nb::tuple byteStrides(const Array& self) {
 // Python's way from an operator to a method takes a tenth of a small op's time, so these skip it.
 template <binaryfunc PyNumberMethods::* kSlot>
 void shortenOperator(nb::handle type, const char* name) {
-  static const opnumOpInfo kOp = opNamed(name);
+  static const opnumOpInfo kOp = opOfFunction(name);
   static const auto kApply = [](nb::handle x, nb::handle y) {
     return callOp(kOp, std::array{x, y}, {.mayDefer = true});
   };
@@ -122,19 +108,9 @@ void defineArray(nb::module_& module) {
           [](const Array& self) {
             return toTuple({self.shapeInfo(), OPNUM_SHAPE_INFO_LENGTH(self.shape().size())});
           })
-
-      .def("__repr__",
-           [](nb::handle self) {
-             return nb::module_::import_("opnum._printing").attr("describe")(self);
-           })
-      .def("__reduce_ex__",
-           [](nb::handle self, int protocol) {
-             return nb::module_::import_("opnum._storage").attr("reduce")(self, protocol);
-           })
       .def("__copy__", [](const Array& self) { return self.copyAs(self.dtype()); })
       .def("__deepcopy__",
            [](const Array& self, nb::handle /*memo*/) { return self.copyAs(self.dtype()); })
-      .def("__array__", toNumPy, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack__", toDLPack, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack_device__", [](const Array& self) { return deviceCodes(self.context()); })
@@ -147,7 +123,7 @@ void defineArray(nb::module_& module) {
   shortenOperator<&PyNumberMethods::nb_add>(array, "add");
   shortenOperator<&PyNumberMethods::nb_subtract>(array, "subtract");
   shortenOperator<&PyNumberMethods::nb_multiply>(array, "multiply");
-  shortenOperator<&PyNumberMethods::nb_true_divide>(array, "true_divide");
+  shortenOperator<&PyNumberMethods::nb_true_divide>(array, "divide");
 }
 
 }  // namespace opnum::python

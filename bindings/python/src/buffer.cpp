@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "bindings/python/src/exchange.h"
+#include "bindings/python/src/foreign_memory.h"
 
 namespace opnum::python {
 namespace {
@@ -32,33 +33,24 @@ int32_t dtypeOf(std::string_view format, Py_ssize_t itemSize) {
              std::string(format).c_str());
 }
 
-int64_t wordSizeOf(int32_t dtype) { return opnumDtypeSize(dtype) / (kindOf(dtype) == 'c' ? 2 : 1); }
-
-Array copyOf(const Py_buffer& view, int32_t dtype, bool swapsBytes) {
-  Array copy(dtype, {view.shape, static_cast<size_t>(view.ndim)});
-  if (PyBuffer_ToContiguous(copy.data(), const_cast<Py_buffer*>(&view), view.len, 'C') != 0)
-    throw nb::python_error();
-  const int64_t word = wordSizeOf(dtype);
-  for (int64_t i = 0; swapsBytes && i < view.len; i += word)
-    std::reverse(copy.data() + i, copy.data() + i + word);
-  return copy;
-}
-
 struct HeldBuffer {
   Py_buffer view{};
 
   HeldBuffer() = default;
   HeldBuffer(const HeldBuffer&) = delete;
   HeldBuffer& operator=(const HeldBuffer&) = delete;
-  ~HeldBuffer() { PyBuffer_Release(&view); }
+  ~HeldBuffer() {
+    enterPython([&] { PyBuffer_Release(&view); });
+  }
 };
 
 // NumPy will not export ml_dtypes' bfloat16, but will export its bits.
 std::optional<Array> importBFloat16(nb::handle object, bool mayCopy) {
-  const nb::object name = nb::getattr(nb::getattr(object, "dtype", nb::none()), "name", nb::none());
-  if (!name.equal(nb::str("bfloat16")) || !nb::hasattr(object, "__array_interface__"))
+  const nb::object name = attributeOf(attributeOf(object, "dtype"), "name");
+  if (!name.equal(nb::str("bfloat16")) || !hasAttribute(object, "__array_interface__"))
     return std::nullopt;
-  const std::optional<Array> bits = importBuffer(object.attr("view")("uint16"), mayCopy);
+  const std::optional<Array> bits =
+      importBuffer(callMethod(object, "view", nb::make_tuple("uint16")), mayCopy);
   if (!bits) return std::nullopt;
   ShapeInfo info;
   check(opnumMakeShapeInfo(OPNUM_BFLOAT16, bits->rank(), bits->shape().data(),
@@ -70,39 +62,30 @@ std::optional<Array> importBFloat16(nb::handle object, bool mayCopy) {
 
 std::optional<Array> importBuffer(nb::handle object, bool mayCopy) {
   if (PyObject_CheckBuffer(object.ptr()) == 0) return std::nullopt;
+  refuseMasked(object);
   const auto held = std::make_shared<HeldBuffer>();
   const Py_buffer& view = held->view;
-  if (PyObject_GetBuffer(object.ptr(), &held->view, PyBUF_RECORDS_RO) != 0) {
+  if (enterPython(
+          [&] { return PyObject_GetBuffer(object.ptr(), &held->view, PyBUF_RECORDS_RO); }) != 0) {
     PyErr_Clear();
     return importBFloat16(object, mayCopy);
   }
   const std::string_view format = view.format != nullptr ? view.format : "B";
   // NumPy's scalars of other types pass themselves off as bytes.
-  if (format == "B" && nb::hasattr(object, "__array_interface__")) {
+  if (format == "B" && hasAttribute(object, "__array_interface__")) {
     if (std::optional<Array> bits = importBFloat16(object, mayCopy)) return bits;
-    dtypeCode(nb::getattr(object, "dtype", nb::none()));
+    dtypeCode(attributeOf(object, "dtype"));
   }
-  const int32_t dtype = dtypeOf(format, view.itemsize);
-  if (view.ndim > OPNUM_MAX_RANK)
-    raiseError(PyExc_ValueError, "an array has at most %d axes, not %d", OPNUM_MAX_RANK, view.ndim);
-
-  const bool swapsBytes = view.itemsize > 1 && format.find_first_of(">!") == 0;
-  bool isUsable = !swapsBytes && reinterpret_cast<uintptr_t>(view.buf) % wordSizeOf(dtype) == 0;
-  std::array<int64_t, OPNUM_MAX_RANK> strides;
-  for (int axis = 0; view.strides != nullptr && axis < view.ndim; ++axis) {
-    strides[axis] = view.strides[axis] / view.itemsize;
-    isUsable &= view.strides[axis] % view.itemsize == 0 || view.shape[axis] < 2;
-  }
-  if (!isUsable) {
-    if (!mayCopy)
-      throw nb::value_error(
-          "the array is misaligned or in the other byte order, so it needs a copy");
-    return copyOf(view, dtype, swapsBytes);
-  }
-  ShapeInfo info;
-  check(opnumMakeShapeInfo(dtype, view.ndim, view.shape,
-                           view.strides != nullptr ? strides.data() : nullptr, info.data()));
-  return Array(view.buf, info.data(), held, view.readonly != 0);
+  const Array array = adopt({.data = view.buf,
+                             .dtype = dtypeOf(format, view.itemsize),
+                             .shape = {view.shape, static_cast<size_t>(view.ndim)},
+                             .byteStrides = view.strides,
+                             .swapsBytes = format.find_first_of(">!") == 0,
+                             .isReadOnly = view.readonly != 0,
+                             .owner = held},
+                            mayCopy);
+  // As in NumPy, the array of a scalar is a new one.
+  return view.ndim == 0 && mayCopy && isNumPyScalar(object) ? array.copyAs(array.dtype()) : array;
 }
 
 int exportBuffer(PyObject* self, Py_buffer* view, int flags) {
@@ -125,23 +108,30 @@ int exportBuffer(PyObject* self, Py_buffer* view, int flags) {
       (asks(PyBUF_ANY_CONTIGUOUS) && !isRowMajor && !isColumnMajor)) {
     return refuse("the array is not contiguous");
   }
+  try {
+    noteExport(*array);
+  } catch (const std::bad_alloc&) {
+    return refuse("out of memory");
+  }
   auto* byteStrides = PyMem_New(Py_ssize_t, array->rank() + 1);
   if (byteStrides == nullptr) return refuse("out of memory");
   const Py_ssize_t itemSize = opnumDtypeSize(array->dtype());
   for (int axis = 0; axis < array->rank(); ++axis)
     byteStrides[axis] = array->strides()[axis] * itemSize;
-  *view = {.buf = array->data(),
-           .obj = Py_NewRef(self),
-           .len = array->layout().length * itemSize,
-           .itemsize = itemSize,
-           .readonly = array->isReadOnly() ? 1 : 0,
-           .ndim = asks(PyBUF_ND) ? array->rank() : 1,
-           .format = asks(PyBUF_FORMAT) ? const_cast<char*>(std::to_address(format->code.begin()))
-                                        : nullptr,
-           .shape = asks(PyBUF_ND) ? const_cast<Py_ssize_t*>(array->shape().data()) : nullptr,
-           .strides = asks(PyBUF_STRIDES) ? byteStrides : nullptr,
-           .suboffsets = nullptr,
-           .internal = byteStrides};
+  const bool hasAxes = array->rank() > 0;
+  *view = {
+      .buf = array->data(),
+      .obj = Py_NewRef(self),
+      .len = array->layout().length * itemSize,
+      .itemsize = itemSize,
+      .readonly = array->isReadOnly() ? 1 : 0,
+      .ndim = asks(PyBUF_ND) ? array->rank() : 1,
+      .format =
+          asks(PyBUF_FORMAT) ? const_cast<char*>(std::to_address(format->code.begin())) : nullptr,
+      .shape = asks(PyBUF_ND) && hasAxes ? const_cast<Py_ssize_t*>(array->shape().data()) : nullptr,
+      .strides = asks(PyBUF_STRIDES) && hasAxes ? byteStrides : nullptr,
+      .suboffsets = nullptr,
+      .internal = byteStrides};
   return 0;
 }
 

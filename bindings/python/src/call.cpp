@@ -1,6 +1,7 @@
 #include "bindings/python/src/call.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "bindings/python/src/conversion.h"
 #include "bindings/python/src/device.h"
@@ -51,6 +52,15 @@ class Operand {
 
   [[nodiscard]] bool isHugeInteger() const { return number_ && number_->isHugeInteger; }
 
+  // Beyond every integer, an infinity compares as it would.
+  void becomeInfinite() {
+    if (number_) number_->setFloat(std::copysign(HUGE_VAL, number_->asFloat()));
+  }
+
+  [[nodiscard]] bool isBeyondFloats() const {
+    return isHugeInteger() && number_ && std::isinf(number_->asFloat());
+  }
+
   [[nodiscard]] bool isInexact() const { return kindOf(dtype_) == 'f' || kindOf(dtype_) == 'c'; }
 
   int64_t length = 1;
@@ -65,9 +75,23 @@ class Operand {
   std::unique_ptr<Array> converted_;
 };
 
-nb::object newResult(const opnumCall& call, int32_t dtype, opnumContext* context) {
+// An integer of more than 64 bits can be compared with any other, or serve as a float.
+void placeHugeIntegers(const opnumOpInfo& op, std::span<Operand> operands) {
+  const bool meetsFloats =
+      std::ranges::any_of(operands, &Operand::isInexact) || ((op.dtypes >> OPNUM_INT64) & 1) == 0;
+  if (!meetsFloats && op.family == OPNUM_PAIRWISE_BOOL &&
+      std::ranges::count_if(operands, &Operand::isHugeInteger) == 1) {
+    std::ranges::find_if(operands, &Operand::isHugeInteger)->becomeInfinite();
+  } else if (!meetsFloats || std::ranges::any_of(operands, &Operand::isBeyondFloats)) {
+    raiseError(PyExc_OverflowError, "%s: a Python integer is out of range for every %s dtype",
+               calledFunction(op.name), meetsFloats ? "float" : "integer");
+  }
+}
+
+nb::object newResult(const opnumCall& call, int32_t dtype, opnumContext* context,
+                     const char* function) {
   ShapeInfo info;
-  check(opnumCallResult(&call, info.data()));
+  check(opnumCallResult(&call, info.data()), function);
   if (dtype != 0) {
     const ShapeInfo natural = info;
     const auto rank = static_cast<int32_t>(natural[0]);
@@ -80,13 +104,13 @@ nb::object newResult(const opnumCall& call, int32_t dtype, opnumContext* context
 }
 
 nb::object record(const Traced& first, std::span<const nb::handle> operands, const opnumCall& call,
-                  const CallOptions& options) {
+                  const CallOptions& options, const char* function) {
   refuseTracedOut(options.out);
   std::array<int32_t, kMostOperands> values{};
   for (size_t i = 0; i < operands.size(); ++i)
     values[i] = asTraced(operands[i]) != nullptr ? first.valueOf(operands[i]) : -1;
   int32_t result = 0;
-  check(opnumBuilderCall(first.builder(), &call, values.data(), options.dtype, &result));
+  check(opnumBuilderCall(first.builder(), &call, values.data(), options.dtype, &result), function);
   return nb::cast(first.sibling(result));
 }
 
@@ -116,17 +140,15 @@ nb::object callOp(const opnumOpInfo& op, std::span<const nb::handle> operands,
   for (size_t i = 0; i < operands.size(); ++i) {
     if (!held[i].read(operands[i], raw[i])) {
       if (options.mayDefer) return nb::borrow(Py_NotImplemented);
-      raiseError(PyExc_TypeError, "%s takes arrays and numbers, not %s", op.name,
+      raiseError(PyExc_TypeError, "%s takes arrays and numbers, not %s", calledFunction(op.name),
                  Py_TYPE(operands[i].ptr())->tp_name);
     }
     work = std::max(work, held[i].length);
     if (held[i].array != nullptr && context == nullptr) context = held[i].array->context();
   }
-  if (std::ranges::any_of(held, &Operand::isHugeInteger) &&
-      std::ranges::none_of(held, &Operand::isInexact)) {
-    raiseError(PyExc_OverflowError, "%s: a Python integer is out of range for every integer dtype",
-               op.name);
-  }
+  if (std::ranges::any_of(held, &Operand::isHugeInteger)) placeHugeIntegers(op, held);
+  // Without promotion, the user has called the op by its number.
+  const char* function = (options.flags & OPNUM_PROMOTE) != 0 ? op.name : nullptr;
   const Array* params = options.params;
   const opnumCall call{op.family,
                        op.number,
@@ -147,10 +169,11 @@ nb::object callOp(const opnumOpInfo& op, std::span<const nb::handle> operands,
     for (size_t i = 0; context != nullptr && i < operands.size(); ++i) {
       if (held[i].array != nullptr) held[i].moveTo(nullptr, raw[i]);
     }
-    return record(*operand.traced, operands, call, options);
+    return record(*operand.traced, operands, call, options, function);
   }
   const bool hasOut = options.out.is_valid() && !options.out.is_none();
-  nb::object result = hasOut ? outputArray(options.out) : newResult(call, options.dtype, context);
+  nb::object result =
+      hasOut ? outputArray(options.out) : newResult(call, options.dtype, context, function);
   const Array& z = *nb::inst_ptr<Array>(result);
   for (size_t i = 0; i < operands.size(); ++i) {
     if (held[i].array == nullptr || held[i].array->context() == z.context()) continue;
@@ -162,9 +185,19 @@ nb::object callOp(const opnumOpInfo& op, std::span<const nb::handle> operands,
                opnumDtypeName(options.dtype));
   }
   char* target = z.writableData();
-  runNative(std::max(work, z.layout().length),
-            [&] { return opnumExec(z.context(), &call, target, z.shapeInfo()); });
+  runNative(
+      std::max(work, z.layout().length),
+      [&] { return opnumExec(z.context(), &call, target, z.shapeInfo()); }, function);
   return result;
+}
+
+nb::object callInPlace(const opnumOpInfo& op, nb::handle self, nb::handle other) {
+  const auto& array = nb::cast<const Array&>(self);
+  if (!array.isElement())
+    return callOp(op, std::array{self, other}, {.out = self, .mayDefer = true});
+  const nb::object copy = nb::cast(array.copyAs(array.dtype()));
+  nb::object result = callInPlace(op, copy, other);
+  return result.is(copy) ? nb::cast(nb::cast<const Array&>(copy).asElement()) : result;
 }
 
 }  // namespace opnum::python

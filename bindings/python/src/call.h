@@ -20,7 +20,13 @@ struct CallOptions {
 nb::object callOp(const opnumOpInfo& op, std::span<const nb::handle> operands,
                   const CallOptions& options);
 
+// `self op= other`. An element never changes, so for one of those the result is another.
+nb::object callInPlace(const opnumOpInfo& op, nb::handle self, nb::handle other);
+
 opnumOpInfo opNamed(const char* name);
+
+// The op behind one of the element-wise functions, under that function's name.
+opnumOpInfo opOfFunction(const char* name);
 
 // The array that `out` stands for, as a Python object.
 nb::object outputArray(nb::handle out);

@@ -1,6 +1,7 @@
 #include "bindings/python/src/conversion.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <utility>
 
@@ -31,12 +32,22 @@ Number integerOf(nb::handle object) {
   if (PyErr_Occurred() == nullptr) return numberOf(OPNUM_UINT64, large);
   PyErr_Clear();
   Number huge = numberOf(OPNUM_FLOAT64, PyLong_AsDouble(object.ptr()));
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  if (PyErr_Occurred() != nullptr) huge.setFloat(overflow * HUGE_VAL);
+  PyErr_Clear();
   huge.isHugeInteger = true;
   return huge;
 }
 
 bool isIntegral(int32_t dtype) { return kindOf(dtype) == 'i' || kindOf(dtype) == 'u'; }
+bool isInexact(int32_t dtype) { return kindOf(dtype) == 'f' || kindOf(dtype) == 'c'; }
+
+void convert(const Number& number, int32_t dtype, char* target) {
+  std::array<int64_t, OPNUM_SHAPE_INFO_LENGTH(0)> from;
+  std::array<int64_t, OPNUM_SHAPE_INFO_LENGTH(0)> to;
+  check(opnumMakeShapeInfo(number.dtype, 0, nullptr, nullptr, from.data()));
+  check(opnumMakeShapeInfo(dtype, 0, nullptr, nullptr, to.data()));
+  check(opnumCopy(nullptr, number.bytes.data(), from.data(), nullptr, target, to.data()));
+}
 
 // The first of bool, int64, uint64, float64 and complex128 that holds all the numbers.
 int32_t commonDType(std::span<const Number> numbers) {
@@ -69,25 +80,30 @@ void checkRange(const Number& number, int32_t dtype) {
 Array fromNumbers(std::span<const Number> numbers, std::span<const int64_t> shape, int32_t dtype) {
   const int32_t common = commonDType(numbers);
   const bool holdsFloats = std::ranges::any_of(numbers, [](const Number& number) {
-    return !number.isHugeInteger && (kindOf(number.dtype) == 'f' || kindOf(number.dtype) == 'c');
+    return !number.isHugeInteger && isInexact(number.dtype);
   });
   const int32_t checked =
       dtype == 0 && !holdsFloats && common == OPNUM_FLOAT64 ? OPNUM_INT64 : dtype;
-  const Array array(common, shape);
+  Array array(common, shape);
   const size_t size = opnumDtypeSize(common);
+  std::vector<size_t> rounded;  // integers that the common dtype may not hold
   for (size_t i = 0; i < numbers.size(); ++i) {
     Number number = numbers[i];
     if (checked != 0 && isIntegral(checked)) checkRange(number, checked);
-    if (!isIntegral(common) && common != OPNUM_BOOL &&
-        (isIntegral(number.dtype) || number.dtype == OPNUM_BOOL)) {
-      const char* bytes = number.bytes.data();
-      number = numberOf(OPNUM_FLOAT64, number.dtype == OPNUM_UINT64
-                                           ? static_cast<double>(valueAt<uint64_t>(bytes))
-                                           : static_cast<double>(valueAt<int64_t>(bytes)));
+    if (number.isHugeInteger && std::isinf(number.asFloat()))
+      raiseError(PyExc_OverflowError, "%s",
+                 "a Python integer is out of range for every float dtype");
+    if (isInexact(common) && !isInexact(number.dtype)) {
+      number.setFloat(number.asFloat());
+      if (std::abs(number.asFloat()) >= 0x1p53) rounded.push_back(i);
     }
     std::memcpy(array.data() + (i * size), number.bytes.data(), size);
   }
-  return dtype == 0 || dtype == common ? array : array.copyAs(dtype);
+  if (dtype == 0 || dtype == common) return array;
+  Array result = array.copyAs(dtype);
+  for (const size_t i : rounded)
+    convert(numbers[i], dtype, result.data() + (i * opnumDtypeSize(dtype)));
+  return result;
 }
 
 bool isSequence(nb::handle object) {
@@ -172,6 +188,17 @@ nb::object listOf(int32_t dtype, std::span<const int64_t> shape, const char*& ne
 
 }  // namespace
 
+double Number::asFloat() const {
+  if (dtype == OPNUM_FLOAT64) return valueAt<double>(bytes.data());
+  return dtype == OPNUM_UINT64 ? static_cast<double>(valueAt<uint64_t>(bytes.data()))
+                               : static_cast<double>(valueAt<int64_t>(bytes.data()));
+}
+
+void Number::setFloat(double value) {
+  std::memcpy(bytes.data(), &value, sizeof(value));
+  dtype = OPNUM_FLOAT64;
+}
+
 std::optional<Number> toNumber(nb::handle object) {
   PyObject* raw = object.ptr();
   if (PyFloat_CheckExact(raw)) return numberOf(OPNUM_FLOAT64, PyFloat_AS_DOUBLE(raw));
@@ -189,8 +216,11 @@ std::optional<Array> shareMemory(nb::handle object, bool mayCopy) {
   if (const Array* own = asOwnArray(object)) return *own;
   if (std::optional<Array> array = importBuffer(object, mayCopy)) return array;
   if (object.is_type()) return std::nullopt;
-  if (nb::hasattr(object, "__dlpack__")) return importDLPack(object);
-  if (nb::hasattr(object, "__array__")) return importBuffer(object.attr("__array__")(), mayCopy);
+  if (hasAttribute(object, "__dlpack__"))
+    return importDLPack(object, nb::none(), mayCopy ? std::nullopt : std::optional(false));
+  if (std::optional<Array> array = importArrayInterface(object, mayCopy)) return array;
+  if (hasAttribute(object, "__array__"))
+    return importBuffer(callMethod(object, "__array__"), mayCopy);
   return std::nullopt;
 }
 
@@ -211,7 +241,8 @@ Array toArray(nb::handle object, int32_t dtype) {
 
 std::vector<int64_t> toIntegers(nb::handle object) {
   const auto integer = [](nb::handle item) -> int64_t {
-    const Py_ssize_t value = PyNumber_AsSsize_t(item.ptr(), PyExc_OverflowError);
+    const Py_ssize_t value =
+        enterPython([&] { return PyNumber_AsSsize_t(item.ptr(), PyExc_OverflowError); });
     if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
     return value;
   };

@@ -12,7 +12,10 @@ namespace opnum::python {
 struct Number {
   alignas(8) std::array<char, 16> bytes;
   int32_t dtype;
-  bool isHugeInteger;  // beyond 64 bits, and so held as a float
+  bool isHugeInteger;  // beyond 64 bits, and so held as a float, which may be infinite
+
+  [[nodiscard]] double asFloat() const;  // of one that is not complex
+  void setFloat(double value);
 };
 
 // NumPy's scalars are not numbers here: they have a dtype of their own.

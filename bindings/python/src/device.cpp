@@ -35,7 +35,7 @@ void synchronize(nb::handle device) {
 opnumContext* contextNamed(nb::handle device) {
   if (!device.is_valid() || device.is_none()) return nullptr;
   // PyTorch's devices print as their names.
-  const nb::str name(device);
+  const nb::object name = objectFrom([&] { return PyObject_Str(device.ptr()); });
   int32_t type = 0;
   int32_t index = 0;
   check(opnumParseDevice(toName(name), &type, &index));

@@ -4,6 +4,7 @@
 
 #include "bindings/python/src/device.h"
 #include "bindings/python/src/exchange.h"
+#include "bindings/python/src/foreign_memory.h"
 
 namespace opnum::python {
 namespace {
@@ -58,16 +59,23 @@ int32_t dtypeOf(nb::dlpack::dtype type) {
              type.code, type.bits);
 }
 
-// Until it is renamed, the capsule frees the tensor, so a refusal leaks nothing.
+struct Imported {
+  Array array;
+  bool isCopy;
+};
+
+// Until it is renamed, the capsule frees the tensor, so a refusal leaks nothing. `isReadOnly`
+// serves for a capsule that cannot say.
 template <class Holder>
-Array consume(nb::handle capsule) {
+Imported consume(nb::handle capsule, bool isReadOnly, bool mayCopy) {
   auto* holder = static_cast<Holder*>(PyCapsule_GetPointer(capsule.ptr(), Holder::kName));
   if (holder == nullptr) throw nb::python_error();
-  bool isReadOnly = false;
+  bool isCopy = false;
   if constexpr (std::is_same_v<Holder, Versioned>) {
     if (holder->major != 1)
       raiseError(PyExc_BufferError, "DLPack version %u is too new", holder->major);
     isReadOnly = (holder->flags & kReadOnlyFlag) != 0;
+    isCopy = (holder->flags & kCopiedFlag) != 0;
   }
   const Tensor& tensor = holder->tensor;
   const int32_t type = tensor.device.device_type;
@@ -75,17 +83,76 @@ Array consume(nb::handle capsule) {
     raiseError(PyExc_BufferError, "the array is on DLPack device type %d, not on the CPU or CUDA",
                type);
   opnumContext* context = isCuda(type) ? cudaContext(tensor.device.device_id) : nullptr;
+  const int32_t dtype = dtypeOf(tensor.dtype);
   ShapeInfo info;
-  check(opnumMakeShapeInfo(dtypeOf(tensor.dtype), tensor.ndim, tensor.shape, tensor.strides,
-                           info.data()));
+  check(opnumMakeShapeInfo(dtype, tensor.ndim, tensor.shape, tensor.strides, info.data()));
+  const std::span strides = std::span(info).subspan(1 + tensor.ndim, tensor.ndim);
+  for (int64_t& stride : strides)
+    stride = static_cast<int64_t>(static_cast<uint64_t>(stride) * opnumDtypeSize(dtype));
   PyCapsule_SetName(capsule.ptr(), Holder::kUsedName);
   const std::shared_ptr<Holder> owner(holder, [context](Holder* owned) {
     // Its owner may use the memory again at once, on any stream. A failure meets the next call too.
     if (context != nullptr) opnumSynchronize(context);
-    if (owned->deleter != nullptr) owned->deleter(owned);
+    if (owned->deleter != nullptr) enterPython([&] { owned->deleter(owned); });
   });
-  return {static_cast<char*>(tensor.data) + tensor.byte_offset, info.data(), owner, isReadOnly,
-          context};
+  char* data = static_cast<char*>(tensor.data) + tensor.byte_offset;
+  const Array array = adopt({.data = data,
+                             .dtype = dtype,
+                             .shape = std::span(info).subspan(1, tensor.ndim),
+                             .byteStrides = strides.data(),
+                             .swapsBytes = false,
+                             .isReadOnly = isReadOnly,
+                             .owner = owner,
+                             .context = context},
+                            mayCopy);
+  return {array, isCopy || array.data() != data};
+}
+
+// An array that has no `+=` is not meant to change: JAX's, TensorFlow's and Arrow's.
+bool isImmutable(nb::handle object) {
+  return hasAttribute(object.type(), "__len__") && !hasAttribute(object.type(), "__iadd__");
+}
+
+// PyTorch negates and conjugates by setting a flag, which DLPack cannot carry.
+nb::object withSignsResolved(nb::object tensor, bool mayCopy) {
+  for (const auto& [test, resolve] :
+       {std::pair{"is_neg", "resolve_neg"}, std::pair{"is_conj", "resolve_conj"}}) {
+    if (!hasAttribute(tensor.type(), resolve) || !callMethod(tensor, test).is(Py_True)) continue;
+    if (!mayCopy)
+      throw nb::buffer_error("the tensor is lazily negated or conjugated, so it needs a copy");
+    tensor = callMethod(tensor, resolve);
+  }
+  return tensor;
+}
+
+// Asks with fewer options if the producer is older than they are, or cannot reach the device.
+nb::object requestCapsule(nb::handle object, nb::handle device, std::optional<bool> copy) {
+  const bool startsOnCuda =
+      hasAttribute(object, "__dlpack_device__") &&
+      isCuda(nb::cast<int32_t>(nb::int_(callMethod(object, "__dlpack_device__")[0])));
+  const auto optionsFor = [&](bool isOnCuda, bool isVersioned) {
+    nb::dict options;
+    if (isOnCuda) options["stream"] = kLegacyStream;
+    if (isVersioned) options["max_version"] = nb::make_tuple(1, 0);
+    if (isVersioned && copy) options["copy"] = *copy;
+    return options;
+  };
+  if (!device.is_none()) {
+    const auto [type, index] = deviceCodes(contextNamed(device));
+    nb::dict options = optionsFor(startsOnCuda && isCuda(type), true);
+    options["dl_device"] = nb::make_tuple(type, index);
+    try {
+      return callMethod(object, "__dlpack__", {}, options);
+    } catch (const nb::python_error& error) {
+      if (!error.matches(PyExc_Exception)) throw;
+    }
+  }
+  try {
+    return callMethod(object, "__dlpack__", {}, optionsFor(startsOnCuda, true));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+  }
+  return callMethod(object, "__dlpack__", {}, optionsFor(startsOnCuda, false));
 }
 
 template <class Holder>
@@ -96,13 +163,14 @@ struct Export {
   // Any thread may call it, even after the interpreter has gone.
   static void destroy(Holder* holder) {
     if (Py_IsInitialized() == 0) return;
-    const nb::gil_scoped_acquire locked;
+    const HeldGil held;
     delete static_cast<Export*>(holder->context);
   }
 };
 
 template <class Holder>
 nb::object produce(const Array& source, [[maybe_unused]] uint64_t flags) {
+  noteExport(source);
   auto exported = std::make_unique<Export<Holder>>(Export<Holder>{{}, source});
   const Array& array = exported->array;
   Holder& holder = exported->holder;
@@ -136,20 +204,19 @@ void makeWait(nb::handle stream, opnumContext* context) {
 
 }  // namespace
 
-Array importDLPack(nb::handle object) {
-  nb::dict options;
-  if (nb::hasattr(object, "__dlpack_device__") &&
-      isCuda(nb::cast<int32_t>(nb::int_(object.attr("__dlpack_device__")()[0]))))
-    options["stream"] = kLegacyStream;
-  nb::object capsule;
-  try {
-    capsule = object.attr("__dlpack__")(nb::arg("max_version") = nb::make_tuple(1, 0), **options);
-  } catch (const nb::python_error& error) {
-    if (!error.matches(PyExc_TypeError)) throw;
-    capsule = object.attr("__dlpack__")(**options);
-  }
-  return PyCapsule_IsValid(capsule.ptr(), Versioned::kName) != 0 ? consume<Versioned>(capsule)
-                                                                 : consume<Managed>(capsule);
+Array importDLPack(nb::handle object, nb::handle device, std::optional<bool> copy) {
+  refuseMasked(object);
+  const bool mayCopy = copy != false;
+  const nb::object capsule =
+      requestCapsule(withSignsResolved(nb::borrow(object), mayCopy), device, copy);
+  const auto [array, isCopy] = PyCapsule_IsValid(capsule.ptr(), Versioned::kName) != 0
+                                   ? consume<Versioned>(capsule, false, mayCopy)
+                                   : consume<Managed>(capsule, isImmutable(object), mayCopy);
+  opnumContext* context = device.is_none() ? array.context() : contextNamed(device);
+  if (context != array.context() && !mayCopy)
+    throw nb::value_error("copy is False, but another device needs a copy");
+  const bool needsCopy = copy == true && (!isCopy || array.isReadOnly());
+  return needsCopy ? array.copyAs(array.dtype(), context) : array.on(context);
 }
 
 nb::object exportDLPack(const Array& array, nb::handle stream, bool isVersioned, bool isCopy) {

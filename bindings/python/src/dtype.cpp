@@ -13,7 +13,9 @@ int32_t codeNamed(nb::handle dtype) {
   if (dtype.is(reinterpret_cast<PyObject*>(&PyLong_Type))) return OPNUM_INT64;
   if (dtype.is(reinterpret_cast<PyObject*>(&PyFloat_Type))) return OPNUM_FLOAT64;
   if (dtype.is(reinterpret_cast<PyObject*>(&PyComplex_Type))) return OPNUM_COMPLEX128;
-  const nb::object name = nb::getattr(dtype, dtype.is_type() ? "__name__" : "name", dtype);
+  const nb::object name = nb::isinstance<nb::str>(dtype)
+                              ? nb::borrow(dtype)
+                              : attributeOf(dtype, dtype.is_type() ? "__name__" : "name");
   for (int32_t code = 0; code < kCodeCount && nb::isinstance<nb::str>(name); ++code) {
     if (objects[code].is_valid() && name.equal(nb::str(opnumDtypeName(code)))) return code;
   }
@@ -39,6 +41,9 @@ void defineDTypes(nb::module_& module) {
       .def_prop_ro("name", [](DType type) { return opnumDtypeName(type.code); })
       .def_prop_ro("itemsize", [](DType type) { return opnumDtypeSize(type.code); })
       .def_prop_ro("kind", [](DType type) { return kindOf(type.code); })
+      .def(
+          "__eq__", [](DType type, nb::handle other) { return type.code == codeNamed(other); },
+          nb::arg().none(), "Whether that names this dtype, as in a dtype argument.")
       .def("__str__", [](DType type) { return opnumDtypeName(type.code); })
       .def("__repr__",
            [](DType type) { return nb::str("opnum.{}").format(opnumDtypeName(type.code)); })

@@ -1,6 +1,9 @@
 // The element-wise functions. They are defined here, and not in Python, because a wrapper would
 // cost as much as a small call does.
 
+#include <algorithm>
+#include <string_view>
+
 #include "bindings/python/src/call.h"
 
 namespace opnum::python {
@@ -98,7 +101,7 @@ constexpr auto kFunctions = std::to_array<Function>({
 });
 
 void define(nb::module_& module, const Function& function) {
-  const opnumOpInfo op = opNamed(function.op != nullptr ? function.op : function.name);
+  const opnumOpInfo op = opOfFunction(function.name);
   const auto out = "out"_a = nb::none();
   if (op.operandCount == 1) {
     module.def(
@@ -123,6 +126,15 @@ void define(nb::module_& module, const Function& function) {
 }
 
 }  // namespace
+
+opnumOpInfo opOfFunction(const char* name) {
+  const auto* function = std::ranges::find_if(
+      kFunctions, [&](const Function& each) { return std::string_view(each.name) == name; });
+  opnumOpInfo op =
+      opNamed(function != kFunctions.end() && function->op != nullptr ? function->op : name);
+  op.name = name;
+  return op;
+}
 
 void defineFunctions(nb::module_& module) {
   for (const Function& function : kFunctions) define(module, function);

@@ -22,7 +22,7 @@ LoadedGraph load(const nb::bytes& file) {
 
 LoadedGraph loadFile(const nb::bytes& path) {
   opnumGraph* graph = nullptr;
-  const char* name = path.c_str();
+  const char* name = toPath(path);
   runNative(INT64_MAX, [&] { return opnumGraphLoadFile(name, &graph); });
   return LoadedGraph(graph);
 }
@@ -37,8 +37,7 @@ nb::bytes toBytes(const LoadedGraph& self) {
 }
 
 void save(const LoadedGraph& self, const nb::bytes& path) {
-  const char* name = path.c_str();
-  if (std::strlen(name) != path.size()) throw nb::value_error("the path has a null byte");
+  const char* name = toPath(path);
   runNative(INT64_MAX, [&] { return opnumGraphSaveFile(self.graph.get(), name); });
 }
 
@@ -108,8 +107,8 @@ class SignalWatch {
     auto& watch = *static_cast<SignalWatch*>(user);
     if (Clock::now() < watch.nextLook_) return 0;
     watch.nextLook_ = Clock::now() + kInterval;
-    const nb::gil_scoped_acquire held;
-    return PyErr_CheckSignals();
+    const HeldGil held;
+    return enterPython([] { return PyErr_CheckSignals(); });
   }
 
  private:
@@ -195,6 +194,12 @@ nb::object steps(const LoadedGraph& self, const nb::tuple& inputNames, const nb:
 }
 
 }  // namespace
+
+const char* toPath(const nb::bytes& path) {
+  if (std::strlen(path.c_str()) != path.size())
+    throw nb::value_error("a file's name cannot hold a null character");
+  return path.c_str();
+}
 
 const char* toName(nb::handle text) {
   if (!PyUnicode_Check(text.ptr()))

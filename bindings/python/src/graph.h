@@ -12,6 +12,7 @@ struct LoadedGraph {
 
 // Valid while the string lives.
 const char* toName(nb::handle text);
+const char* toPath(const nb::bytes& path);
 
 void defineGraph(nb::module_& module);
 

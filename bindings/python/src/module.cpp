@@ -128,7 +128,11 @@ void defineCreation(nb::module_& module) {
                                            : nb::cast(shareMemory(object, mayCopy));
       },
       nb::arg().none(), nb::arg());
-  module.def("import_dlpack", importDLPack);
+  module.def("import_dlpack", importDLPack, nb::arg(), nb::arg().none(), nb::arg().none());
+  module.def("is_element", [](nb::handle object) {
+    const Array* own = asOwnArray(object);
+    return own != nullptr && own->isElement();
+  });
   module.def(
       "allocate",
       [](nb::handle shape, nb::handle dtype, nb::handle device) {

@@ -51,25 +51,24 @@ void defineOperators(nb::class_<Self>& array) {
   for (const auto& [name, opName] : {Row{"add", "add"},
                                      {"sub", "subtract"},
                                      {"mul", "multiply"},
-                                     {"truediv", "true_divide"},
+                                     {"truediv", "divide"},
                                      {"floordiv", "floor_divide"},
-                                     {"mod", "floor_mod"},
+                                     {"mod", "remainder"},
                                      {"pow", "pow"},
                                      {"matmul", "matmul"},
                                      {"and", "bitwise_and"},
                                      {"or", "bitwise_or"},
                                      {"xor", "bitwise_xor"},
-                                     {"lshift", "shift_left"},
-                                     {"rshift", "shift_right"}}) {
-    const opnumOpInfo op = opNamed(opName);
+                                     {"lshift", "bitwise_left_shift"},
+                                     {"rshift", "bitwise_right_shift"}}) {
+    const opnumOpInfo op = opOfFunction(opName);
     defineForward(name, op);
     define("r" + name, [op](nb::handle self, nb::handle other) {
       return callOp(op, std::array{other, self}, {.mayDefer = true});
     });
     if (!std::is_same_v<Self, Array>) continue;
-    define("i" + name, [op](nb::handle self, nb::handle other) {
-      return callOp(op, std::array{self, other}, {.out = self, .mayDefer = true});
-    });
+    define("i" + name,
+           [op](nb::handle self, nb::handle other) { return callInPlace(op, self, other); });
   }
   for (const auto& [name, opName] : {Row{"eq", "equal"},
                                      {"ne", "not_equal"},
@@ -77,17 +76,18 @@ void defineOperators(nb::class_<Self>& array) {
                                      {"le", "less_equal"},
                                      {"gt", "greater"},
                                      {"ge", "greater_equal"}}) {
-    defineForward(name, opNamed(opName));
+    defineForward(name, opOfFunction(opName));
   }
   for (const auto& [name, opName] : {Row{"__neg__", "negative"},
-                                     {"__pos__", "identity"},
+                                     {"__pos__", "positive"},
                                      {"__abs__", "abs"},
                                      {"__invert__", "bitwise_invert"}}) {
-    array.def(name.c_str(),
-              [op = opNamed(opName)](nb::handle self) { return callOp(op, std::array{self}, {}); });
+    array.def(name.c_str(), [op = opOfFunction(opName)](nb::handle self) {
+      return callOp(op, std::array{self}, {});
+    });
   }
   array.attr("__hash__") = nb::none();
-  // Makes NumPy's operators defer to ours.
+  // Makes the operators of libraries that go by this defer to ours.
   array.attr("__array_priority__") = 100;
 }
 

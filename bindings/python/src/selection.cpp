@@ -114,11 +114,13 @@ opnumIndex toIndex(nb::handle item) {
   if (item.is(Py_Ellipsis)) return {OPNUM_INDEX_ELLIPSIS, 0, 0, 0};
   if (PySlice_Check(item.ptr())) {
     opnumIndex slice{OPNUM_INDEX_SLICE, 0, 0, 0};
-    if (PySlice_Unpack(item.ptr(), &slice.start, &slice.stop, &slice.step) != 0)
+    if (enterPython([&] {
+          return PySlice_Unpack(item.ptr(), &slice.start, &slice.stop, &slice.step);
+        }) != 0)
       throw nb::python_error();
     return slice;
   }
-  const Py_ssize_t position = PyNumber_AsSsize_t(item.ptr(), nullptr);
+  const Py_ssize_t position = enterPython([&] { return PyNumber_AsSsize_t(item.ptr(), nullptr); });
   if (PyErr_Occurred() != nullptr || PyBool_Check(item.ptr())) {
     PyErr_Clear();
     raiseError(PyExc_IndexError,

@@ -1,21 +1,23 @@
-// What saving and pickling need.
+// What saving, pickling and NumPy need.
 
 #include "bindings/python/src/call.h"
 #include "bindings/python/src/conversion.h"
+#include "bindings/python/src/graph.h"
 
 namespace opnum::python {
 namespace {
 
 Array loadNpy(const nb::bytes& path) {
   opnumNewArray result;
-  runNative(INT64_MAX, [&] { return opnumNpyLoadFile(path.c_str(), &result); });
+  const char* name = toPath(path);
+  runNative(INT64_MAX, [&] { return opnumNpyLoadFile(name, &result); });
   return {result, nullptr};
 }
 
 void saveNpy(const nb::bytes& path, const Array& array) {
   const Array onHost = array.on(nullptr);
   const opnumArray raw = onHost.raw();
-  const char* name = path.c_str();
+  const char* name = toPath(path);
   runNative(INT64_MAX, [&] { return opnumNpySaveFiles(&name, &raw, 1); });
 }
 
@@ -36,10 +38,22 @@ Array reinterpreted(const Array& source, nb::handle dtype, nb::handle shape) {
   return isAligned ? view : source.copyAs(source.dtype()).view(info.data());
 }
 
+// Of bfloat16, for which buffers have no format.
+Array bitsOf(const Array& source) {
+  if (source.dtype() != OPNUM_BFLOAT16) throw nb::type_error("the array is not of bfloat16");
+  ShapeInfo info;
+  check(opnumMakeShapeInfo(OPNUM_UINT16, source.rank(), source.shape().data(),
+                           source.strides().data(), info.data()));
+  return source.view(info.data());
+}
+
 }  // namespace
 
 void defineStorage(nb::module_& module) {
-  module.def("load_npy", loadNpy).def("save_npy", saveNpy).def("reinterpret", reinterpreted);
+  module.def("load_npy", loadNpy)
+      .def("save_npy", saveNpy)
+      .def("reinterpret", reinterpreted)
+      .def("bits_of", bitsOf);
 }
 
 }  // namespace opnum::python

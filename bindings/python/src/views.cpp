@@ -49,6 +49,20 @@ Array indexed(const Array& array, nb::handle key) {
   return array.view(info.data(), offset);
 }
 
+Traced itemAt(const Traced& x, nb::handle key) { return indexed(x, key); }
+
+// As in NumPy, integers for all axes give an element, and with an ellipsis a view.
+Array itemAt(const Array& array, nb::handle key) {
+  Array picked = indexed(array, key);
+  if (picked.rank() > 0 || key.is(Py_Ellipsis)) return picked;
+  if (PyTuple_Check(key.ptr())) {
+    for (const nb::handle item : nb::borrow<nb::tuple>(key)) {
+      if (item.is(Py_Ellipsis)) return picked;
+    }
+  }
+  return picked.asElement();
+}
+
 Array permuted(const Array& array, const std::vector<int32_t>& axes) {
   ShapeInfo info;
   check(opnumViewPermute(array.shapeInfo(), axes.data(), static_cast<int32_t>(axes.size()),
@@ -153,7 +167,7 @@ template <class Self>
 void defineViews(nb::class_<Self>& array) {
   array
       .def(
-          "__getitem__", [](const Self& self, nb::handle key) { return indexed(self, key); },
+          "__getitem__", [](const Self& self, nb::handle key) { return itemAt(self, key); },
           nb::arg("index").none())
       .def("__len__", length<Self>)
       .def("__iter__",

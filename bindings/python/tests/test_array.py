@@ -293,3 +293,13 @@ def test_large_work_releases_the_gil():
 def test_the_package_needs_no_numpy():
     code = "import sys, opnum; assert opnum.sum([1, 2]) == 3 and 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("name", DTYPES)
+def test_a_dtype_equals_whatever_names_it(name):
+    ours, numpys = getattr(xp, name), np.dtype(name)
+    assert all(ours == each and each == ours for each in (numpys, numpys.type, name))
+    assert not any(ours != each for each in (numpys, numpys.type, name))
+    others = [np.dtype(other) for other in DTYPES if other != name]
+    assert ours not in [*others, None, 0, "nonsense", object()]
+    assert {ours: 1}[ours] == 1

@@ -1,5 +1,7 @@
 """Reductions, scans, softmax, sorts and products over random shapes, strides and axes."""
 
+import statistics
+
 import numpy as np
 import opnum as xp
 import pytest
@@ -173,3 +175,41 @@ def test_large_products_in_any_layout(dtype, m, k, n):
     for _ in range(6):
         x, y = scattered(rng, a.astype(dtype)), scattered(rng, b.astype(dtype))
         assert_same(with_any_threads(lambda x=x, y=y: xp.matmul(x, y)), want)
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, xp.fuse], ids=["plain", "fused"])
+def test_no_axis_means_the_whole_array(wrap):
+    a = np.float64([[3, 1, 5], [0, 2, 4]]).T
+    for ours, want in [
+        (xp.sort, np.sort(a, None)),
+        (xp.argsort, np.argsort(a, None)),
+        (xp.softmax, scipy.special.softmax(a)),
+        (xp.log_softmax, scipy.special.log_softmax(a)),
+    ]:
+        np.testing.assert_allclose(wrap(ours)(a, axis=None), want, rtol=1e-14, strict=True)
+    assert wrap(xp.squeeze)(np.ones((1, 2, 1)), axis=None).shape == (2,)
+    for ours in (xp.sort, xp.softmax, xp.cumulative_sum):
+        with pytest.raises(TypeError):
+            wrap(ours)(a, axis=())
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("seed", range(40))
+def test_a_spread_of_any_size(dtype, seed):
+    """Python's statistics module works in exact fractions."""
+    rng, limits = np.random.default_rng(seed), np.finfo(dtype)
+    length, lowest = int(rng.choice([2, 33, 5000])), limits.minexp - limits.nmant + 4
+    # One size for the whole line, or a different one for each half.
+    powers = np.repeat(rng.integers(lowest, limits.maxexp, 1 + seed % 2), length)[:: 1 + seed % 2]
+    centre = rng.choice([0, 0.5])
+    a = np.ldexp(centre + rng.uniform(-1, 1, length) * (1e-6 if centre else 1), powers).astype(
+        dtype
+    )
+    deviation = statistics.pstdev(a.tolist())
+    tolerances = {"rtol": 8 * limits.eps, "atol": limits.smallest_subnormal}
+    for x in (a, np.stack([a, a], 1)):
+        np.testing.assert_allclose(xp.std(x, axis=0), deviation, **tolerances)
+        with np.errstate(over="ignore"):
+            variance = np.array(deviation * deviation).astype(dtype)
+        np.testing.assert_allclose(xp.var(x, axis=0), variance, **tolerances)
+    assert xp.std(np.full(length, limits.max)).item() == 0

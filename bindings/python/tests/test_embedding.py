@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import opnum as xp
@@ -102,3 +103,73 @@ except OSError as error:
     print(error, [each.read_text() for each in path.parent.iterdir()])"""
     output = with_own_mounts(f"mount -t tmpfs -o size=64k small {tmp_path}", code)
     assert output.endswith("No space left on device ['old']")
+
+
+EXIT_WITH_A_DAEMON = """
+import threading, time, numpy as np, opnum as xp
+from flow_writer import endless_loop
+
+class Slow:
+    def __array__(self):
+        time.sleep(0.001)
+        return np.ones(3)
+
+x, graph, is_running = xp.ones(100_000), xp.Graph.load(endless_loop()), threading.Event()
+
+def serve():
+    is_running.set()
+    while True:
+        {call}
+
+class Lingering:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.1)
+
+time.lingering = Lingering()  # so that the thread wakes while the interpreter exits
+threading.Thread(target=serve, daemon=True).start()
+is_running.wait()
+time.sleep(0.05)
+"""
+
+
+@pytest.mark.parametrize(
+    "call", ["x + x", "xp.tril(x[None])", "graph.run()", "xp.exp(Slow())", "repr(x)"]
+)
+def test_python_exits_while_a_daemon_thread_is_in_a_call(call):
+    code = EXIT_WITH_A_DAEMON.format(call=call)
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=Path(__file__).parent, capture_output=True, timeout=120
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+FORK_WHILE_TRACING = """
+import os, signal, threading, opnum as xp
+
+class Setting:
+    "Stops its thread each time that the cache of traces looks at it."
+    def __hash__(self):
+        if threading.current_thread() is not threading.main_thread():
+            arrived.release()
+            may_go_on.acquire()
+        return 0
+
+arrived, may_go_on = threading.Semaphore(0), threading.Semaphore(0)
+f = xp.fuse(lambda x, setting: x + 1)
+thread = threading.Thread(target=f, args=(xp.ones(2), Setting()))
+thread.start()
+forks = 0
+while thread.is_alive():
+    if arrived.acquire(timeout=0.05):
+        if not (child := os.fork()):
+            signal.alarm(20)
+            os._exit(f(xp.ones(3), 0).tolist() != [2, 2, 2])
+        status, forks = os.waitpid(child, 0)[1], forks + 1
+        may_go_on.release(99 if status else 1)
+        assert status == 0
+assert forks >= 2
+"""
+
+
+def test_a_child_traces_while_its_parent_was_tracing():
+    subprocess.run([sys.executable, "-c", FORK_WHILE_TRACING], check=True, timeout=120)

@@ -194,3 +194,30 @@ def test_repeat(place, counts, axis):
 def test_refusals(call, error, cause):
     with pytest.raises(error, match=cause):
         call()
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        (7, np.array([False, False])),
+        (-4, []),
+        ([], [2]),
+        (np.array([[0], [3]]), np.zeros(0, int)),
+        ([7], slice(0)),
+        (False, 3),
+    ],
+)
+def test_an_index_is_checked_even_if_nothing_is_selected(index):
+    x = xp.ones((3, 2))
+    with pytest.raises(IndexError, match="out of range"):
+        x[index]
+    with pytest.raises(IndexError, match="out of range"):
+        x[index] = 0
+
+
+def test_takes_check_indexes_that_select_nothing():
+    assert xp.ones((3, 2))[-3, []].shape == (0,)
+    with pytest.raises(IndexError, match="out of range"):
+        xp.take(xp.ones((3, 0)), [3], axis=0)
+    with pytest.raises(IndexError, match="out of range"):
+        xp.take_along_axis(xp.ones((0, 3)), [[3]], axis=1)

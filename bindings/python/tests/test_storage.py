@@ -4,6 +4,8 @@ import os
 import pickle
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import opnum as xp
@@ -94,3 +96,110 @@ assert resident() - start < 10 << 20
 def test_large_blocks_are_reused_within_a_bound():
     environment = os.environ | {"OPNUM_CACHE_BYTES": str(100 << 20)}
     subprocess.run([sys.executable, "-c", MEASURE_MEMORY], env=environment, check=True)
+
+
+SAVES = [
+    lambda path: xp.save(path, [7, 8]),
+    lambda path: xp.fuse(lambda x: x + 1).trace(xp.ones(1)).save(path),
+]
+
+
+@pytest.mark.parametrize("save", SAVES)
+@pytest.mark.parametrize("make", [tempfile.TemporaryFile, tempfile.NamedTemporaryFile])
+def test_saving_to_a_descriptor_writes_its_file(tmp_path, make, save):
+    save(tmp_path / "plain")
+    with make(dir=tmp_path) as file:
+        file.write(b"old" * 9999)
+        file.seek(0)
+        save(f"/dev/fd/{file.fileno()}")
+        assert file.read() == (tmp_path / "plain").read_bytes()
+    assert os.listdir(tmp_path) == ["plain"]
+
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+
+
+def owner_and_mode(path):
+    facts = os.stat(path)
+    return facts.st_uid, facts.st_gid, facts.st_mode & 0o777
+
+
+@needs_root
+@pytest.mark.parametrize("save", SAVES)
+def test_a_replaced_file_keeps_its_owner(tmp_path, save):
+    path = tmp_path / "x"
+    path.write_text("old")
+    os.chown(path, 1234, 5678)
+    path.chmod(0o640)
+    save(path)
+    assert owner_and_mode(path) == (1234, 5678, 0o640)
+    assert path.read_bytes() != b"old"
+
+
+@needs_root
+def test_another_users_file_keeps_its_owner():
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "x.npy")
+        path.write_text("old" * 9999)
+        os.chown(path, 1234, 5678)
+        path.chmod(0o666)
+        os.chmod(folder, 0o777)
+        code = f"import os, opnum; os.setuid(4321); opnum.save('{path}', [7])"
+        subprocess.run([sys.executable, "-c", code], check=True)
+        assert (owner_and_mode(path), os.listdir(folder)) == ((1234, 5678, 0o666), ["x.npy"])
+        assert (np.load(path).tolist(), path.stat().st_size < 200) == ([7], True)
+
+
+def test_a_replaced_file_keeps_its_attributes(tmp_path):
+    path = tmp_path / "x"
+    path.write_text("old")
+    try:
+        os.setxattr(path, "user.origin", b"lab")
+    except OSError as error:
+        pytest.skip(f"this file system has no attributes: {error}")
+    xp.save(path, [7])
+    assert os.getxattr(path, "user.origin") == b"lab"
+
+
+SPELLINGS = [order + code for code in "?bBhHiIlLqQpPefdFD" for order in ("", "<", ">", "=", "|")]
+
+
+@pytest.mark.parametrize("descr", [*SPELLINGS, "float32", "int", "bool", "double", "complex"])
+def test_any_spelling_of_a_dtype_is_read(tmp_path, descr):
+    path = tmp_path / "x.npy"
+    with path.open("wb") as file:
+        header = {"descr": descr, "fortran_order": False, "shape": (3,)}
+        np.lib.format.write_array_header_1_0(file, header)
+        file.write(np.array([0, 1, 100], descr).tobytes())
+    want = np.load(path)
+    assert_same(xp.load(path), want.astype(want.dtype.name))
+
+
+@pytest.mark.parametrize("use", [xp.load, xp.Graph.load, *SAVES])
+def test_file_errors_are_pythons_own(tmp_path, use):
+    (tmp_path / "file").touch()
+    for name, error in [
+        ("absent/x", FileNotFoundError),
+        ("file/x", NotADirectoryError),
+        (".", IsADirectoryError),
+    ]:
+        with pytest.raises(error, match=str(tmp_path)):
+            use(tmp_path / name)
+
+
+LIMIT_ADDRESS_SPACE = """
+import resource, opnum as xp
+
+xp.set_num_threads(1)
+xp.ones(1 << 20)
+limit = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + (400 << 20)
+resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+for megabytes in (150, 110, 80):
+    xp.empty(megabytes << 20, dtype=xp.uint8)
+assert len(bytes(300 << 20)) == 300 << 20
+"""
+
+
+@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan reserves terabytes")
+def test_the_cache_leaves_room_under_an_address_limit():
+    subprocess.run([sys.executable, "-c", LIMIT_ADDRESS_SPACE], check=True)

@@ -15,7 +15,7 @@ from dask.base import tokenize
 from dask.delayed import delayed
 
 from .. import _core
-from .._fuse import Fused, _as_input, _positional_names, _Recording
+from .._fuse import Fused, _as_input, _Recording
 from .._graph import Graph
 from .._typing import ArrayLike
 from ._cuts import Block, Cut, Result, Sizes, block_shapes, plan
@@ -142,7 +142,7 @@ def apply(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     if "out" in kwargs:
         raise TypeError("out cannot be used with Dask arrays")
     fused = function if isinstance(function, Fused) else Fused(function)
-    named = dict(zip(_positional_names(fused._function, len(args)), args, strict=True)) | kwargs
+    named = dict(zip(fused._positional_names(len(args)), args, strict=True)) | kwargs
     if len(named) < len(args) + len(kwargs):
         raise TypeError("an argument is given both by position and by name")
     arrays = {name: x for name, x in named.items() if isinstance(x, da.Array)}

@@ -1,0 +1,149 @@
+"""The methods of Array that call other Python code: NumPy's and PyTorch's hooks, and printing."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from . import _core, _printing, _storage
+from ._core import Array
+
+# The ufuncs behind NumPy's operators, and the functions of ours that do the same.
+_NUMPY_OPERATORS = {
+    name: getattr(_core, name)
+    for name in [
+        "add",
+        "subtract",
+        "multiply",
+        "divide",
+        "floor_divide",
+        "remainder",
+        "matmul",
+        "bitwise_and",
+        "bitwise_or",
+        "bitwise_xor",
+        "equal",
+        "not_equal",
+        "less",
+        "less_equal",
+        "greater",
+        "greater_equal",
+    ]
+} | {
+    "power": _core.pow,
+    "left_shift": _core.bitwise_left_shift,
+    "right_shift": _core.bitwise_right_shift,
+}
+
+# What PyTorch's operators call, but for those in place.
+_TORCH_OPERATORS = frozenset(
+    [
+        "add",
+        "sub",
+        "mul",
+        "div",
+        "pow",
+        "matmul",
+        "remainder",
+        "eq",
+        "ne",
+        "lt",
+        "le",
+        "gt",
+        "ge",
+        "__eq__",
+        "__floordiv__",
+        "__and__",
+        "__or__",
+        "__xor__",
+        "__lshift__",
+        "__rshift__",
+    ]
+)
+
+
+def _converted(value: Any, convert: Callable[[Array], Any]) -> Any:
+    if type(value) in (tuple, list):
+        return type(value)(_converted(item, convert) for item in value)
+    if type(value) is dict:
+        return {key: _converted(item, convert) for key, item in value.items()}
+    return convert(value) if type(value) is Array else value
+
+
+def _to_numpy(x: Array, dtype: Any = None, copy: bool | None = None) -> Any:
+    """NumPy itself comes here only for what a buffer cannot describe."""
+    import numpy
+
+    if x.device != "cpu":
+        raise TypeError(f"the array is on {x.device!r}; NumPy needs x.to_device('cpu')")
+    if x.dtype is _core.bfloat16:
+        import ml_dtypes
+
+        shared = numpy.asarray(memoryview(_core.bits_of(x))).view(ml_dtypes.bfloat16)
+    else:
+        shared = numpy.asarray(memoryview(x))
+    return numpy.asarray(shared, dtype) if copy is None else numpy.array(shared, dtype, copy=copy)
+
+
+def _array_ufunc(x: Array, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
+    """`a + x` is ours to compute. All else is NumPy's, on views, and so `a += x` changes a."""
+    if method == "__call__" and not options and type(inputs[0]) is not Array:
+        ours = _NUMPY_OPERATORS.get(ufunc.__name__)
+        if ours is not None and type(inputs[0]).__module__ == "numpy":
+            return ours(*inputs)
+    results = getattr(ufunc, method)(
+        *_converted(inputs, _to_numpy), **_converted(options, _to_numpy)
+    )
+    given = options.get("out", ())
+    if len(given) <= 1:
+        return given[0] if given and type(given[0]) is Array else results
+    return tuple(
+        out if type(out) is Array else made for out, made in zip(given, results, strict=True)
+    )
+
+
+def _torch_function(
+    cls: type,
+    function: Any,
+    types: Any,
+    args: tuple[Any, ...] = (),
+    kwargs: dict[str, Any] | None = None,
+) -> Any:
+    """The same for PyTorch, whose `t + x` then falls back on our operator."""
+    import torch
+
+    if getattr(function, "__name__", "") in _TORCH_OPERATORS and not kwargs:
+        return NotImplemented
+    return function(
+        *_converted(args, torch.from_dlpack), **_converted(kwargs or {}, torch.from_dlpack)
+    )
+
+
+def _as_number(function: Callable[..., Any]) -> Callable[..., Any]:
+    def method(x: Array, *arguments: Any) -> Any:
+        if x.ndim > 0:
+            raise TypeError(f"{function.__name__} needs an array of rank 0, not of shape {x.shape}")
+        return function(x.item(), *arguments)
+
+    return method
+
+
+def _format(x: Array, spec: str) -> str:
+    return _as_number(format)(x, spec) if spec else str(x)
+
+
+def install() -> None:
+    methods = {
+        "__array__": _to_numpy,
+        "__array_ufunc__": _array_ufunc,
+        "__torch_function__": classmethod(_torch_function),
+        "__reduce_ex__": _storage.reduce,
+        "__repr__": _printing.describe,
+        "__str__": _printing.as_text,
+        "__format__": _format,
+        "__round__": _as_number(round),
+        "__trunc__": _as_number(math.trunc),
+        "__floor__": _as_number(math.floor),
+        "__ceil__": _as_number(math.ceil),
+    }
+    for name, method in methods.items():
+        setattr(Array, name, method)

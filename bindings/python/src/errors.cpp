@@ -1,0 +1,102 @@
+#include "bindings/python/src/errors.h"
+
+#include <frameobject.h>
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "bindings/python/src/array.h"
+
+namespace opnum::python {
+namespace {
+
+// Both an IndexError and a ValueError, as NumPy's AxisError is. It lives as long as the process.
+PyObject* outOfRangeError = nullptr;
+PyObject* limitError = nullptr;
+PyObject* deviceError = nullptr;
+
+PyObject* exceptionFor(opnumStatus status) {
+  switch (status) {
+    case OPNUM_WRONG_DTYPE:
+      return PyExc_TypeError;
+    case OPNUM_OUT_OF_RANGE:
+      return outOfRangeError;
+    case OPNUM_OVERFLOW:
+      return PyExc_OverflowError;
+    case OPNUM_OUT_OF_MEMORY:
+      return PyExc_MemoryError;
+    case OPNUM_UNSUPPORTED:
+      return PyExc_NotImplementedError;
+    case OPNUM_LIMIT_EXCEEDED:
+      return limitError;
+    case OPNUM_DEVICE_ERROR:
+      return deviceError;
+    case OPNUM_INTERNAL_ERROR:
+      return PyExc_RuntimeError;
+    default:
+      return PyExc_ValueError;
+  }
+}
+
+// The functions of the other modules run what the user has named: an op, a graph or a file. The
+// library's message names that.
+bool isInArrayFunction(PyFrameObject* frame) {
+  constexpr std::array<std::string_view, 5> kOthers = {"native", "dask", "_fuse", "_graph",
+                                                       "_storage"};
+  constexpr std::string_view kPackage = "opnum.";
+  const nb::object globals = nb::getattr(reinterpret_cast<PyObject*>(frame), "f_globals");
+  PyObject* name = PyDict_GetItemString(globals.ptr(), "__name__");
+  if (name == nullptr || !PyUnicode_Check(name)) return false;
+  const std::string_view module = nb::borrow<nb::str>(name).c_str();
+  return module.starts_with(kPackage) && std::ranges::none_of(kOthers, [&](std::string_view other) {
+           return module.substr(kPackage.size()).starts_with(other);
+         });
+}
+
+}  // namespace
+
+const char* calledFunction(const char* function) {
+  nb::object frame = nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
+  while (frame.is_valid()) {
+    auto* raw = reinterpret_cast<PyFrameObject*>(frame.ptr());
+    if (!isInArrayFunction(raw)) break;
+    // The text lives as long as the running code.
+    const char* name = nb::str(frame.attr("f_code").attr("co_name")).c_str();
+    if (*name != '_' && *name != '<') function = name;
+    frame = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetBack(raw)));
+  }
+  return function;
+}
+
+void raiseStatus(opnumStatus status, const char* function) {
+  // A signal's handler has raised already.
+  if (status == OPNUM_CANCELLED) throw nb::python_error();
+  const nb::str message = toText(opnumLastErrorMessage());
+  if (status == OPNUM_IO_ERROR) {
+    // The number chooses the class, such as FileNotFoundError.
+    PyErr_SetObject(PyExc_OSError, nb::make_tuple(opnumLastSystemError(), message).ptr());
+    throw nb::python_error();
+  }
+  const nb::str cause = toText(opnumLastErrorCause());
+  if (const char* called = calledFunction(function))
+    raiseError(exceptionFor(status), "%s: %U", called, cause.ptr());
+  raiseError(exceptionFor(status), "%U", message.ptr());
+}
+
+void defineErrors(nb::module_& module) {
+  const nb::tuple bases =
+      nb::make_tuple(nb::handle(PyExc_IndexError), nb::handle(PyExc_ValueError));
+  outOfRangeError = PyErr_NewExceptionWithDoc(
+      "opnum.OutOfRangeError", "An index or an axis is out of range.", bases.ptr(), nullptr);
+  module.attr("OutOfRangeError") = nb::handle(outOfRangeError);
+  limitError = PyErr_NewExceptionWithDoc("opnum.LimitError",
+                                         "A graph's loops ran for more iterations than allowed.",
+                                         PyExc_RuntimeError, nullptr);
+  module.attr("LimitError") = nb::handle(limitError);
+  deviceError = PyErr_NewExceptionWithDoc("opnum.DeviceError", "CUDA is missing, or has failed.",
+                                          PyExc_RuntimeError, nullptr);
+  module.attr("DeviceError") = nb::handle(deviceError);
+}
+
+}  // namespace opnum::python
