@@ -63,7 +63,9 @@ part_java() {
 }
 
 # PyTorch and JAX are several gigabytes, so without them these tests have only their NumPy references.
+# They have an environment of their own, since PyTorch pins other CUDA packages than the part "cuda".
 part_peers() {
+  local venv=$root/build/peers-venv
   build dev
   install_binding
   install_python_packages scripts/requirements-peers.txt

@@ -56,9 +56,8 @@ def asarray(
             return array.to_device(device)
         if not copy:
             return array
-    if copy is None and not _core.is_element(obj):
+    if copy is None:
         return _core.as_array(obj, dtype)
-    copy = copy is not False
     shared = _core.share(obj, copy)
     if copy:
         return (
@@ -164,14 +163,17 @@ def _progression(start: float, step: float, count: int, dtype: DType, device: De
     return values
 
 
+def _check_range(dtype: DType | None, *ends: int) -> None:
+    if dtype is not None and dtype.kind in "iu" and not _holds(dtype, *ends):
+        raise OverflowError(f"arange: {dtype} cannot hold the values from {ends[0]} to {ends[1]}")
+
+
 def _integer_range(integers: range, dtype: DType | None, device: Device) -> Array:
     """In a dtype that holds the values, or as nearly as a float `dtype` would."""
-    ends = (integers[0], integers[-1]) if integers else ()
-    is_integral = dtype is None or dtype.kind in "iu"
-    if dtype is not None and is_integral and not _holds(dtype, *ends):
-        raise OverflowError(f"arange: {dtype} cannot hold the values from {ends[0]} to {ends[1]}")
+    ends = [integers[0], integers[-1]] if integers else []
+    _check_range(dtype, *ends)
     wide = next((each for each in (_core.int64, _core.uint64) if _holds(each, *ends)), None)
-    if wide is None and is_integral:
+    if wide is None and (dtype is None or dtype.kind == "b"):
         raise OverflowError(
             f"arange: no integer dtype holds the values from {ends[0]} to {ends[1]}"
         )
@@ -210,6 +212,8 @@ def arange(
             for each, number in zip((start, stop, step), bounds, strict=True)
         ]
         count = max(math.ceil((span[1] - span[0]) / span[2]), 0)
+        if count > 0:
+            _check_range(dtype, int(bounds[0]), int(bounds[0] + (count - 1) * bounds[2]))
         values = _progression(bounds[0], bounds[2], count, _core.float64, device)
     return values if dtype is None else astype(values, dtype, copy=False)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _core, _printing, _storage
-from ._core import Array
+from ._core import Array, DType
 
 # The ufuncs behind NumPy's operators, and the functions of ours that do the same.
 _NUMPY_OPERATORS = {
@@ -84,6 +84,14 @@ def _to_numpy(x: Array, dtype: Any = None, copy: bool | None = None) -> Any:
     return numpy.asarray(shared, dtype) if copy is None else numpy.array(shared, dtype, copy=copy)
 
 
+def _numpy_dtype(dtype: DType) -> Any:
+    import numpy
+
+    if dtype is _core.bfloat16:
+        import ml_dtypes  # noqa: F401 (it gives NumPy that name)
+    return numpy.dtype(dtype.name)
+
+
 def _array_ufunc(x: Array, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
     """`a + x` is ours to compute. All else is NumPy's, on views, and so `a += x` changes a."""
     if method == "__call__" and not options and type(inputs[0]) is not Array:
@@ -147,3 +155,5 @@ def install() -> None:
     }
     for name, method in methods.items():
         setattr(Array, name, method)
+    # NumPy 2.4 and later then take our dtypes, as their masked arrays' operators need.
+    DType.__numpy_dtype__ = property(_numpy_dtype)  # type: ignore[attr-defined]

@@ -21,7 +21,7 @@ def save(path: str | os.PathLike[str], x: ArrayLike, /) -> None:
 def reduce(x: Array, protocol: int) -> tuple[Any, ...]:
     from pickle import PickleBuffer
 
-    dense = (x.__copy__() if _core.is_element(x) else x).to_device("cpu")
+    dense = _core.as_array(x).to_device("cpu")
     is_fortran = dense.shape_info[-1] == ord("f")
     if is_fortran:
         dense = dense.T

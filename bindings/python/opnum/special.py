@@ -1,12 +1,21 @@
 """Special functions under SciPy's names. With SCIPY_ARRAY_API=1, SciPy finds them here."""
 
 from . import _core
-from ._core import Array, betainc, digamma, erf, erfc, expm1, log1p, softplus
-from ._core import digamma as psi
-from ._core import igamma as gammainc
-from ._core import igammac as gammaincc
-from ._core import lgamma as gammaln
-from ._core import sigmoid as expit
+from ._core import (
+    Array,
+    betainc,
+    digamma,
+    erf,
+    erfc,
+    expit,
+    expm1,
+    gammainc,
+    gammaincc,
+    gammaln,
+    log1p,
+    psi,
+    softplus,
+)
 from ._reductions import log_softmax as _log_softmax
 from ._reductions import logsumexp
 from ._reductions import softmax as _softmax

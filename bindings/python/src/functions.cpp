@@ -98,6 +98,12 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"betainc",
      "betainc(a, b, x): the regularised incomplete beta function, with SciPy's edge cases."},
     {"where", "x1 where the condition holds, and x2 elsewhere."},
+    // SciPy's names.
+    {"expit", "1 / (1 + exp(-x))", "sigmoid"},
+    {"gammaln", "log(abs(gamma(x)))", "lgamma"},
+    {"psi", "The derivative of gammaln.", "digamma"},
+    {"gammainc", "The regularised lower incomplete gamma function.", "igamma"},
+    {"gammaincc", "1 - gammainc(x1, x2), accurate in the tail.", "igammac"},
 });
 
 void define(nb::module_& module, const Function& function) {

@@ -116,6 +116,9 @@ void defineCreation(nb::module_& module) {
                         : callOp(opNamed("assign"), {&object, 1}, {.flags = 0, .dtype = code});
         }
         const Array* own = asOwnArray(object);
+        // As in NumPy, the array of an element is a new one.
+        if (own != nullptr && own->isElement())
+          return nb::cast(own->copyAs(code != 0 ? code : own->dtype()));
         return own != nullptr && (code == 0 || code == own->dtype())
                    ? nb::borrow(object)
                    : nb::cast(toArray(object, code));
@@ -129,10 +132,6 @@ void defineCreation(nb::module_& module) {
       },
       nb::arg().none(), nb::arg());
   module.def("import_dlpack", importDLPack, nb::arg(), nb::arg().none(), nb::arg().none());
-  module.def("is_element", [](nb::handle object) {
-    const Array* own = asOwnArray(object);
-    return own != nullptr && own->isElement();
-  });
   module.def(
       "allocate",
       [](nb::handle shape, nb::handle dtype, nb::handle device) {

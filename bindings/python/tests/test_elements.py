@@ -65,7 +65,15 @@ def test_views_of_rank_0_stay_views(view):
     assert x.tolist() == [3]
 
 
-@pytest.mark.parametrize("copy", [xp.asarray, lambda x: pickle.loads(pickle.dumps(x, 5))])
+@pytest.mark.parametrize(
+    "copy",
+    [
+        xp.asarray,
+        xp.expand_dims,
+        lambda x: xp.reshape(x, 1),
+        lambda x: pickle.loads(pickle.dumps(x, 5)),
+    ],
+)
 def test_an_array_of_an_element_is_a_new_one(copy):
     x = xp.ones(2)
     array = copy(x[0])

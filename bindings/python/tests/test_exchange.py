@@ -174,6 +174,13 @@ def test_masked_elements_are_refused(use):
     assert xp.all(use(np.ma.array([1.0, 2.0, 3.0], mask=False)) > 0)
 
 
+@pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "2.4.0", reason="it takes no other dtypes"
+)
+def test_a_masked_array_on_the_left_keeps_its_mask():
+    assert (np.ma.array([1.0, 2.0], mask=[True, False]) + xp.ones(2)).tolist() == [None, 3]
+
+
 def test_misaligned_dlpack_memory_is_copied():
     a = np.frombuffer(bytearray(b"\0" + np.float32([1.5, 0, 2.5]).tobytes()), "f4", offset=1)[::-2]
     assert (xp.from_dlpack(a) + 1).tolist() == [3.5, 2.5]

@@ -55,6 +55,7 @@ def test_what_no_dtype_holds_is_refused():
         lambda: xp.arange(2**64 - 1, 2**64 + 1),
         lambda: xp.arange(2**63 - 1, 2**63 + 1, dtype=xp.int64),
         lambda: xp.arange(250, 260, dtype=xp.uint8),
+        lambda: xp.arange(250, 256.5, dtype=xp.uint8),
     ):
         with pytest.raises(OverflowError):
             compute()

@@ -18,6 +18,7 @@ CALLS = {
     "tensordot": xp.tensordot,
     "vector_norm": lambda x, y: xp.linalg.vector_norm(x, axis=2),
     "matrix_norm": lambda x, y: xp.linalg.matrix_norm(x[0]),
+    "gammainc": xp.special.gammainc,
     "clip": lambda x, y: xp.clip(x, y),
     "reshape": lambda x, y: xp.reshape(x, 5),
     "transform_strict 23 (exp)": lambda x, y: xp.native.exec("transform_strict", 23, x > 0),
