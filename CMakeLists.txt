@@ -21,7 +21,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/BuildId.cmake)
 include(cmake/Licences.cmake)
 
-set(schema ${PROJECT_SOURCE_DIR}/graph/flat_graph.fbs)
+set(schema ${PROJECT_SOURCE_DIR}/formats/nd4j/flat_graph.fbs)
 set(generated ${PROJECT_BINARY_DIR}/generated)
 add_custom_command(
   OUTPUT ${generated}/flat_graph_generated.h
@@ -30,11 +30,12 @@ add_custom_command(
 add_library(opnum_schema INTERFACE ${generated}/flat_graph_generated.h)
 target_include_directories(opnum_schema SYSTEM INTERFACE ${generated} ${OPNUM_FLATBUFFERS_INCLUDE})
 
-file(GLOB kernels CONFIGURE_DEPENDS loops/simd/*.cpp)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS blas/*.cpp graph/*.cpp helpers/*.cpp io/*.cpp loops/*.cpp ops/*.cpp)
+file(GLOB kernels CONFIGURE_DEPENDS loops/*/*_kernels.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  blas/*.cpp compiler/*.cpp formats/*.cpp graph/*.cpp helpers/*.cpp loops/*.cpp ops/*.cpp)
 # Code that runs once for each plan is not worth twice the time to compile.
 set(planning ${sources})
-list(FILTER planning INCLUDE REGEX "/(graph|graph/passes|io|ops/named|ops/program)/[a-z_]+\\.cpp$|/blas/(graph|graph_builder|named_ops|npy|selection)\\.cpp$")
+list(FILTER planning INCLUDE REGEX "/(compiler|compiler/passes|formats|formats/[a-z0-9]+|graph/[a-z]+|ops/library|ops/program)/[a-z_]+\\.cpp$|/blas/(graph|graph_builder|named_ops|npy|selection)\\.cpp$")
 list(FILTER planning EXCLUDE REGEX "/(delivery|engine|interpreter|plan|run_context|step_runner|source_file)\\.cpp$")
 list(REMOVE_ITEM sources ${kernels} ${planning})
 add_library(opnum_planning OBJECT ${planning})
@@ -45,7 +46,7 @@ set_target_properties(opnum_planning PROPERTIES POSITION_INDEPENDENT_CODE ON)
 opnum_join_folders(opnum_planning ${planning})
 
 add_library(opnum SHARED ${kernels} ${sources} $<TARGET_OBJECTS:opnum_planning>)
-list(FILTER sources EXCLUDE REGEX "/loops/[a-z_]+\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/loops/([a-z]+/)?[a-z_]+\\.cpp$")
 opnum_join_folders(opnum ${sources})
 add_library(opnum::opnum ALIAS opnum)
 target_include_directories(opnum

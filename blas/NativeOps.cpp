@@ -1,8 +1,8 @@
 // Entry points that run one op of the catalogue.
 
 #include "blas/request.h"
-#include "ops/random.h"
-#include "ops/shortcut.h"
+#include "ops/planners/random.h"
+#include "ops/planners/shortcut.h"
 
 using namespace opnum;
 

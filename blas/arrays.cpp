@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "blas/entry.h"
-#include "ops/joining.h"
-#include "ops/sub_arrays.h"
+#include "ops/planners/joining.h"
+#include "ops/planners/sub_arrays.h"
 
 using namespace opnum;
 

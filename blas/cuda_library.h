@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/cuda_plugin.h"
+#include "ops/backend/cuda_plugin.h"
 
 namespace opnum {
 

@@ -7,8 +7,8 @@
 #include "helpers/float_environment.h"
 #include "loops/cpu_backend.h"
 #include "opnum/NativeOps.h"
-#include "ops/call.h"
-#include "ops/transfer.h"
+#include "ops/backend/transfer.h"
+#include "ops/catalogue/call.h"
 
 struct opnumContext {
   opnum::CpuBackend cpu;

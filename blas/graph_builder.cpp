@@ -2,8 +2,8 @@
 
 #include "blas/graph_handles.h"
 #include "blas/request.h"
-#include "graph/encoder.h"
-#include "graph/writer.h"
+#include "formats/nd4j/encoder.h"
+#include "formats/nd4j/writer.h"
 
 using namespace opnum;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "blas/entry.h"
-#include "graph/engine.h"
+#include "graph/runtime/engine.h"
 
 struct opnumGraph {
   explicit opnumGraph(opnum::GraphFile file)

@@ -4,9 +4,9 @@
 #include <array>
 
 #include "blas/entry.h"
-#include "loops/block_cache.h"
-#include "loops/instruction_set.h"
-#include "loops/threads.h"
+#include "loops/runtime/block_cache.h"
+#include "loops/runtime/instruction_set.h"
+#include "loops/runtime/threads.h"
 
 using namespace opnum;
 

@@ -1,7 +1,7 @@
 // Entry points for one named op.
 
 #include "blas/graph_handles.h"
-#include "graph/single_op.h"
+#include "graph/runtime/single_op.h"
 #include "helpers/lasting.h"
 
 namespace opnum {

@@ -1,6 +1,6 @@
 // Entry points for .npy files.
 
-#include "io/npy.h"
+#include "formats/npy/npy.h"
 
 #include <vector>
 

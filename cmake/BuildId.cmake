@@ -1,8 +1,8 @@
 # The CPU and CUDA libraries share C++ types and functors. Both hold a hash of those, and compare it.
 
 file(GLOB_RECURSE sharedSources CONFIGURE_DEPENDS
-  helpers/* include/*.h ops/functors/* ops/lanes/* ops/math/*)
-file(GLOB interfaceHeaders CONFIGURE_DEPENDS ops/*.h ops/reduce_geometry.cpp)
+  helpers/* include/*.h ops/backend/* ops/catalogue/*.h ops/functors/* ops/lanes/* ops/math/*)
+file(GLOB interfaceHeaders CONFIGURE_DEPENDS ops/*.h)
 set(hashes ${CMAKE_CXX_COMPILER_ID})
 foreach(file IN LISTS sharedSources interfaceHeaders)
   file(SHA1 ${file} hash)

@@ -1,13 +1,13 @@
 # The sources of the CUDA backend, which tests_cuda also builds for its emulator.
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu)
-file(GLOB drivers CONFIGURE_DEPENDS *.cpp)
+file(GLOB drivers CONFIGURE_DEPENDS *.cpp drivers/*.cpp runtime/*.cpp)
 set(OPNUM_CUDA_KERNELS ${kernels} PARENT_SCOPE)
 set(OPNUM_CUDA_DRIVERS ${drivers} PARENT_SCOPE)
 
 # It needs nothing from libopnum.so, so it has its own copy of these.
 add_library(opnum_cuda_support STATIC
   ../helpers/array_view.cpp ../helpers/dtype.cpp ../helpers/error.cpp ../helpers/iteration_plan.cpp
-  ../helpers/value.cpp ../ops/fused_axes.cpp ../ops/reduce_geometry.cpp)
+  ../helpers/value.cpp ../ops/backend/fused_axes.cpp ../ops/backend/reduce_geometry.cpp)
 target_include_directories(opnum_cuda_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(opnum_cuda_support PROPERTIES POSITION_INDEPENDENT_CODE ON)
 if(NOT OPNUM_BUILD_CUDA)

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "cuda/drivers.h"
+#include "cuda/drivers/drivers.h"
 
 namespace opnum::cuda {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cuda/cublas_matmul.h"
-#include "cuda/stream.h"
-#include "ops/device.h"
+#include "cuda/drivers/cublas_matmul.h"
+#include "cuda/runtime/stream.h"
+#include "ops/backend/device.h"
 
 namespace opnum::cuda {
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "cuda/cuda_backend.h"
-#include "ops/cuda_plugin.h"
+#include "ops/backend/cuda_plugin.h"
 
 namespace opnum::cuda {
 namespace {

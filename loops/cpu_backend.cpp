@@ -2,18 +2,18 @@
 
 #include <exception>
 
-#include "loops/contraction_driver.h"
-#include "loops/fused_driver.h"
-#include "loops/indexed_driver.h"
-#include "loops/instruction_set.h"
-#include "loops/line_driver.h"
-#include "loops/matmul_driver.h"
-#include "loops/memory.h"
-#include "loops/random_driver.h"
-#include "loops/reduce_driver.h"
-#include "loops/sort_driver.h"
-#include "loops/threads.h"
-#include "loops/transform_driver.h"
+#include "loops/elementwise/transform_driver.h"
+#include "loops/fused/fused_driver.h"
+#include "loops/gemm/contraction_driver.h"
+#include "loops/gemm/matmul_driver.h"
+#include "loops/index/indexed_driver.h"
+#include "loops/random/random_driver.h"
+#include "loops/reduce/line_driver.h"
+#include "loops/reduce/reduce_driver.h"
+#include "loops/runtime/instruction_set.h"
+#include "loops/runtime/memory.h"
+#include "loops/runtime/threads.h"
+#include "loops/sort/sort_driver.h"
 
 namespace opnum {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "ops/backend.h"
+#include "ops/backend/backend.h"
 
 namespace opnum {
 

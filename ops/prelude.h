@@ -20,8 +20,8 @@
 #include <type_traits>
 
 #include "helpers/convert.h"
-#include "ops/deviation_range.h"
-#include "ops/parameters.h"
+#include "ops/backend/deviation_range.h"
+#include "ops/catalogue/parameters.h"
 
 #define OPNUM_OP OPNUM_INLINE static
 #define OPNUM_RARELY(condition) __builtin_expect(static_cast<bool>(condition), 0)

@@ -22,7 +22,7 @@ def arguments_for(file: Path) -> list[str]:
         f"-idirafter{Path(path).parent}"
         for path in glob("/usr/lib/llvm-*/lib/clang/*/include/omp.h")
     ]
-    if file.parent.name == "simd" and platform.machine() == "x86_64":
+    if file.name.endswith("_kernels.cpp") and platform.machine() == "x86_64":
         # Each target compiles the same source, so one with vectors is enough.
         extra += ["-march=haswell", "-maes", "-DHWY_COMPILE_ONLY_STATIC"]
     return [f"--extra-arg={argument}" for argument in extra]

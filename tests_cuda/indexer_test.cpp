@@ -1,6 +1,6 @@
 // Sizes that no test could allocate.
 
-#include "cuda/indexer.h"
+#include "cuda/drivers/indexer.h"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 // Reading and writing global memory. Kernels touch it in no other way.
 #pragma once
 
-#include "cuda/kernel.h"
+#include "cuda/drivers/kernel.h"
 #include "cuda/kernels/functors.cuh"
 
 // The tests' emulator defines it to check the access.

@@ -1,4 +1,4 @@
-#include "cuda/cub_calls.h"
+#include "cuda/drivers/cub_calls.h"
 
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>

@@ -1,7 +1,7 @@
 // Every element-wise functor under a small number, for the interpreters.
 #pragma once
 
-#include "cuda/fused_kernel.h"
+#include "cuda/drivers/fused_kernel.h"
 #include "cuda/kernels/pack.cuh"
 
 namespace opnum::cuda {

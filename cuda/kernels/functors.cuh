@@ -4,7 +4,7 @@
 
 #include <cuda_runtime.h>
 
-#include "ops/dispatch.h"
+#include "ops/catalogue/dispatch.h"
 #include "ops/prelude.h"
 
 namespace opnum::cuda {

@@ -1,4 +1,4 @@
-#include "cuda/indexed_kernel.h"
+#include "cuda/drivers/indexed_kernel.h"
 #include "cuda/kernels/access.cuh"
 
 namespace opnum::cuda {

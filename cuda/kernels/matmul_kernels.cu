@@ -1,6 +1,6 @@
+#include "cuda/drivers/matmul_kernel.h"
+#include "cuda/drivers/transform_kernel.h"
 #include "cuda/kernels/pack.cuh"
-#include "cuda/matmul_kernel.h"
-#include "cuda/transform_kernel.h"
 
 namespace opnum::cuda {
 namespace {

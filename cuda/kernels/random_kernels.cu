@@ -1,8 +1,8 @@
 // The generic kernels of the random and stateless families.
 
+#include "cuda/drivers/random_kernel.h"
 #include "cuda/kernels/pack.cuh"
-#include "cuda/random_kernel.h"
-#include "ops/wide_types.h"
+#include "ops/backend/wide_types.h"
 
 namespace opnum::cuda {
 namespace {

@@ -1,10 +1,10 @@
 // The generic reduction kernel.
 #pragma once
 
+#include "cuda/drivers/reduce_kernel.h"
 #include "cuda/kernels/pack.cuh"
-#include "cuda/reduce_kernel.h"
-#include "ops/backend.h"
-#include "ops/wide_types.h"
+#include "ops/backend/backend.h"
+#include "ops/backend/wide_types.h"
 
 namespace opnum::cuda {
 

@@ -1,7 +1,7 @@
 // Running sums and products.
 
+#include "cuda/drivers/line_kernel.h"
 #include "cuda/kernels/pack.cuh"
-#include "cuda/line_kernel.h"
 
 namespace opnum::cuda {
 namespace {

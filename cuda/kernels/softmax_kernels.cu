@@ -1,7 +1,7 @@
 // Softmax in three passes, of which only the first should miss the cache.
 
+#include "cuda/drivers/line_kernel.h"
 #include "cuda/kernels/pack.cuh"
-#include "cuda/line_kernel.h"
 
 namespace opnum::cuda {
 namespace {

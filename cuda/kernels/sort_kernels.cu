@@ -1,6 +1,6 @@
+#include "cuda/drivers/sort_kernel.h"
+#include "cuda/drivers/transform_kernel.h"
 #include "cuda/kernels/access.cuh"
-#include "cuda/sort_kernel.h"
-#include "cuda/transform_kernel.h"
 
 namespace opnum::cuda {
 namespace {

@@ -1,8 +1,8 @@
 // The generic element-wise kernels.
 #pragma once
 
+#include "cuda/drivers/transform_kernel.h"
 #include "cuda/kernels/pack.cuh"
-#include "cuda/transform_kernel.h"
 
 namespace opnum::cuda {
 

@@ -8,10 +8,10 @@
 #include <limits>
 
 #include "helpers/rounding.h"
-#include "loops/kernel.h"
-#include "loops/prefetch.h"
+#include "loops/elementwise/kernel.h"
+#include "loops/runtime/prefetch.h"
 #include "loops/simd/targets.h"
-#include "ops/dispatch.h"
+#include "ops/catalogue/dispatch.h"
 #include "ops/prelude.h"
 
 #ifdef __clang__

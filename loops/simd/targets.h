@@ -10,7 +10,7 @@
 
 #include <hwy/targets.h>
 
-#include "loops/instruction_set.h"
+#include "loops/runtime/instruction_set.h"
 
 // Picks the current instruction set's version of a function in namespace HWY_NAMESPACE.
 #define OPNUM_FOR_CURRENT_TARGET(function)                    \

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "ops/call_types.h"
-#include "ops/elementwise.h"
-#include "ops/joining.h"
+#include "ops/catalogue/call_types.h"
+#include "ops/planners/elementwise.h"
+#include "ops/planners/joining.h"
 #include "ops/program/step_runner.h"
 
 namespace opnum {

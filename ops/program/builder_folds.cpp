@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/along_axis.h"
-#include "ops/call_types.h"
-#include "ops/matmul.h"
+#include "ops/catalogue/call_types.h"
+#include "ops/planners/along_axis.h"
+#include "ops/planners/matmul.h"
+#include "ops/planners/reduction.h"
 #include "ops/program/builder.h"
-#include "ops/reduction.h"
 
 namespace opnum {
 namespace {

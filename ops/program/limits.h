@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "opnum/graph.h"
-#include "ops/tensor.h"
+#include "ops/backend/tensor.h"
 
 namespace opnum {
 

@@ -6,9 +6,9 @@
 #include <variant>
 #include <vector>
 
-#include "ops/backend.h"
+#include "ops/backend/backend.h"
+#include "ops/backend/tensor.h"
 #include "ops/program/ref.h"
-#include "ops/tensor.h"
 
 namespace opnum {
 

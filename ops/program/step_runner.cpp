@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "ops/call.h"
-#include "ops/transfer.h"
+#include "ops/backend/transfer.h"
+#include "ops/catalogue/call.h"
 
 namespace opnum {
 namespace {

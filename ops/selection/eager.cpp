@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ops/elementwise.h"
+#include "ops/planners/elementwise.h"
 
 namespace opnum {
 namespace {

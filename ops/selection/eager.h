@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 
-#include "ops/call.h"
+#include "ops/catalogue/call.h"
 
 namespace opnum {
 

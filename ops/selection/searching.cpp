@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "helpers/rounding.h"
-#include "ops/call_types.h"
-#include "ops/elementwise.h"
-#include "ops/key_order.h"
-#include "ops/transfer.h"
+#include "ops/backend/key_order.h"
+#include "ops/backend/transfer.h"
+#include "ops/catalogue/call_types.h"
+#include "ops/planners/elementwise.h"
 
 namespace opnum {
 namespace {

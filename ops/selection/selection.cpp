@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "ops/elementwise.h"
+#include "ops/backend/transfer.h"
+#include "ops/planners/elementwise.h"
 #include "ops/selection/searching.h"
-#include "ops/transfer.h"
 
 namespace opnum {
 namespace {

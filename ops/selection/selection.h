@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ops/owned_array.h"
+#include "ops/backend/owned_array.h"
 #include "ops/selection/eager.h"
 
 namespace opnum {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ops/elementwise.h"
-#include "ops/joining.h"
+#include "ops/planners/elementwise.h"
+#include "ops/planners/joining.h"
 #include "ops/selection/searching.h"
 
 namespace opnum {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/owned_array.h"
+#include "ops/backend/owned_array.h"
 #include "ops/selection/eager.h"
 
 namespace opnum {

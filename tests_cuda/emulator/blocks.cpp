@@ -9,7 +9,7 @@
 #include <random>
 #include <vector>
 
-#include "cuda/kernel.h"
+#include "cuda/drivers/kernel.h"
 #include "tests_cuda/emulator/machine.h"
 
 dim3 threadIdx;

@@ -1,0 +1,97 @@
+#include "compiler/passes/passes.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace opnum {
+
+namespace {
+
+void moveConstantsToDevice(RunContext& context, Program& program) {
+  std::vector<bool> isUsed(program.buffers.size());
+  for (Step& step : program.steps)
+    step.forEachRef([&](const Ref& ref) { isUsed[ref.buffer] = true; });
+  for (size_t i = 0; i < isUsed.size(); ++i) {
+    Tensor& constant = program.buffers[i].constant;
+    if (constant.exists()) constant = isUsed[i] ? context.place(constant) : Tensor();
+  }
+}
+
+}  // namespace
+
+void optimize(RunContext& context, Program& program) {
+  // Run sums and blocks are shaped for a CPU's lanes and caches.
+  const bool isOnCpu = context.backend.device() == nullptr;
+  const auto runs = [&](opnumPass pass) {
+    context.limits.checkCancelled();
+    return (context.options.skippedPasses & pass) == 0;
+  };
+  if (runs(OPNUM_PASS_MERGE_COMMON)) mergeCommonSteps(program);
+  if (runs(OPNUM_PASS_REMOVE_DEAD)) removeDeadSteps(program);
+  if (!isOnCpu) moveConstantsToDevice(context, program);
+  if (runs(OPNUM_PASS_FOLD_CONSTANTS)) foldConstants(context.backend, context.limits, program);
+  if (runs(OPNUM_PASS_FUSE)) {
+    fuseElementwise(program);
+    if (isOnCpu) sumWhileComputing(program);
+  }
+  if (runs(OPNUM_PASS_VIEWS)) replaceCopiesWithViews(program);
+  if (isOnCpu && runs(OPNUM_PASS_BLOCK)) groupIntoBlocks(program);
+}
+
+BufferUses::BufferUses(const Program& program)
+    : readers(program.buffers.size()), writerCounts(program.buffers.size()) {
+  for (int32_t index = 0; index < std::ssize(program.steps); ++index) {
+    for (const Ref& input : program.steps[index].inputs) readers[input.buffer].push_back(index);
+    for (const Ref& output : program.steps[index].outputs) ++writerCounts[output.buffer];
+  }
+}
+
+bool BufferUses::ownsOutput(const Program& program, const Step& step) const {
+  if (step.outputs.size() != 1) return false;
+  const Ref& z = step.outputs[0];
+  return program.is(z, Buffer::Kind::kTemporary) && writerCounts[z.buffer] == 1 &&
+         coversBuffer(program, z);
+}
+
+std::vector<int32_t> memoryOrder(const Ref& ref) {
+  std::vector<int32_t> order(ref.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {},
+                    [&](int32_t axis) { return std::pair(-std::abs(ref.strides[axis]), axis); });
+  return order;
+}
+
+bool coversBuffer(const Program& program, const Ref& ref) {
+  const ArrayView view = ref.view();
+  return ref.offset == 0 && view.endByte == program.buffers[ref.buffer].bytes &&
+         (view.isRowMajor() || ref.permuted(memoryOrder(ref)).view().isRowMajor());
+}
+
+std::optional<std::vector<Ref>> seenAs(std::span<const Ref> refs, const Ref& own,
+                                       const Ref& wanted) {
+  const std::vector<int32_t> ownOrder = memoryOrder(own);
+  const std::vector<int32_t> wantedOrder = memoryOrder(wanted);
+  const Shape sortedShape = wanted.permuted(wantedOrder).shape;
+  std::vector<int32_t> back(wantedOrder.size());
+  for (int32_t i = 0; i < std::ssize(back); ++i) back[wantedOrder[i]] = i;
+  std::vector<Ref> seen;
+  for (const Ref& ref : refs) {
+    const std::optional<Layout> layout = reshapedView(ref.permuted(ownOrder).view(), sortedShape);
+    if (!layout) return {};
+    seen.push_back(ref.viewedAs(*layout).permuted(back));
+  }
+  return seen;
+}
+
+void eraseSteps(Program& program, const std::vector<bool>& isErased) {
+  size_t kept = 0;
+  for (size_t index = 0; index < program.steps.size(); ++index) {
+    if (isErased[index]) continue;
+    if (kept != index) program.steps[kept] = std::move(program.steps[index]);
+    ++kept;
+  }
+  program.steps.erase(program.steps.begin() + static_cast<std::ptrdiff_t>(kept),
+                      program.steps.end());
+}
+
+}  // namespace opnum

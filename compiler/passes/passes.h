@@ -1,0 +1,60 @@
+// Rewrites of a program that keep its results. None makes the time grow faster than the program.
+#pragma once
+
+#include <optional>
+
+#include "graph/runtime/run_context.h"
+#include "ops/program/program.h"
+
+namespace opnum {
+
+// Of steps that compute the same, keeps the first.
+void mergeCommonSteps(Program& program);
+
+// Removes the steps that neither an output nor a check needs.
+void removeDeadSteps(Program& program);
+
+// Runs the steps whose inputs are all constants, and keeps their results.
+void foldConstants(const Backend& backend, Limits& limits, Program& program);
+
+// Joins connected element-wise steps into one pass over memory.
+void fuseElementwise(Program& program);
+
+// Lets an element-wise step add up runs of a result that only a sum or a mean reads.
+void sumWhileComputing(Program& program);
+
+// Removes a copy by letting its source be a view of its target.
+void replaceCopiesWithViews(Program& program);
+
+// Groups connected steps that can run a few rows at a time.
+void groupIntoBlocks(Program& program);
+
+// All of them in this order, but for those that the options skip. The program comes with its
+// constants on the host, and leaves with them on the backend.
+void optimize(RunContext& context, Program& program);
+
+// For each buffer, the steps that use it, in order and once for each ref.
+struct BufferUses {
+  explicit BufferUses(const Program& program);
+
+  // Whether the step has one output, which is all of a temporary that nothing else writes.
+  [[nodiscard]] bool ownsOutput(const Program& program, const Step& step) const;
+
+  std::vector<std::vector<int32_t>> readers;
+  std::vector<int32_t> writerCounts;
+};
+
+// Whether the ref has each element of its buffer once, with positive strides.
+bool coversBuffer(const Program& program, const Ref& ref);
+
+// The ref's axes, from the largest stride to the smallest.
+std::vector<int32_t> memoryOrder(const Ref& ref);
+
+// `own` and `wanted` cover one buffer, and the refs have own's shape. Gives them transposed and
+// reshaped as `wanted` is, if their strides allow.
+std::optional<std::vector<Ref>> seenAs(std::span<const Ref> refs, const Ref& own,
+                                       const Ref& wanted);
+
+void eraseSteps(Program& program, const std::vector<bool>& isErased);
+
+}  // namespace opnum

@@ -1,0 +1,62 @@
+#include "cuda/drivers/drivers.h"
+#include "cuda/drivers/indexed_kernel.h"
+
+namespace opnum::cuda {
+namespace {
+
+template <class T>
+T download(const Stream& stream, const std::byte* address) {
+  T value;
+  stream.copy(reinterpret_cast<std::byte*>(&value), address, sizeof(T), cudaMemcpyDeviceToHost);
+  return value;
+}
+
+}  // namespace
+
+void runIndexed(const Stream& stream, const IndexedTask& task) {
+  const int64_t count = task.count();
+  if (count == 0) return;
+  const ArrayView& indexed = task.indexed();
+  const int64_t size = sizeOf(indexed.dtype);
+  const bool isEmpty = task.listed().length == 0;
+  const Memory items = stream.allocate((count * sizeof(PerOperand<int64_t>)) + sizeof(uint64_t));
+  IndexedArguments arguments{.indexes = task.indexes.data,
+                             .items = items.get(),
+                             .refusal = items.get() + (count * sizeof(PerOperand<int64_t>)),
+                             .winners = nullptr,
+                             .count = count,
+                             .rowStep = task.indexes.strides[0] * sizeOf(DType::INT64),
+                             .columnStep = task.indexes.strides[1] * sizeOf(DType::INT64),
+                             .listedStep = task.listed().strides[0] * size,
+                             .depth = static_cast<int32_t>(task.depth()),
+                             .scatters = task.scatters,
+                             .sizes = {},
+                             .steps = {}};
+  int64_t alignment = arguments.listedStep;
+  for (int axis = 0; axis < arguments.depth; ++axis) {
+    arguments.sizes[axis] = indexed.shape[axis];
+    arguments.steps[axis] = indexed.strides[axis] * size;
+    alignment |= arguments.steps[axis];
+  }
+  Memory winners(nullptr, release);
+  if (task.scatters && !isEmpty) {
+    const int64_t bytes = indexed.length / (task.listed().length / count) * sizeOf(DType::UINT64);
+    winners = stream.allocate(bytes);
+    stream.fill(arguments.winners = winners.get(), 0, bytes);
+  }
+  stream.fill(arguments.refusal, 0xFF, sizeof(uint64_t));
+  stream.launch(locateSlicesKernel(), Grid::covering(count), arguments);
+
+  // The one wait: a bad index must be refused before anything is written.
+  if (const auto place = download<int64_t>(stream, arguments.refusal); place >= 0) {
+    const int64_t axis = place % arguments.depth;
+    const int64_t offset =
+        (place / arguments.depth * arguments.rowStep) + (axis * arguments.columnStep);
+    IndexedTask::refuse(download<int64_t>(stream, arguments.indexes + offset), indexed.shape[axis]);
+  }
+  if (isEmpty) return;
+  if (task.scatters) stream.launch(followWinnersKernel(), Grid::covering(count), arguments);
+  runCopy(stream, task.slicePlan(), {items.get(), count, alignment});
+}
+
+}  // namespace opnum::cuda

@@ -1,0 +1,25 @@
+// Device memory. It comes from a pool of our own, so the host program's keeps its settings.
+#pragma once
+
+#include <memory>
+
+#include "cuda/runtime/runtime.h"
+#include "ops/backend/backend.h"
+
+namespace opnum::cuda {
+
+class Stream;
+
+using Memory = std::unique_ptr<std::byte, Backend::Release>;
+
+// Both need the stream's device to be current.
+std::byte* allocateInOrder(const Stream& stream, int64_t bytes);
+std::byte* allocateShared(const Stream& stream, int64_t bytes);
+
+// From any thread, and even after the stream has gone. It leaves others' memory alone.
+void release(std::byte* memory) noexcept;
+
+// The stream is idle, and about to go.
+void forgetStream(const Stream& stream) noexcept;
+
+}  // namespace opnum::cuda

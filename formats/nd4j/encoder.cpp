@@ -1,0 +1,334 @@
+// The nodes for ops that compute.
+
+#include "formats/nd4j/encoder.h"
+
+#include <algorithm>
+
+#include "ops/catalogue/call_types.h"
+
+namespace opnum {
+namespace {
+
+bool isAmong(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+// An op's name in the catalogue, and that of the named op which does the same.
+using Synonym = std::pair<std::string_view, std::string_view>;
+
+constexpr auto kBinaryOps = std::to_array<Synonym>({
+    {"add", "add"},
+    {"subtract", "subtract"},
+    {"multiply", "multiply"},
+    {"divide", "divide"},
+    {"true_divide", "divide"},
+    {"pow", "Pow"},
+    {"maximum", "maximum"},
+    {"minimum", "minimum"},
+    {"floor_mod", "floormod"},
+    {"atan2", "tf_atan2"},
+    {"equal", "equals"},
+    {"not_equal", "not_equals"},
+    {"less", "less"},
+    {"less_equal", "less_equal"},
+    {"greater", "greater"},
+    {"greater_equal", "greater_equal"},
+});
+
+constexpr auto kOpsOfBools = std::to_array<Synonym>({
+    {"logical_and", "boolean_and"},
+    {"logical_or", "boolean_or"},
+    {"logical_xor", "boolean_xor"},
+    {"bitwise_and", "boolean_and"},
+    {"bitwise_or", "boolean_or"},
+    {"bitwise_xor", "boolean_xor"},
+});
+
+// ND4J loads these named ops only in their legacy form.
+constexpr auto kLegacyOnly = std::to_array<Synonym>({
+    {"relu", "relu"},
+    {"relu6", "relu6"},
+    {"leaky_relu", "lrelu"},
+    {"reduce_sum", "reduce_sum"},
+    {"mean", "reduce_mean"},
+    {"reduce_max", "reduce_max"},
+    {"reduce_min", "reduce_min"},
+    {"reduce_prod", "reduce_prod"},
+    {"norm1", "reduce_norm1"},
+    {"norm2", "reduce_norm2"},
+    {"variance", "reduce_variance"},
+    {"standard_deviation", "reduce_stdev"},
+});
+
+std::string_view synonymOf(std::span<const Synonym> table, std::string_view name) {
+  const auto found = std::ranges::find(table, name, &Synonym::first);
+  return found != table.end() ? found->second : std::string_view();
+}
+
+bool suitsNd4j(const OpInfo& unary) {
+  return unary.number < OPNUM_FIRST_OWN_OP &&
+         !isAmong(unary.name,
+                  {"ones", "clip_by_value", "scaled_tanh", "affine", "tan_derivative",
+                   "acosh_derivative", "asinh_derivative", "sinh_derivative",
+                   "log_sigmoid_derivative", "special_derivative", "stabilize_fp16", "mish",
+                   "mish_derivative", "is_inf_or_nan", "is_positive", "is_negative"});
+}
+
+std::vector<double> parametersOf(const Call& call) {
+  std::vector<double> parameters;
+  const ParameterValues checked = readParameters(call, DType::FLOAT64, DType::FLOAT64);
+  for (int i = 0; i < std::min<int>(call.op.parameters.count, call.parameters.count); ++i) {
+    parameters.push_back(i == call.op.parameters.modeIndex ? static_cast<double>(checked.condition)
+                                                           : checked.values[i].as<double>());
+  }
+  return parameters;
+}
+
+}  // namespace
+
+int32_t Encoder::call(const Call& call, std::span<const int32_t> values,
+                      std::optional<DType> dtype) {
+  const OpInfo& op = call.op;
+  if (call.pairsAll || op.family == Family::STATELESS ||
+      (isScalarFamily(op.family) && !call.dims.empty())) {
+    fail(OPNUM_UNSUPPORTED, "a graph has no node for this form of the op");
+  }
+  static_cast<void>(resultLayout(call));
+  const CallTypes types = dtype ? resolveTypes(call, *dtype) : resolveTypes(call);
+  if (const std::optional<size_t> signedInput = signedInputOfMixedComparison(call, types))
+    return cast(compareAcrossSigns(call, values, *signedInput), dtype.value_or(types.result));
+  // In ND4J a sum does not widen, and the dtype of an integer's root or mean is a global setting.
+  const bool widens = op.types.widensIntegers || (kindOf(types.operand) < Kind::kFloat &&
+                                                  kindOf(types.result) == Kind::kFloat);
+  const DType operandType = widens ? resultType(types.operand, types.result) : types.operand;
+
+  Request request{op, {}, parametersOf(call), {call.dims.begin(), call.dims.end()}, call.keepsDims};
+  for (size_t i = 0; i < values.size(); ++i) {
+    const bool isCondition = i == 0 && isWhere(op);
+    const DType wanted = isCondition ? DType::BOOL : operandType;
+    const Value literal =
+        values[i] < 0 && call.isLiteral(i) ? literalValue(call, i, types.operand) : Value();
+    request.operands.push_back(
+        values[i] >= 0 ? cast(values[i], wanted)
+                       : constant(call.isLiteral(i) ? scalarView(literal.data(), literal.type())
+                                                    : call.inputs[i],
+                                  wanted));
+  }
+  const int32_t result = [&] {
+    if (op.family == Family::RANDOM) return legacy(request, false);
+    if (op.family == Family::MATRIX) return matmul(request.operands[0], request.operands[1]);
+    if (op.family == Family::ALONG_AXIS) return alongAxis(request);
+    if (isReduction(op.family)) return reduction(request);
+    return op.operandCount == 1 ? unary(request)
+                                : (op.operandCount == 2 ? binary(request) : ternary(request));
+  }();
+  return cast(result, dtype.value_or(types.result));
+}
+
+int32_t Encoder::compareAcrossSigns(const Call& call, std::span<const int32_t> values,
+                                    size_t signedInput) {
+  if (!call.dims.empty()) fail(OPNUM_UNSUPPORTED, "a graph has no node for this form of the op");
+  const auto operand = [&](size_t i, DType dtype) {
+    return values[i] >= 0 ? cast(values[i], dtype) : constant(call.inputs[i], dtype);
+  };
+  const auto apply = [&](std::string_view op, int32_t x, int32_t y) {
+    return binary({findOpByName(op), {x, y}, {}, {}});
+  };
+  const int32_t s = operand(signedInput, DType::INT64);
+  const int32_t zero = constant(scalarView(Value().data(), DType::BOOL), DType::INT64);
+  const int32_t isNegative = cast(apply("less", s, zero), DType::UINT64);
+  std::array<int32_t, 2> exact{};
+  exact[1 - signedInput] = apply("maximum", operand(1 - signedInput, DType::UINT64), isNegative);
+  exact[signedInput] = cast(apply("maximum", s, zero), DType::UINT64);
+  return apply(call.op.name, exact[0], exact[1]);
+}
+
+int32_t Encoder::legacy(const Request& request, bool suitsNd4j) {
+  Node node;
+  node.kind = NodeKind::kLegacy;
+  node.legacyOp = &request.op;
+  node.opName = request.op.name;
+  node.inputs = request.operands;
+  node.arguments.floats = request.parameters;
+  node.dimensions = request.dims;
+  if (isReduction(request.op.family)) {
+    node.keepsDims = request.keepsDims;
+    node.arguments.bools = {request.keepsDims};
+    // No dimensions would mean all of them.
+    const Layout none(DType::INT32, std::array<int64_t, 1>{0});
+    if (request.dims.empty()) node.inputs.push_back(constant(none.view(nullptr), DType::INT32));
+  }
+  if (request.op.family == Family::SUMMARY_STATS && request.op.number < OPNUM_FIRST_OWN_OP) {
+    node.isBiasCorrected = node.arguments.floatOr(0, 0) != 0;
+    node.arguments.floats.clear();
+  }
+  if (suitsNd4j && isScalarFamily(request.op.family)) {
+    node.scalar = *builder_.stored(node.inputs.back());
+    node.inputs.pop_back();
+  }
+  return builder_.add(std::move(node), !suitsNd4j);
+}
+
+int32_t Encoder::unary(const Request& request) {
+  const int32_t x = request.operands[0];
+  const Kind kind = kindOf(builder_.describe(x).dtype);
+  const std::string_view name = request.op.name;
+  if (isAmong(name, {"assign", "identity", "copy"})) return x;
+  if (name == "bitwise_invert" && kind == Kind::kBool) return node("boolean_not", {x});
+  if (name == "round" && kind == Kind::kFloat)
+    return legacy({findOpByName("rint"), {x}, {}, {}}, true);
+  return legacy(request, suitsNd4j(request.op));
+}
+
+int32_t Encoder::binary(const Request& request) {
+  const Ref x = builder_.describe(request.operands[0]);
+  const Ref y = builder_.describe(request.operands[1]);
+  std::string_view name = synonymOf(kBinaryOps, request.op.name);
+  if (x.dtype == DType::BOOL && name.empty()) name = synonymOf(kOpsOfBools, request.op.name);
+  if (name.empty() || !request.dims.empty() || !request.parameters.empty()) {
+    const bool isRectifier = !synonymOf(kLegacyOnly, request.op.name).empty();
+    return legacy(request,
+                  isRectifier && y.rank() == 0 && builder_.stored(request.operands[1]) != nullptr);
+  }
+  // ND4J mistakes [1, 1] for a scalar unless the ranks are equal.
+  const int rank = isScalarFamily(request.op.family) || std::min(x.rank(), y.rank()) == 0
+                       ? 0
+                       : std::max(x.rank(), y.rank());
+  const int32_t second = isScalarFamily(request.op.family) && y.rank() > 0
+                             ? reshape(request.operands[1], {})
+                             : request.operands[1];
+  return node(name, {withRank(request.operands[0], rank), withRank(second, rank)});
+}
+
+int32_t Encoder::ternary(const Request& request) {
+  const Values& operands = request.operands;
+  if (request.op.number == opnumTernaryClip) {
+    const int32_t raised = binary({findOpByName("maximum"), {operands[0], operands[1]}, {}, {}});
+    return binary({findOpByName("minimum"), {raised, operands[2]}, {}, {}});
+  }
+  if (isWhere(request.op)) return node("select", withOneShape(operands));
+  return request.op.number == opnumTernaryBetainc ? node("betainc", withOneShape(operands))
+                                                  : legacy(request, false);
+}
+
+int32_t Encoder::reduction(Request request) {
+  const std::string_view name = request.op.name;
+  const Ref x = builder_.describe(request.operands[0]);
+  if (request.operands.size() > 1 || request.dims.empty()) return legacy(request, false);
+  // ND4J needs them sorted, and counted from the front.
+  const AxisSet axes = resolveAxes(request.dims, x.rank());
+  if (x.rank() > 0) request.dims.clear();
+  for (int32_t axis = 0; axis < x.rank(); ++axis) {
+    if (axes[axis]) request.dims.push_back(axis);
+  }
+  const Shape listed(request.dims.begin(), request.dims.end());
+  const Arguments arguments{{request.keepsDims ? 1.0 : 0.0}, listed, {request.keepsDims}, {}};
+  if (request.op.family == Family::SUMMARY_STATS) return spread(request);
+  if (name == "logsumexp")
+    return builder_.add(namedNode("reduce_logsumexp", request.operands, arguments));
+  if (isAmong(name, {"argmax", "argmin"}) && x.rank() > 0 &&
+      (listed.size() == 1 || (std::ssize(listed) == x.rank() && !request.keepsDims))) {
+    return builder_.add(
+        namedNode(name, request.operands,
+                  {{}, listed.size() == 1 ? listed : Shape(), {request.keepsDims}, {}}));
+  }
+  const OpInfo& op =
+      request.op.types.widensIntegers ? findOpByName(concat("reduce_", name)) : request.op;
+  const bool isKnown =
+      !synonymOf(kLegacyOnly, op.name).empty() || isAmong(name, {"any", "all", "count_nonzero"});
+  return legacy({op, request.operands, request.parameters, request.dims, request.keepsDims},
+                isKnown);
+}
+
+// ND4J corrects by 0 or 1, and gives 0 for the spread of one element.
+int32_t Encoder::spread(const Request& request) {
+  const Ref x = builder_.describe(request.operands[0]);
+  const bool isOurs = request.op.number >= OPNUM_FIRST_OWN_OP;
+  const double correction = request.parameters.empty() ? 0 : request.parameters[0];
+  const bool isSingle = x.rank() == 0 || std::ranges::all_of(request.dims, [&](int32_t axis) {
+                          return x.shape[axis] == 1;
+                        });
+  if (isOurs && correction != 0 && (correction != 1 || isSingle)) return legacy(request, false);
+  const bool isVariance = isAmong(request.op.name, {"var", "variance"});
+  if (isVariance && correction == 0) {
+    const Arguments arguments{{request.keepsDims ? 1.0 : 0.0},
+                              {request.dims.begin(), request.dims.end()},
+                              {request.keepsDims},
+                              {}};
+    return builder_.add(namedNode("moments", request.operands, arguments)) + 1;
+  }
+  return legacy({findOpByName(isVariance ? "variance" : "standard_deviation"),
+                 request.operands,
+                 {correction},
+                 request.dims,
+                 request.keepsDims},
+                true);
+}
+
+int32_t Encoder::alongAxis(const Request& request) {
+  const std::string_view name = request.op.name;
+  const int rank = builder_.describe(request.operands[0]).rank();
+  if (rank == 0 || isAmong(name, {"sort", "argsort"})) return legacy(request, false);
+  const int64_t axis = resolveAxis(request.dims.empty() ? -1 : request.dims[0], rank);
+  if (isAmong(name, {"softmax", "log_softmax"})) return node(name, request.operands, {axis});
+  const auto flag = [&](size_t i) -> int64_t {
+    return i < request.parameters.size() && request.parameters[i] != 0 ? 1 : 0;
+  };
+  return node(name == "cumulative_sum" ? "cumsum" : "cumprod", request.operands,
+              {flag(0), flag(1), axis});
+}
+
+// ND4J's matmul does not broadcast.
+int32_t Encoder::matmul(int32_t x, int32_t y) {
+  const Ref left = builder_.describe(x);
+  const Ref right = builder_.describe(y);
+  if (left.rank() <= 2 && right.rank() <= 2) return node("matmul", {x, y});
+  if (right.rank() <= 2 || left.rank() == 1)
+    return node("tensordot", {x, y}, {1, left.rank() - 1, 1, std::max(right.rank() - 2, 0)});
+  const std::array batches = {Layout(left.dtype, Sizes(left.shape).first(left.rank() - 2)),
+                              Layout(left.dtype, Sizes(right.shape).first(right.rank() - 2))};
+  const Layout batch =
+      broadcastTogether(std::array{batches[0].view(nullptr), batches[1].view(nullptr)}, left.dtype);
+  const auto spread = [&](int32_t value, const Ref& own) {
+    Shape shape(batch.shape().begin(), batch.shape().end());
+    shape.insert(shape.end(), own.shape.end() - 2, own.shape.end());
+    return broadcast(value, shape);
+  };
+  const int32_t first = spread(x, left);
+  return node("matmul", {first, spread(y, right)});
+}
+
+std::optional<int32_t> Encoder::namedAsLegacy(std::string_view name, const Values& inputs,
+                                              const Arguments& arguments) {
+  const auto* found = std::ranges::find(kLegacyOnly, name, &Synonym::second);
+  if (found == kLegacyOnly.end() || inputs.size() != 1) return {};
+  const OpInfo& op = findOpByName(found->first);
+  if (!isReduction(op.family)) {
+    const double setting = arguments.floatOr(0, name == "lrelu" ? 0.01 : 0);
+    return binary({op,
+                   {inputs[0], constant(scalarView(&setting, DType::FLOAT64),
+                                        builder_.describe(inputs[0]).dtype)},
+                   {},
+                   {}});
+  }
+  const bool isCorrected = arguments.flag(1);
+  return reduction({op, inputs, std::vector<double>(op.parameters.count, isCorrected ? 1 : 0),
+                    arguments.integers.empty() ? std::vector<int32_t>{OPNUM_ALL_AXES}
+                                               : axesFrom(arguments.integers),
+                    arguments.flag(0)});
+}
+
+int32_t Encoder::named(const NamedOp& op, std::vector<int32_t> inputs, Arguments arguments) {
+  withSubject([&] { return op.name(); }, [&] { op.checkArgumentCounts(arguments); });
+  if (const std::optional<int32_t> result = namedAsLegacy(op.name(), inputs, arguments))
+    return *result;
+  for (const int64_t code : arguments.dtypes) dtypeFromCode(code, "a dtype argument");
+  // These two go by their aliases in Java.
+  const bool usesAlias = isAmong(op.name(), {"clipbyvalue", "tensormmul"});
+  const std::string_view name = usesAlias ? op.names.substr(op.name().size() + 1) : op.name();
+  const bool isLegacyOnly = std::ranges::count(kLegacyOnly, name, &Synonym::second) > 0;
+  return builder_.add(namedNode(name, std::move(inputs), std::move(arguments)),
+                      isLegacyOnly || op.isOurOwn());
+}
+
+}  // namespace opnum

@@ -1,0 +1,61 @@
+// Chooses the nodes for an op. ND4J's loader knows only some forms of each, and some of its kernels
+// go wrong on arguments that ours take, so the forms here are those that M2.1 was seen to get
+// right.
+#pragma once
+
+#include "graph/ir/builder.h"
+#include "ops/catalogue/call.h"
+
+namespace opnum {
+
+class Encoder {
+ public:
+  explicit Encoder(GraphBuilder& builder) : builder_(builder) {}
+
+  int32_t constant(const ArrayView& array, DType dtype);
+
+  // Input i of the call is values[i], or a constant if that is negative. See opnumBuilderCall.
+  int32_t call(const Call& call, std::span<const int32_t> values, std::optional<DType> dtype);
+
+  // The results are the builder's last values, from the one returned on.
+  int32_t named(const NamedOp& op, std::vector<int32_t> inputs, Arguments arguments);
+
+  int32_t index(int32_t x, std::span<const opnumIndex> indexes);
+  int32_t permute(int32_t x, Axes order);
+  int32_t broadcast(int32_t x, Sizes shape);
+  int32_t reshape(int32_t x, Sizes shape);
+  int32_t join(std::span<const int32_t> parts, int32_t axis);
+
+ private:
+  using Values = std::vector<int32_t>;
+
+  struct Request {
+    const OpInfo& op;
+    Values operands;
+    std::vector<double> parameters;
+    std::vector<int32_t> dims;
+    bool keepsDims = false;
+  };
+
+  int32_t sliceFreeAxis(int32_t x, int64_t axis, const opnumIndex& slice);
+  int32_t fixedIndex(int32_t x, std::span<const opnumIndex> indexes);
+  int32_t node(std::string_view op, Values inputs, Shape integers = {});
+  int32_t legacy(const Request& request, bool suitsNd4j);
+  int32_t cast(int32_t x, DType dtype);
+  int32_t withRank(int32_t x, int rank);
+  Values withOneShape(Values values);
+  int32_t unary(const Request& request);
+  int32_t binary(const Request& request);
+  int32_t compareAcrossSigns(const Call& call, std::span<const int32_t> values, size_t signedInput);
+  int32_t ternary(const Request& request);
+  int32_t reduction(Request request);
+  int32_t spread(const Request& request);
+  int32_t alongAxis(const Request& request);
+  int32_t matmul(int32_t x, int32_t y);
+  std::optional<int32_t> namedAsLegacy(std::string_view name, const Values& inputs,
+                                       const Arguments& arguments);
+
+  GraphBuilder& builder_;
+};
+
+}  // namespace opnum

@@ -1,0 +1,117 @@
+// A graph as its file has it. Nodes and variables refer to each other by index.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "opnum/graph.h"
+#include "ops/backend/tensor.h"
+#include "ops/catalogue/catalogue.h"
+#include "ops/library/named_op.h"
+
+namespace opnum {
+
+inline constexpr int32_t kLatestFormatVersion = 1;
+
+struct Variable {
+  std::string name;
+  opnumVariableKind kind = OPNUM_VARIABLE_COMPUTED;
+  std::optional<DType> dtype;
+  std::optional<std::vector<int64_t>> shape;  // -1 is a free size
+  Tensor value;  // absent if the file has none, or none that is numbers
+  int32_t producer = -1;
+  bool isOutput = false;  // the file lists it as one, or else it is a result that no node reads
+  std::vector<int32_t> controlInputs;  // a stored value is live only if these are
+};
+
+enum class NodeKind : uint8_t {
+  kUnsupported,
+  kLegacy,
+  kNamed,
+  kSwitch,
+  kMerge,
+  kLoopCondition,
+  kEnter,
+  kExit,
+  kNextIteration,
+  kCreateList,
+  kWriteList,
+  kReadList,
+  kScatterList,
+  kSplitList,
+  kGatherList,
+  kListSize,
+};
+
+struct Node {
+  std::string name;
+  std::string opName;
+  NodeKind kind = NodeKind::kUnsupported;
+  const OpInfo* legacyOp = nullptr;
+  const NamedOp* namedOp = nullptr;
+  std::vector<int32_t> inputs;
+  std::vector<int32_t> outputs;
+  std::vector<int32_t> controlInputs;  // variables that must be live first
+  Arguments arguments;
+
+  // Of a legacy op.
+  std::vector<int32_t> dimensions;
+  Tensor scalar;
+  bool keepsDims = false;
+  bool isBiasCorrected = true;
+  std::optional<Shape> randomShape;
+
+  // Of an enter.
+  std::string frameName;
+  bool isLoopInvariant = false;
+
+  [[nodiscard]] bool isSupported() const { return kind != NodeKind::kUnsupported; }
+  [[nodiscard]] bool isOrdinary() const {
+    return kind == NodeKind::kLegacy || kind == NodeKind::kNamed;
+  }
+  [[nodiscard]] bool has(NamedOp::Trait trait) const {
+    return namedOp != nullptr && namedOp->has(trait);
+  }
+  [[nodiscard]] bool isRandom() const {
+    return has(NamedOp::kIsRandom) || (legacyOp != nullptr && legacyOp->family == Family::RANDOM);
+  }
+
+  [[nodiscard]] std::span<const int32_t> readInputs() const {
+    return std::span(inputs).first(
+        has(NamedOp::kReadsOnlyFirst) ? std::min<size_t>(inputs.size(), 1) : inputs.size());
+  }
+};
+
+// Lets a map of strings be searched with a view.
+struct NameHash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+
+struct Graph {
+  std::vector<Variable> variables;
+  std::vector<Node> nodes;
+  std::unordered_map<std::string, int32_t, NameHash, std::equal_to<>> variableByName;
+  int32_t formatVersion = 0;
+  bool declaresResultTypes = false;  // as ND4J M2.1 does: a result's dtype is its variable's
+  bool isFromNd4j = false;           // ND4J lists no outputs in its files, and opnum always does
+};
+
+// "'a', 'b'"
+template <class Names>
+std::string quotedList(const Names& names) {
+  std::string text;
+  for (const auto& name : names) text += concat(text.empty() ? "" : ", ", "'", name, "'");
+  return text;
+}
+
+// "node 'z' (add of float32[2], float32[3])"
+template <class Inputs, class ToText>
+std::string describeNode(const Node& node, const Inputs& inputs, const ToText& text) {
+  std::string list;
+  for (const auto& input : inputs) list += concat(list.empty() ? " of " : ", ", text(input));
+  return concat("node '", node.name, "' (", node.opName, list, ")");
+}
+
+}  // namespace opnum

@@ -1,0 +1,41 @@
+// The values that flow between a graph's regions: arrays, and lists of them.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "graph/ir/graph.h"
+#include "graph/runtime/run_context.h"
+
+namespace opnum {
+
+struct TensorList {
+  struct Item {
+    Tensor array;
+    Limits::Charge charge;  // a list of views grows without allocating any array
+  };
+
+  int64_t size = 0;
+  std::map<int64_t, Item> items;  // sparse, so a large index costs nothing
+};
+
+// An array, unless it has a list.
+struct Token {
+  Tensor array;
+  std::shared_ptr<TensorList> list = nullptr;
+
+  // These refuse the other kind.
+  [[nodiscard]] const Tensor& asArray() const;
+  [[nodiscard]] TensorList& asList() const;
+};
+
+// Null is a dead value.
+using TokenPointer = std::shared_ptr<const Token>;
+
+std::string toText(const Token& token);
+
+// The node's results. Lists change in place.
+std::vector<Token> runListNode(RunContext& context, const Node& node, std::optional<DType> declared,
+                               std::span<const Token* const> inputs);
+
+}  // namespace opnum

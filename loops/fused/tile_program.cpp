@@ -1,0 +1,221 @@
+#include "loops/fused/tile_program.h"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+namespace opnum {
+namespace {
+
+using Code = Link::Code;
+
+std::optional<Code> linkFor(const FusedCode::Instruction& instruction) {
+  if (instruction.computeType != DType::FLOAT32 && instruction.computeType != DType::FLOAT64)
+    return {};
+  const std::string_view functor = instruction.op->functor;
+  if (functor == "TrueDivide") return Code::kDivide;
+#define OPNUM_ROW(name) \
+  if (functor == #name) return Code::k##name;
+  OPNUM_BINARY_LINKS(OPNUM_ROW)
+  OPNUM_UNARY_LINKS(OPNUM_ROW)
+#undef OPNUM_ROW
+  return {};
+}
+
+// The link that gives the same result with its operands swapped.
+std::optional<Code> mirrorOf(Code code) {
+  switch (code) {
+    case Code::kAdd:
+    case Code::kMultiply:
+    case Code::kSquaredSubtract:
+      return code;
+    case Code::kSubtract:
+      return Code::kReverseSubtract;
+    case Code::kReverseSubtract:
+      return Code::kSubtract;
+    case Code::kDivide:
+      return Code::kReverseDivide;
+    case Code::kReverseDivide:
+      return Code::kDivide;
+    default:
+      return {};
+  }
+}
+
+bool readsSlot(Code code) { return code != Code::kStore && code < Code::kNeg; }
+
+}  // namespace
+
+TileProgram::TileProgram(const FusedCode& code, std::vector<Slot> inputs,
+                         std::span<const ArrayView> outputs)
+    : slots(std::move(inputs)) {
+  const auto inputCount = static_cast<int32_t>(slots.size());
+  std::vector<int32_t> slotOfValue(inputCount);
+  std::iota(slotOfValue.begin(), slotOfValue.end(), 0);
+  for (const FusedCode::Instruction& instruction : code.instructions) {
+    slotOfValue.push_back(addInstruction(instruction, slotOfValue));
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    int32_t slot = converted(slotOfValue[code.results[i]], outputs[i].dtype);
+    // An input's own elements might be overwritten before they were copied.
+    if (slot < inputCount)
+      slot = addKernel(castKernel(outputs[i].dtype, outputs[i].dtype), {&slot, 1}, {});
+    outputSlots.push_back(slot);
+  }
+  const Pass& last = passes_.back();
+  lastWritten = last.chain != nullptr ? last.links.back().slot : last.output;
+  dropIdleStores();
+  assignRegisters();
+  for (const Slot& slot : slots) widestElement = std::max(widestElement, sizeOf(slot.dtype));
+}
+
+void TileProgram::prefetchDuringKernels(std::span<int32_t> lookAheads) {
+  for (size_t turn = 0; turn < kMaxOperands; ++turn) {
+    for (Pass& pass : passes_) {
+      if (!pass.kernel.fetchesAhead || turn > pass.kernel.inputCount) continue;
+      for (int32_t slot = 0; slot < std::ssize(slots) && pass.fetches.size() == turn; ++slot) {
+        if (lookAheads[slot] != 0 && sizeOf(slots[slot].dtype) == sizeOf(pass.kernel.inputType))
+          pass.fetches.push_back({slot, std::exchange(lookAheads[slot], 0)});
+      }
+    }
+  }
+}
+
+bool TileProgram::hasSlowKernel() const {
+  return std::ranges::any_of(passes_, [](const Pass& pass) { return pass.kernel.fetchesAhead; });
+}
+
+bool TileProgram::generateCode(std::span<int32_t> lookAheads) {
+  for (Pass& pass : passes_) {
+    if (pass.chain == nullptr) continue;
+    const DType dtype = slots[pass.links[0].slot].dtype;
+    pass.sizeShift = dtype == DType::FLOAT32 ? 2 : 3;
+    pass.code = ChainCode(pass.links, dtype, lookAheads);
+    if (!pass.code) return false;
+    for (const Link& link : pass.links) {
+      if (link.code < Code::kNeg) lookAheads[link.slot] = 0;
+    }
+  }
+  return true;
+}
+
+int32_t TileProgram::addSlot(DType dtype) {
+  slots.push_back({dtype});
+  return static_cast<int32_t>(slots.size() - 1);
+}
+
+int32_t TileProgram::addKernel(const Kernel& kernel, std::span<const int32_t> inputs,
+                               const ParameterValues& parameters) {
+  Pass& pass = passes_.emplace_back();
+  pass.kernel = kernel;
+  pass.parameters = parameters;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    pass.inputs[i] = inputs[i];
+    pass.positionMasks[i] = slots[inputs[i]].positionMask;
+  }
+  picoseconds += kernel.picoseconds + (10 * sizeOf(kernel.outputType));
+  return pass.output = addSlot(kernel.outputType);
+}
+
+// Every result is stored for now, so the running value is that of the last link's slot.
+int32_t TileProgram::addLink(Code code, std::span<const int32_t> inputs) {
+  const DType dtype = slots[inputs[0]].dtype;
+  if (passes_.empty() || passes_.back().chain != chainKernel(dtype))
+    passes_.emplace_back().chain = chainKernel(dtype);
+  std::vector<Link>& links = passes_.back().links;
+  const auto add = [&](Code each, int32_t slot) {
+    links.push_back({each, false, slot, slots[slot].positionMask});
+  };
+  const int32_t running = links.empty() ? -1 : links.back().slot;
+  int32_t first = inputs.front();
+  int32_t second = inputs.back();
+  if (code == Code::kMultiply && first == second) code = Code::kSquare;
+  if (const auto mirror = mirrorOf(code); mirror && second == running && first != running) {
+    std::swap(first, second);
+    code = *mirror;
+  }
+  if (first != running) add(Code::kLoad, first);
+  add(code, second);
+  const bool isSlow = code == Code::kDivide || code == Code::kReverseDivide || code == Code::kSqrt;
+  picoseconds += (isSlow ? 50 : 8) * sizeOf(dtype);
+  add(Code::kStore, addSlot(dtype));
+  return links.back().slot;
+}
+
+int32_t TileProgram::addInstruction(const FusedCode::Instruction& instruction,
+                                    std::span<const int32_t> slotOfValue) {
+  const OpInfo& op = *instruction.op;
+  if (op.family == Family::TRANSFORM_ANY)
+    return converted(slotOfValue[instruction.operands[0]], instruction.resultType);
+  const Kernel kernel = functorKernel(op, instruction.computeType);
+  std::array<int32_t, kMaxInputs> all{};
+  const std::span operands = std::span(all).first(op.operandCount);
+  for (size_t i = 0; i < operands.size(); ++i)
+    operands[i] = converted(slotOfValue[instruction.operands[i]], kernel.inputType);
+  const std::optional<Code> link = linkFor(instruction);
+  return converted(
+      link ? addLink(*link, operands) : addKernel(kernel, operands, instruction.parameters),
+      instruction.resultType);
+}
+
+int32_t TileProgram::converted(int32_t slot, DType dtype) {
+  if (slots[slot].dtype == dtype) return slot;
+  for (const auto& [from, to] : conversions_) {
+    if (from == slot && slots[to].dtype == dtype) return to;
+  }
+  conversions_.push_back({slot, addKernel(castKernel(slots[slot].dtype, dtype), {&slot, 1}, {})});
+  return conversions_.back()[1];
+}
+
+void TileProgram::dropIdleStores() {
+  std::vector<bool> isRead(slots.size());
+  for (const int32_t slot : outputSlots) isRead[slot] = true;
+  for (const Pass& pass : passes_) {
+    for (int i = 0; i < pass.kernel.inputCount; ++i) isRead[pass.inputs[i]] = true;
+    for (const Link& link : pass.links) {
+      if (readsSlot(link.code)) isRead[link.slot] = true;
+    }
+  }
+  for (Pass& pass : passes_) {
+    std::erase_if(pass.links, [&](const Link& link) {
+      return link.code == Code::kStore && !isRead[link.slot];
+    });
+    // A link without an operand still forms an address.
+    for (Link& link : pass.links) {
+      if (link.code != Code::kStore && !readsSlot(link.code)) link = {link.code, false, 0, 0};
+    }
+  }
+}
+
+void TileProgram::assignRegisters() {
+  std::vector<size_t> lastUse(slots.size());
+  std::vector<std::vector<int32_t>> written(passes_.size());
+  for (size_t index = 0; index < passes_.size(); ++index) {
+    const Pass& pass = passes_[index];
+    for (int i = 0; i < pass.kernel.inputCount; ++i) lastUse[pass.inputs[i]] = index;
+    if (pass.chain == nullptr) written[index].push_back(pass.output);
+    for (const Link& link : pass.links) {
+      lastUse[link.slot] = index;
+      if (link.code == Code::kStore) written[index].push_back(link.slot);
+    }
+  }
+  for (const int32_t slot : outputSlots) lastUse[slot] = passes_.size();
+  for (size_t index = 0; index < passes_.size(); ++index) {
+    for (Link& link : passes_[index].links)
+      link.isPrivate = link.code == Code::kStore && lastUse[link.slot] == index;
+  }
+  std::vector<size_t> busyUntil;
+  for (size_t index = 0; index < passes_.size(); ++index) {
+    for (const int32_t slot : written[index]) {
+      const auto home = std::ranges::find_if(busyUntil, [&](size_t end) { return end < index; }) -
+                        busyUntil.begin();
+      if (home == std::ssize(busyUntil)) busyUntil.push_back(0);
+      busyUntil[home] = std::max(lastUse[slot], index);
+      slots[slot].home = static_cast<int32_t>(home);
+    }
+  }
+  registerCount = static_cast<int32_t>(busyUntil.size());
+}
+
+}  // namespace opnum

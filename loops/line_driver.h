@@ -1,9 +1,0 @@
-#pragma once
-
-#include "ops/backend.h"
-
-namespace opnum {
-
-void runLines(const LineTask& task, int threadLimit);
-
-}  // namespace opnum

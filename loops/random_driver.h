@@ -1,9 +1,0 @@
-#pragma once
-
-#include "ops/backend.h"
-
-namespace opnum {
-
-void runRandom(const RandomTask& task, int threadLimit);
-
-}  // namespace opnum

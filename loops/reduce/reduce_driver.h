@@ -1,0 +1,9 @@
+#pragma once
+
+#include "ops/backend/backend.h"
+
+namespace opnum {
+
+void runReduction(const ReductionTask& task, int threadLimit);
+
+}  // namespace opnum

@@ -1,0 +1,319 @@
+#include "loops/reduce/reduce_worker.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "loops/runtime/memory.h"
+
+namespace opnum {
+namespace {
+
+using Axis = IterationPlan::Axis;
+using Form = ReduceGeometry::Form;
+using enum ReductionTask::Operand;
+
+constexpr int64_t kNearBlockBytes = 32 << 10;
+constexpr int64_t kLeastLookAhead = 4 << 10;
+
+// Where a batch keeps each step, so that merging its halves merges neighbouring steps.
+constexpr std::array kBatchSlots = {0, 4, 2, 6, 1, 5, 3, 7};
+constexpr int64_t kBatchSteps = kBatchSlots.size();
+
+// Folds write at least kFoldColumns tallies.
+int64_t padded(int64_t columns) { return roundUp(columns, kFoldColumns); }
+
+PerOperand<std::byte*> unitStart(const ReduceGeometry& geometry, int64_t unit) {
+  PerOperand<std::byte*> data = geometry.data;
+  if (unit == 0) return data;
+  const ReduceGeometry::UnitPlace place = geometry.placeOf(unit);
+  geometry.outputAxis.advance(data, place.along * geometry.unitOutputs);
+  IterationPlan::advance(data, geometry.outerKept(), place.outer);
+  return data;
+}
+
+// `plane` holds rows, laid out as `outer` x `inner`. Each axis's stride is its weight in a
+// position.
+template <class T>
+void rowsToPositions(std::byte* plane, int64_t first, int64_t rowWeight, const Axis& outer,
+                     const Axis& inner, int64_t pitch) {
+  const auto innerCount = static_cast<int>(inner.size);
+  const auto innerWeight = static_cast<T>(inner.strides[kPosition]);
+  for (int64_t i = 0; i < outer.size; ++i) {
+    T* rows = reinterpret_cast<T*>(plane) + (i * pitch);
+    const auto start = static_cast<T>(first + (i * outer.strides[kPosition]));
+    for (int j = 0; j < innerCount; ++j) {
+      rows[j] = start + (static_cast<T>(j) * innerWeight) + (rows[j] * static_cast<T>(rowWeight));
+    }
+  }
+}
+
+}  // namespace
+
+Reduction::Reduction(const ReductionTask& source)
+    : task(source),
+      geometry(source),
+      kernel(reduceKernel(task.op, task.computeType)),
+      widen(kernel.blockType == kernel.wideType ? Kernel{}
+                                                : castKernel(kernel.blockType, kernel.wideType)),
+      inputs{Staging::forInput(task.plan.dtypes[kX], task.computeType),
+             Staging::forInput(task.plan.dtypes[kY], task.computeType)},
+      output(Staging::forOutput(task.plan.dtypes[kZ], kernel.resultType)),
+      foldParameters(task.parameters.castTo(task.computeType)),
+      wideParameters(task.parameters.castTo(kernel.wideType)),
+      isBeyondCache(exceedsCache(task.plan.length / 2 * sizeOf(task.computeType))) {
+  // Where no order can change the result, longer folds need fewer merges. An int8 can count them.
+  constexpr int64_t kExactFoldRows = 120;
+  const bool isExact = kernel.hasPosition || kindOf(task.computeType) <= Kind::kInteger;
+  if (isExact && geometry.form != Form::kOutputsAcross && geometry.groupAxis.size <= kFoldColumns &&
+      geometry.blockRows == kFoldRows)
+    geometry.blockRows = std::min(geometry.rowAxis.size, kExactFoldRows);
+  const int64_t groups = geometry.groupAxis.size;
+  const int64_t outputs = geometry.unitOutputs;
+  const int64_t columns =
+      geometry.form == Form::kGroupsAcross ? std::max(groups, outputs) : groups * outputs;
+  const int64_t tallyCount =
+      std::max({padded(groups) * (geometry.form == Form::kGroupsAcross ? outputs : 0),
+                padded(groups * roundUp(outputs, kTallyGranule)), padded(columns)});
+  planePitch = (divideUp(tallyCount * sizeOf(kernel.wideType), kCacheLine) | 1) * kCacheLine;
+  tallyBytes = planePitch * kernel.fieldCount;
+  const int64_t widest = std::max(
+      {sizeOf(task.computeType), sizeOf(task.plan.dtypes[kX]), sizeOf(task.plan.dtypes[kY])});
+  const int64_t rows = std::max(geometry.blockRows, geometry.leftoverRows);
+  panelBytes =
+      roundUp(padded(columns) * std::max<int64_t>(rows * widest, sizeof(Complex128)), kCacheLine);
+  // The stack's first entry holds the merged groups while the leftovers are folded above it.
+  const auto stackDepth =
+      static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(geometry.stepCount()))) + 2;
+  // A step of few columns is so short that it pays to widen and merge several at once, unless main
+  // memory would stand idle meanwhile.
+  const bool isNarrow =
+      groups * outputs == kFoldColumns && (outputs == 1 || (geometry.form != Form::kGroupsAcross &&
+                                                            outputs == geometry.outputAxis.size));
+  if (isNarrow && !isBeyondCache && !kernel.hasPosition && geometry.outerReducedCount == 1 &&
+      geometry.rowBlocks() >= kBatchSteps)
+    batchPitch = kBatchSteps * kFoldColumns * sizeOf(kernel.wideType);
+  workerBytes = workerStride((3 * panelBytes) + (2 * kernel.fieldCount * batchPitch) +
+                             ((1 + stackDepth) * tallyBytes));
+}
+
+ReduceWorker::ReduceWorker(const Reduction& reduction, std::byte* memory)
+    : reduction_(reduction),
+      geometry_(reduction.geometry),
+      kernel_(reduction.kernel),
+      panels_{memory, memory + reduction.panelBytes, memory + (2 * reduction.panelBytes)},
+      batch_(memory + (3 * reduction.panelBytes)),
+      block_(reduction.tallies(batch_ + (2 * kernel_.fieldCount * reduction.batchPitch), 0)),
+      stack_(block_.data + reduction.tallyBytes) {}
+
+void ReduceWorker::startUnit(int64_t unit) {
+  unit_ = unit;
+  outputs_ = geometry_.unitOutputs;
+  if (outputs_ < geometry_.outputAxis.size) {
+    outputs_ =
+        std::min(outputs_, geometry_.outputAxis.size - (geometry_.placeOf(unit).along * outputs_));
+  }
+}
+
+int64_t ReduceWorker::tallyCount(const ReduceGeometry& geometry) const {
+  const int64_t groups = geometry.groupAxis.size;
+  return outputs_ * (geometry.form == Form::kGroupsAcross ? padded(groups) : groups);
+}
+
+template <class Fill>
+Planes ReduceWorker::mergePairwise(const ReduceGeometry& geometry, int64_t count, int base,
+                                   const Fill& fill) {
+  int top = base - 1;
+  const auto mergeDown = [&](int level) {
+    kernel_.merge(reduction_.tallies(stack_, level - 1), reduction_.tallies(stack_, level),
+                  tallyCount(geometry), reduction_.wideParameters);
+  };
+  for (int64_t i = 0; i < count; ++i) {
+    fill(i, ++top);
+    for (int64_t carries = i; (carries & 1) != 0; carries >>= 1) mergeDown(top--);
+  }
+  for (; top > base; --top) mergeDown(top);
+  return reduction_.tallies(stack_, base);
+}
+
+Planes ReduceWorker::foldSteps(const ReduceGeometry& geometry, int64_t first, int64_t end,
+                               int base) {
+  start_ = unitStart(geometry, unit_);
+  const auto foldEach = [&](int64_t from, int64_t to, int bottom) {
+    return mergePairwise(geometry, to - from, bottom, [&](int64_t i, int level) {
+      foldStep(geometry, from + i, reduction_.tallies(stack_, level));
+    });
+  };
+  if (reduction_.batchPitch == 0 || end - first < kBatchSteps) return foldEach(first, end, base);
+  const int64_t wholeSteps = std::min(end, geometry.rowAxis.size / geometry.blockRows);
+  return mergePairwise(geometry, divideUp(end - first, kBatchSteps), base,
+                       [&](int64_t i, int level) {
+                         const int64_t from = first + (i * kBatchSteps);
+                         if (from + kBatchSteps <= wholeSteps) {
+                           foldBatch(from, reduction_.tallies(stack_, level));
+                         } else {
+                           foldEach(from, end, level);
+                         }
+                       });
+}
+
+void ReduceWorker::widen(Planes to, Planes from, int64_t count) const {
+  for (int field = 0; reduction_.widen && field < kernel_.fieldCount; ++field)
+    reduction_.widen.run(to.data + (field * to.pitch), from.data + (field * from.pitch), count);
+}
+
+void ReduceWorker::foldBatch(int64_t firstStep, Planes tallies) {
+  const int64_t pitch = reduction_.batchPitch;
+  const Planes wide{batch_, pitch};
+  const Planes blocks = reduction_.widen ? wide.shifted(kernel_.fieldCount * pitch) : wide;
+  const Axis rows{geometry_.blockRows, geometry_.rowAxis.strides};
+  const Axis columns{kFoldColumns, geometry_.form == Form::kGroupsAcross
+                                       ? geometry_.groupAxis.strides
+                                       : geometry_.outputAxis.strides};
+  PerOperand<std::byte*> data = start_;
+  rows.advance(data, firstStep * rows.size);
+  for (const int64_t slot : kBatchSlots) {
+    foldColumns(data, rows, columns,
+                blocks.shifted(slot * kFoldColumns * sizeOf(kernel_.blockType)));
+    rows.advance(data, rows.size);
+  }
+  widen(wide, blocks, kBatchSteps * kFoldColumns);
+  const int64_t size = sizeOf(kernel_.wideType);
+  for (int64_t half = kBatchSteps * kFoldColumns / 2; half >= kFoldColumns; half /= 2)
+    kernel_.merge(wide, wide.shifted(half * size), half, reduction_.wideParameters);
+  for (int field = 0; field < kernel_.fieldCount; ++field)
+    std::memcpy(tallies.data + (field * tallies.pitch), wide.data + (field * pitch),
+                kFoldColumns * size);
+}
+
+Planes ReduceWorker::mergeStretches(std::byte* stretches, int64_t count) {
+  return mergePairwise(geometry_, count, 0, [&](int64_t i, int level) {
+    std::memcpy(reduction_.tallies(stack_, level).data, reduction_.tallies(stretches, i).data,
+                reduction_.tallyBytes);
+  });
+}
+
+void ReduceWorker::foldStep(const ReduceGeometry& geometry, int64_t step, Planes tallies) {
+  PerOperand<std::byte*> data = start_;
+  if (geometry.outerReducedCount > 1) {
+    IterationPlan::advance(data, geometry.outerReduced(), step / geometry.rowBlocks());
+    step %= geometry.rowBlocks();
+  }
+  const int64_t firstRow = step * geometry.blockRows;
+  geometry.rowAxis.advance(data, firstRow);
+  const Axis rows{std::min(geometry.blockRows, geometry.rowAxis.size - firstRow),
+                  geometry.rowAxis.strides};
+
+  const Planes block = reduction_.widen ? block_ : tallies;
+  if (geometry.form == Form::kGroupsAcross) {
+    const int64_t pitch = padded(geometry.groupAxis.size) * sizeOf(kernel_.blockType);
+    for (int64_t output = 0; output < outputs_; ++output) {
+      foldColumns(data, rows, geometry.groupAxis, block.shifted(output * pitch));
+      geometry.outputAxis.advance(data, 1);
+    }
+  } else {
+    foldColumns(data, rows, {outputs_ * geometry.groupAxis.size, geometry.outputAxis.strides},
+                block);
+  }
+  widen(tallies, block, padded(tallyCount(geometry)));
+  if (kernel_.hasPosition)
+    locate(geometry, data[kPosition] - reduction_.task.firstPosition, tallies);
+}
+
+void ReduceWorker::foldColumns(const PerOperand<std::byte*>& data, const Axis& rows,
+                               const Axis& columns, Planes tallies) {
+  FoldArguments arguments{{data[kX], data[kY]},
+                          {rows.strides[kX], rows.strides[kY]},
+                          static_cast<int>(rows.size),
+                          std::max(columns.size, kFoldColumns),
+                          &reduction_.foldParameters,
+                          0,
+                          false};
+  // To a later block where blocks are short and follow each other, and else along the rows.
+  const int64_t blockBytes = rows.size * rows.strides[kX];
+  const bool isDense = rows.strides[kX] == columns.size * columns.strides[kX];
+  const int64_t blocksAhead = blockBytes * divideUp(kLeastLookAhead, std::abs(blockBytes) + 1);
+  arguments.lookAhead = std::abs(blockBytes) > kNearBlockBytes
+                            ? 2 * kCacheLine
+                            : (isDense && blockBytes > 0 ? kLeastLookAhead : blocksAhead);
+  arguments.readsMemoryInOrder =
+      reduction_.isBeyondCache && blockBytes <= kNearBlockBytes && isDense;
+  const bool jumpsBetweenOutputs =
+      geometry_.form == Form::kGroupsAcross && outputs_ > 1 && geometry_.rowBlocks() > 1;
+  const bool isPlainStream =
+      arguments.readsMemoryInOrder && !jumpsBetweenOutputs && kernel_.picoseconds == 0;
+  if (isPlainStream && cacheHabits().followsStreamsAlone) {
+    arguments.readsMemoryInOrder = false;
+    arguments.lookAhead = 0;
+  }
+  for (int i = 0; i < reduction_.task.op.operandCount; ++i) {
+    const Staging& staging = reduction_.inputs[i];
+    if (staging.isDirect(columns.strides[i]) && columns.size >= kFoldColumns) continue;
+    const int64_t pitch = arguments.columns * sizeOf(reduction_.task.computeType);
+    arguments.lookAhead = 0;
+    arguments.readsMemoryInOrder = false;
+    // Stale bytes could be subnormal, which is slow.
+    if (columns.size < kFoldColumns) std::memset(panels_[i], 0, pitch * rows.size);
+    staging.read(panels_[i], pitch, {data[i], rows.strides[i], columns.strides[i]}, rows.size,
+                 columns.size, panels_[2]);
+    arguments.inputs[i] = panels_[i];
+    arguments.rowSteps[i] = pitch;
+  }
+  kernel_.fold(arguments, tallies);
+}
+
+void ReduceWorker::locate(const ReduceGeometry& geometry, int64_t firstPosition,
+                          Planes tallies) const {
+  const Axis outputs{outputs_, {}};
+  const bool groupsAreInner = geometry.form == Form::kGroupsAcross;
+  const auto toPositions =
+      kernel_.wideType == DType::FLOAT64 ? rowsToPositions<double> : rowsToPositions<int64_t>;
+  toPositions(tallies.data + ((kernel_.fieldCount - 1) * tallies.pitch), firstPosition,
+              geometry.rowAxis.strides[kPosition], groupsAreInner ? outputs : geometry.groupAxis,
+              groupsAreInner ? geometry.groupAxis : outputs,
+              groupsAreInner ? padded(geometry.groupAxis.size) : outputs_);
+}
+
+// Gives each group a row of its own, and halves the rows until one is left.
+void ReduceWorker::mergeGroups(Planes tallies) {
+  int64_t groups = geometry_.groupAxis.size;
+  const int64_t size = sizeOf(kernel_.wideType);
+  const int64_t width = roundUp(outputs_, kTallyGranule);
+  const bool groupsAreInner = geometry_.form == Form::kGroupsAcross;
+  const GridCopy copy = gridCopyFor(size);
+  for (int field = 0; field < kernel_.fieldCount; ++field) {
+    std::byte* from = tallies.data + (field * tallies.pitch);
+    std::byte* to = block_.data + (field * block_.pitch);
+    if (width != outputs_) std::memset(to, 0, groups * width * size);
+    copy({to, width * size, size},
+         groupsAreInner ? Grid{from, size, padded(groups) * size}
+                        : Grid{from, outputs_ * size, size},
+         groups, outputs_);
+  }
+  while (groups > 1) {
+    const int64_t merged = groups / 2;
+    groups -= merged;
+    kernel_.merge(block_, block_.shifted(groups * width * size), merged * width,
+                  reduction_.wideParameters);
+  }
+  for (int field = 0; field < kernel_.fieldCount; ++field) {
+    std::memcpy(tallies.data + (field * tallies.pitch), block_.data + (field * block_.pitch),
+                width * size);
+  }
+}
+
+void ReduceWorker::finishUnit(Planes totals) {
+  if (geometry_.groupAxis.size > 1) mergeGroups(totals);
+  if (geometry_.leftoverRows > 0) {
+    const ReduceGeometry rest = geometry_.leftovers();
+    kernel_.merge(totals, foldSteps(rest, 0, rest.stepCount(), 1), outputs_,
+                  reduction_.wideParameters);
+  }
+  kernel_.finish(panels_[0], totals, outputs_, geometry_.reducedLength, reduction_.wideParameters);
+  const int64_t step =
+      outputs_ > 1 ? geometry_.outputAxis.strides[kZ] : sizeOf(reduction_.task.plan.dtypes[kZ]);
+  reduction_.output.write({unitStart(geometry_, unit_)[kZ], 0, step}, panels_[0], 0, 1, outputs_,
+                          panels_[2]);
+}
+
+}  // namespace opnum

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "loops/elementwise/staging.h"
+#include "loops/reduce/reduce_kernel.h"
+
+namespace opnum {
+
+// What the threads of one reduction share.
+struct Reduction {
+  explicit Reduction(const ReductionTask& source);
+
+  [[nodiscard]] Planes tallies(std::byte* memory, int64_t index) const {
+    return {memory + (index * tallyBytes), planePitch};
+  }
+
+  const ReductionTask& task;
+  ReduceGeometry geometry;
+  ReduceKernel kernel;
+  Kernel widen;  // none if blocks are wide already
+  std::array<Staging, 2> inputs;
+  Staging output;
+  ParameterValues foldParameters;
+  ParameterValues wideParameters;
+  bool isBeyondCache;  // by far
+  int64_t planePitch;
+  int64_t tallyBytes;  // of all the fields of one step
+  int64_t panelBytes;
+  int64_t batchPitch = 0;  // 0 unless steps are folded in batches
+  int64_t workerBytes;
+};
+
+// One thread's part in a reduction. Tallies merge as a binary counter carries, so the tree is the
+// same however the steps are divided into aligned stretches of a power of 2.
+class ReduceWorker {
+ public:
+  // `memory` has reduction.workerBytes.
+  ReduceWorker(const Reduction& reduction, std::byte* memory);
+
+  void startUnit(int64_t unit);
+
+  // The merged tallies of steps [first, end), valid until the next call.
+  Planes foldSteps(int64_t first, int64_t end) { return foldSteps(geometry_, first, end, 0); }
+
+  // The same from `count` stretches that were folded before, and lie side by side.
+  Planes mergeStretches(std::byte* stretches, int64_t count);
+
+  void finishUnit(Planes totals);
+
+ private:
+  template <class Fill>
+  Planes mergePairwise(const ReduceGeometry& geometry, int64_t count, int base, const Fill& fill);
+  Planes foldSteps(const ReduceGeometry& geometry, int64_t first, int64_t end, int base);
+  void widen(Planes to, Planes from, int64_t count) const;
+  void foldBatch(int64_t firstStep, Planes tallies);
+  void foldStep(const ReduceGeometry& geometry, int64_t step, Planes tallies);
+  void foldColumns(const PerOperand<std::byte*>& data, const IterationPlan::Axis& rows,
+                   const IterationPlan::Axis& columns, Planes tallies);
+  void locate(const ReduceGeometry& geometry, int64_t firstPosition, Planes tallies) const;
+  void mergeGroups(Planes tallies);
+  [[nodiscard]] int64_t tallyCount(const ReduceGeometry& geometry) const;
+
+  const Reduction& reduction_;
+  const ReduceGeometry& geometry_;
+  const ReduceKernel& kernel_;
+  std::array<std::byte*, 3> panels_;  // x, y and a spare
+  std::byte* batch_;
+  Planes block_;
+  std::byte* stack_;
+  PerOperand<std::byte*> start_{};
+  int64_t unit_ = 0;
+  int64_t outputs_ = 0;
+};
+
+}  // namespace opnum

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "ops/backend.h"
-
-namespace opnum {
-
-void runReduction(const ReductionTask& task, int threadLimit);
-
-}  // namespace opnum

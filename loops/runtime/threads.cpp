@@ -1,0 +1,142 @@
+#include "loops/runtime/threads.h"
+
+#include <omp.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdlib>
+
+#include "helpers/error.h"
+#include "helpers/host_resources.h"
+#include "helpers/lasting.h"
+#include "loops/runtime/team.h"
+
+namespace opnum {
+namespace {
+
+std::atomic<int> chosenLimit{0};
+
+// Of all callers together, so that concurrent calls do not oversubscribe the cores.
+std::atomic<int> busyThreads{0};
+
+int firstLimit() {
+  return static_cast<int>(lastingNumber([] {
+    for (const char* variable : {"OPNUM_NUM_THREADS", "OMP_NUM_THREADS"}) {
+      const char* text = std::getenv(variable);
+      const int64_t count = text != nullptr ? std::strtoll(text, nullptr, 10) : 0;
+      if (count > 0) return std::min<int64_t>(count, kMaxThreads);
+    }
+    const int64_t processors = std::min<int64_t>(omp_get_num_procs(), processorQuota());
+    return std::clamp<int64_t>(processors, 1, kMaxThreads);
+  }));
+}
+
+// A forked child has none of its parent's callers.
+[[gnu::constructor]] void forgetCallersOnFork() {
+  pthread_atfork(nullptr, nullptr, [] { busyThreads = 0; });
+}
+
+// Runs the job as number 0, and on up to `count` workers that are free and get a processor in time.
+void runWithWorkers(std::span<Worker> workers, int count, const Job& job) {
+  std::array<Worker*, kMaxThreads> helpers;
+  int hired = 0;
+  for (Worker& worker : workers) {
+    if (hired == count) break;
+    if (!worker.tryHire()) continue;
+    if (worker.offer(job, hired + 1)) {
+      helpers[hired++] = &worker;
+    } else {
+      worker.release();
+    }
+  }
+  const Worker::Clock::time_point offeredAt = Worker::Clock::now();
+  job(0);
+  for (Worker* helper : std::span(helpers).first(hired)) {
+    helper->finish(offeredAt);
+    helper->release();
+  }
+}
+
+// A worker starts on its own stretch, which keeps repeated calls in the same caches, and then helps
+// with the others', which absorbs a slow or late core.
+struct alignas(64) Stretch {
+  std::atomic<int64_t> next;
+  int64_t start;
+  int64_t end;
+};
+
+void shareOut(int64_t count, int threads, std::span<Worker> workers, RangeWork work) {
+  constexpr int64_t kBitesPerStretch = 16;
+  std::array<Stretch, kMaxThreads> stretches;
+  const int64_t share = count / threads;
+  for (int i = 0; i < threads; ++i) {
+    const auto start = [&](int64_t worker) {
+      return (worker * share) + std::min(worker, count % threads);
+    };
+    stretches[i].next.store(start(i), std::memory_order_relaxed);
+    stretches[i].start = start(i);
+    stretches[i].end = start(i + 1);
+  }
+  // What the last call touched last is still in the cache, and the next op often reads it.
+  thread_local bool wentBackward = false;
+  const bool goesBackward = wentBackward = !wentBackward;
+  const int64_t bite = std::max<int64_t>(1, share / kBitesPerStretch);
+  runWithWorkers(workers, threads - 1, [&](int worker) {
+    for (int i = 0; i < threads; ++i) {
+      Stretch& stretch = stretches[(worker + i) % threads];
+      while (stretch.next.load(std::memory_order_relaxed) < stretch.end) {
+        const int64_t first = stretch.next.fetch_add(bite, std::memory_order_relaxed);
+        if (first >= stretch.end) break;
+        const int64_t end = std::min(first + bite, stretch.end);
+        const int64_t mirror = stretch.start + stretch.end;
+        work(goesBackward ? mirror - end : first, goesBackward ? mirror - first : end, worker);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+int defaultThreadLimit() {
+  const int chosen = chosenLimit.load(std::memory_order_relaxed);
+  return chosen > 0 ? chosen : firstLimit();
+}
+
+void checkThreadLimit(int count) {
+  if (count < 0 || count > kMaxThreads) {
+    fail(OPNUM_INVALID_ARGUMENT, "the thread count is ", count, "; use 1 to ", kMaxThreads,
+         ", or 0 for the default");
+  }
+}
+
+void setDefaultThreadLimit(int count) {
+  checkThreadLimit(count);
+  chosenLimit = count;
+}
+
+int threadsFor(double nanoseconds, int limit) {
+  if (nanoseconds < 2 * kNanosecondsPerThread) return 1;
+  const int most = limit > 0 ? limit : defaultThreadLimit();
+  return static_cast<int>(std::min<double>(most, nanoseconds / kNanosecondsPerThread));
+}
+
+void parallelFor(int64_t count, int threads, RangeWork work) {
+  const int wanted = static_cast<int>(std::min<int64_t>(threads, count));
+  if (wanted <= 1) {
+    work(0, count, 0);
+    return;
+  }
+  const int busy = busyThreads.fetch_add(wanted);
+  const int granted = std::clamp(std::max(wanted, defaultThreadLimit()) - busy, 1, wanted);
+  if (granted != wanted) busyThreads -= wanted - granted;
+  if (granted == 1) {
+    work(0, count, 0);
+  } else {
+    shareOut(count, granted, teamWorkers(busy + granted - 1), work);
+  }
+  busyThreads -= granted;
+}
+
+}  // namespace opnum

@@ -1,0 +1,197 @@
+// Every sort is a sort of unsigned words, which Highway's vqsort does fast and NaN cannot upset. A
+// word holds a key's rank order, and for a stable sort also its position.
+
+#include "loops/sort/sort_driver.h"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "loops/elementwise/staging.h"
+#include "loops/runtime/memory.h"
+#include "loops/runtime/threads.h"
+#include "ops/backend/key_order.h"
+
+namespace opnum {
+namespace {
+
+using Mode = SortTask::Mode;
+__extension__ using Word128 = unsigned __int128;
+
+// Some versions of vqsort make a system call for every line, to seed their pivots.
+constexpr int64_t kShortLine = 24;
+constexpr int64_t kLongLine = 1 << 19;
+constexpr int kMostBuckets = 8;
+
+template <class Word>
+void sortWords(const hwy::Sorter& sorter, Word* words, int64_t count) {
+  if (count <= kShortLine) {
+    // An insertion sort without branches to mispredict.
+    for (int64_t i = 1; i < count; ++i) {
+      for (int64_t j = i; j > 0; --j) {
+        const Word a = words[j - 1];
+        const Word b = words[j];
+        words[j - 1] = a < b ? a : b;
+        words[j] = a < b ? b : a;
+      }
+    }
+  } else if constexpr (sizeof(Word) == 16) {
+    sorter(reinterpret_cast<hwy::uint128_t*>(words), count, hwy::SortAscending());
+  } else {
+    sorter(words, count, hwy::SortAscending());
+  }
+}
+
+// Each thread picks the words of its own range out of all of them, and sorts those.
+template <class Word>
+void sortInBuckets(std::span<const hwy::Sorter> sorters, const Word* from, Word* to,
+                   int64_t count) {
+  const auto buckets = static_cast<int>(std::min<size_t>(sorters.size(), kMostBuckets));
+  std::array<Word, 511> sample;
+  for (size_t i = 0; i < sample.size(); ++i)
+    sample[i] = from[(i * 0x9E3779B97F4A7C15 >> 8) % count];
+  sortWords(sorters[0], sample.data(), sample.size());
+  parallelFor(buckets, buckets, [&](int64_t first, int64_t end, int worker) {
+    for (int64_t bucket = first; bucket < end; ++bucket) {
+      const auto bound = [&](int64_t i) {
+        return i == 0 ? Word{0} : sample[(i * sample.size() / buckets) - 1];
+      };
+      const bool isLast = bucket + 1 == buckets;
+      const Word low = bound(bucket);
+      const auto below = [&](Word limit) {
+        return std::count_if(from, from + count, [=](Word word) { return word < limit; });
+      };
+      Word* start = to + (bucket == 0 ? 0 : below(low));
+      Word* stop = to + (isLast ? count : below(bound(bucket + 1)));
+      const Word width = (isLast ? Word{0} : bound(bucket + 1)) - low - 1;
+      const Word* source = from;
+      for (Word* next = start; next != stop; ++source) {
+        const Word word = *source;
+        *next = word;
+        next += static_cast<Word>(word - low) <= width ? 1 : 0;
+      }
+      sortWords(sorters[worker], start, stop - start);
+    }
+  });
+}
+
+// A Word has room for a position as well as the key if the sort is stable.
+template <class Bits, class Word, bool kIsStable>
+class LineSorter {
+ public:
+  explicit LineSorter(const SortTask& task)
+      : task_(task),
+        order_(task.plan.dtypes[1], task.isDescending),
+        keys_(Staging::forInput(task.plan.dtypes[1], task.plan.dtypes[1])),
+        output_(Staging::forOutput(
+            task.plan.dtypes[0], task.mode == Mode::kIndexes ? DType::INT64 : task.plan.dtypes[1])),
+        lineBytes_(roundUp(
+            task.length *
+                std::max<int64_t>({sizeof(Word), sizeOf(task.plan.dtypes[0]), kIsStable ? 8 : 0}),
+            kCacheLine)) {}
+
+  void run(int threadLimit) const {
+    const int64_t lines = task_.plan.length;
+    const int most = threadsFor(static_cast<double>(lines * task_.length) * 4, threadLimit);
+    const bool sharesLines = lines < most && task_.length >= kLongLine;
+    const int threads = sharesLines ? 1 : static_cast<int>(std::min<int64_t>(most, lines));
+    const std::vector<hwy::Sorter> sorters(sharesLines ? most : threads);
+    const Scratch scratch(3 * lineBytes_ * threads);
+    parallelFor(lines, threads, [&](int64_t first, int64_t end, int worker) {
+      for (int64_t line = first; line < end; ++line) {
+        sortLine(task_.plan.dataAt(line), scratch.data() + (3 * lineBytes_ * worker),
+                 sharesLines ? std::span(sorters) : std::span(sorters).subspan(worker, 1));
+      }
+    });
+  }
+
+ private:
+  static constexpr int kPositionBits = kIsStable ? 4 * sizeof(Word) : 0;
+
+  void sortLine(const PerOperand<std::byte*>& data, std::byte* memory,
+                std::span<const hwy::Sorter> sorters) const {
+    const int64_t length = task_.length;
+    const KeyOrder<Bits> order = order_;
+    auto* words = reinterpret_cast<Word*>(memory);
+    std::byte* line = memory + lineBytes_;
+    std::byte* spare = line + lineBytes_;
+    const auto* keys = reinterpret_cast<const Bits*>(data[1]);
+    if (!keys_.isDirect(task_.steps[1])) {
+      keys_.read(line, 0, {data[1], 0, task_.steps[1]}, 1, length, spare);
+      keys = reinterpret_cast<const Bits*>(line);
+    }
+    Word* encoded = sorters.size() > 1 ? reinterpret_cast<Word*>(spare) : words;
+    for (int64_t i = 0; i < length; ++i) {
+      encoded[i] = (Word{order.template encode<kIsStable>(keys[i])} << kPositionBits) |
+                   static_cast<Word>(kIsStable ? i : 0);
+    }
+    if (sorters.size() > 1) {
+      sortInBuckets(sorters, encoded, words, length);
+    } else {
+      sortWords(sorters[0], words, length);
+    }
+
+    if (task_.mode == Mode::kByKey) {
+      for (const int operand : {0, 1}) permute(data[operand], operand, words, line);
+      return;
+    }
+    std::byte* results = output_.isDirect(task_.steps[0]) ? data[0] : line;
+    for (int64_t i = 0; i < length; ++i) {
+      if constexpr (kIsStable) {
+        reinterpret_cast<int64_t*>(results)[i] = positionIn(words[i]);
+      } else {
+        reinterpret_cast<Bits*>(results)[i] = order.decode(static_cast<Bits>(words[i]));
+      }
+    }
+    if (results == line) output_.write({data[0], 0, task_.steps[0]}, line, 0, 1, length, spare);
+  }
+
+  static int64_t positionIn(Word word) {
+    return static_cast<int64_t>(word & ((Word{1} << kPositionBits) - 1));
+  }
+
+  void permute(std::byte* data, int operand, const Word* words, std::byte* line) const {
+    const int64_t step = task_.steps[operand];
+    const int64_t size = sizeOf(task_.plan.dtypes[operand]);
+    for (int64_t i = 0; i < task_.length; ++i)
+      std::memcpy(line + (i * size), data + (positionIn(words[i]) * step), size);
+    gridCopyFor(size)({data, 0, step}, {line, 0, size}, 1, task_.length);
+  }
+
+  const SortTask& task_;
+  KeyOrder<Bits> order_;
+  Staging keys_;
+  Staging output_;
+  int64_t lineBytes_;
+};
+
+template <class Bits>
+void sortKeys(const SortTask& task, int threadLimit) {
+  if (task.mode == Mode::kValues) {
+    // vqsort has no 8-bit form.
+    LineSorter<Bits, std::conditional_t<sizeof(Bits) == 1, uint16_t, Bits>, false>(task).run(
+        threadLimit);
+    return;
+  }
+  if constexpr (sizeof(Bits) <= 4) {
+    if (task.length <= UINT32_MAX) {
+      LineSorter<Bits, uint64_t, true>(task).run(threadLimit);
+      return;
+    }
+  }
+  LineSorter<Bits, Word128, true>(task).run(threadLimit);
+}
+
+}  // namespace
+
+void runSort(const SortTask& task, int threadLimit) {
+  const int64_t size = sizeOf(task.plan.dtypes[1]);
+  if (size == 1) sortKeys<uint8_t>(task, threadLimit);
+  if (size == 2) sortKeys<uint16_t>(task, threadLimit);
+  if (size == 4) sortKeys<uint32_t>(task, threadLimit);
+  if (size == 8) sortKeys<uint64_t>(task, threadLimit);
+}
+
+}  // namespace opnum

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "ops/backend/backend.h"
+
+namespace opnum {
+
+void runSort(const SortTask& task, int threadLimit);
+
+}  // namespace opnum

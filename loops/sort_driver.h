@@ -1,9 +1,0 @@
-#pragma once
-
-#include "ops/backend.h"
-
-namespace opnum {
-
-void runSort(const SortTask& task, int threadLimit);
-
-}  // namespace opnum

@@ -1,0 +1,77 @@
+// Work that a backend compiles once for known layouts, to run many times at other addresses.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "helpers/iteration_plan.h"
+#include "ops/catalogue/catalogue.h"
+#include "ops/catalogue/parameters.h"
+
+namespace opnum {
+
+class Backend;
+class Tensor;
+
+inline constexpr int kMaxFusedInstructions = 64;
+inline constexpr int kMaxFusedOperands = 32;
+inline constexpr int64_t kRunLanes = 32;
+inline constexpr int64_t kRunLength = 1024;
+
+// Element-wise ops in a row. Values are numbered: the inputs, and then each instruction's result.
+// An instruction converts as an ElementwiseTask does, so fusing changes no bit.
+struct FusedCode {
+  struct Instruction {
+    const OpInfo* op;
+    DType computeType;
+    DType resultType;
+    std::array<int32_t, kMaxInputs> operands;
+    ParameterValues parameters;
+  };
+
+  std::vector<Instruction> instructions;
+  std::vector<int32_t> results;  // the value that each output gets
+
+  // If it is not 0, the first output is shorter than the others. For each run of kRunLength values
+  // along the last axis it gets kRunLanes sums, each of every kRunLanes-th value, times this.
+  double runScale = 0;
+};
+
+// How an operand comes round when a task is one block of larger work.
+struct Repetition {
+  int64_t count = 1;      // of such pieces, one after the other
+  int64_t step = 0;       // in bytes
+  bool isCached = false;  // earlier tasks of the block have read this piece, and no later one will
+};
+
+// Views without data, all of one shape that is not empty. At run time an input may be the very
+// same array as an output, and is otherwise apart from them all.
+struct FusedTask {
+  const FusedCode& code;
+  std::span<const ArrayView> inputs;
+  std::span<const ArrayView> outputs;
+  std::span<const std::byte* const> constants;  // each input's data if that never changes, or null
+  std::span<const Repetition> repetitions;      // of each operand
+};
+
+// z[outer..., n] is the sum of x[outer..., depth...] y[outer..., k, n], where k counts the depth
+// axes row-major. With overlapping windows for x, that is a convolution. All are float32 or all
+// float64, none is empty, and z's last axis is contiguous.
+struct ContractionTask {
+  ArrayView x;
+  ArrayView y;
+  ArrayView z;
+  int depthRank;
+  const Tensor* constantY;  // if not null, it owns y's data, which never changes
+};
+
+class Routine {
+ public:
+  virtual ~Routine() = default;
+
+  // `data` has the inputs, then the outputs. The backend is of the kind that compiled it.
+  virtual void run(const Backend& backend, std::byte* const* data) const = 0;
+};
+
+}  // namespace opnum

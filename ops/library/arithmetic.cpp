@@ -1,0 +1,258 @@
+// Element-wise ops and products.
+
+#include <algorithm>
+
+#include "ops/library/named_op.h"
+
+namespace opnum {
+namespace {
+
+Ref elementwise(const NamedCall& call) {
+  const OpInfo& op = findOpByName(call.detail);
+  Refs operands(call.inputs.begin(), call.inputs.end());
+  matchForComparison(call.program, op, operands);
+  return call.program.apply(op, std::move(operands));
+}
+
+// On anything but bools, ND4J's are bitwise.
+Ref logical(const NamedCall& call) {
+  const bool isOfBools = call.inputs[0].dtype == DType::BOOL;
+  return call.program.apply(concat(isOfBools ? "logical_" : "truncated_", call.detail),
+                            {call.inputs[0], call.inputs[1]});
+}
+
+Refs identity(const NamedCall& call) { return {call.inputs.begin(), call.inputs.end()}; }
+
+Ref noOp(const NamedCall& call) {
+  return call.program.constant(0, call.declared.value_or(DType::BOOL));
+}
+
+Ref assertion(const NamedCall& call) {
+  call.program.check(call.inputs[0], OPNUM_ASSERTION_FAILED, "the assertion failed");
+  return noOp(call);
+}
+
+Ref sumOfAll(const NamedCall& call) {
+  Ref sum = call.inputs[0];
+  for (const Ref& term : call.inputs.subspan(1)) sum = call.program.apply("add", {sum, term});
+  return sum;
+}
+
+Ref assignment(const NamedCall& call) {
+  const Ref& x = call.inputs[0];
+  const Layout whole = broadcastTogether(std::array{x.view(), call.inputs[1].view()}, x.dtype);
+  return call.program.cast(call.inputs[1], x.dtype).broadcastTo(whole.shape());
+}
+
+Ref cast(const NamedCall& call) {
+  const Arguments& arguments = call.arguments;
+  const int64_t code =
+      arguments.dtypes.empty() ? arguments.integerAt(0, "dtype") : arguments.dtypes[0];
+  return call.program.cast(call.inputs[0], dtypeFromCode(code, "the target dtype"));
+}
+
+Ref clip(const NamedCall& call) {
+  const Ref& x = call.inputs[0];
+  const bool hasInputs = call.arguments.floats.empty() && call.has(2);
+  const auto bound = [&](size_t i, std::string_view name) {
+    if (!hasInputs) return call.program.constant(call.arguments.floatAt(i, name), x.dtype);
+    const Ref& given = call.inputs[i + 1];
+    return given.length() == 1 ? given.squeezed() : given.broadcastTo(x.shape);
+  };
+  return call.program.apply("clip", {x, bound(0, "min"), bound(1, "max")});
+}
+
+Ref activation(const NamedCall& call) {
+  const double fallback = call.detail == "elu" ? 1 : (call.detail == "leaky_relu" ? 0.01 : 0);
+  return call.program.apply(call.detail, call.inputs[0], call.arguments.floatOr(0, fallback));
+}
+
+// The slopes have x's shape, without the batch axis and with size 1 where they are shared.
+// ND4J counts a shared axis of 0 or less back from the last, so 0 is the last and -1 the one
+// before.
+Ref parametricRelu(const NamedCall& call) {
+  ProgramBuilder& program = call.program;
+  const Ref& x = call.inputs[0];
+  Shape shape = x.shape;
+  shape[resolveAxis(0, x.rank())] = 1;
+  for (const int64_t given : call.arguments.integers) {
+    const int64_t axis = given > 0 ? given : given + (x.rank() - 1);
+    if (axis < 1 || axis >= x.rank())
+      fail(OPNUM_OUT_OF_RANGE, "shared axis ", given, " is out of range for shape ", x.shape);
+    shape[axis] = 1;
+  }
+  const Ref slopes = program.reshape(call.inputs[1], shape);
+  return program.apply("where",
+                       {program.apply("less", x, 0), program.apply("multiply", {x, slopes}), x});
+}
+
+Ref transposedProduct(const NamedCall& call) {
+  const Arguments& arguments = call.arguments;
+  return transposedIf(arguments.isSet(2),
+                      call.program.matmul(transposedIf(arguments.isSet(0), call.inputs[0]),
+                                          transposedIf(arguments.isSet(1), call.inputs[1])));
+}
+
+Ref matmul(const NamedCall& call) {
+  ProgramBuilder& program = call.program;
+  const Arguments& arguments = call.arguments;
+  Ref z = scaledProduct(call, 0, transposedIf(arguments.isSet(0), call.inputs[0]),
+                        transposedIf(arguments.isSet(1), call.inputs[1]), arguments.isSet(2));
+  if (!call.oldOutput.exists()) return z;
+  requireShape(call.oldOutput, z.shape, "the output");
+  return program.apply("add", {z, program.apply("multiply", call.oldOutput, arguments.floats[1])});
+}
+
+// x as a matrix, with the summed axes joined in its columns. `kept` gains the sizes of the others.
+Ref withAxesAsColumns(ProgramBuilder& program, const Ref& x, Sizes summed, Shape& kept) {
+  const std::vector<int32_t> last = axesFrom(summed);
+  const AxisSet isSummed = resolveAxes(last, x.rank());
+  std::vector<int32_t> order;
+  std::array<int64_t, 2> sizes = {1, 1};
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    sizes[isSummed[axis] ? 1 : 0] *= x.shape[axis];
+    if (isSummed[axis]) continue;
+    order.push_back(axis);
+    kept.push_back(x.shape[axis]);
+  }
+  order.insert(order.end(), last.begin(), last.end());
+  return program.reshape(x.permuted(order), sizes);
+}
+
+Ref tensorDot(const NamedCall& call) {
+  const Sizes listed = call.arguments.integers;
+  const int64_t count = call.arguments.integerAt(0, "the number of axes");
+  if (count < 0 || count > kMaxRank || std::ssize(listed) != 2 * (count + 1) ||
+      listed[count + 1] != count) {
+    fail(OPNUM_INVALID_ARGUMENT, "the integer arguments ", listed,
+         " are not a count and that many axes, twice");
+  }
+  const Sizes ofX = listed.subspan(1, count);
+  const Sizes ofY = listed.last(count);
+  for (int64_t i = 0; i < count; ++i) {
+    if (call.inputs[0].size(ofX[i]) != call.inputs[1].size(ofY[i])) {
+      fail(OPNUM_WRONG_SHAPE, "the sizes along axes ", ofX, " and ", ofY, " differ");
+    }
+  }
+  Shape shape;
+  const Ref x = withAxesAsColumns(call.program, call.inputs[0], ofX, shape);
+  const Ref y = withAxesAsColumns(call.program, call.inputs[1], ofY, shape);
+  return call.program.reshape(call.program.matmul(x, y.swappedLastAxes()), shape);
+}
+
+Ref addBias(ProgramBuilder& program, const Ref& x, const Ref& bias, int64_t axis) {
+  return program.apply("add", {x, spreadAlong(bias, {&axis, 1}, x)});
+}
+
+Ref biasAdd(const NamedCall& call) {
+  return addBias(call.program, call.inputs[0], call.inputs[1],
+                 call.arguments.boolOr(0, false) ? 1 : -1);
+}
+
+// Through M2.1 the one argument transposes w. Later versions have matmul's three.
+Ref dense(const NamedCall& call) {
+  const Ref product =
+      call.arguments.integers.size() > 1
+          ? transposedProduct(call)
+          : call.program.matmul(call.inputs[0],
+                                transposedIf(call.arguments.choice(0, "the transposition", 1) == 1,
+                                             call.inputs[1]));
+  return addBias(call.program, product, call.inputs[2], -1);
+}
+
+constexpr NamedOp mapped(std::string_view names, std::string_view op, int inputs = 2) {
+  return {.names = names,
+          .leastInputs = inputs,
+          .mostInputs = inputs,
+          .arguments = "",
+          .lower = single<elementwise>,
+          .detail = op};
+}
+
+constexpr NamedOp rectifier(std::string_view names, std::string_view op) {
+  return {.names = names,
+          .leastInputs = 1,
+          .mostInputs = 1,
+          .arguments = "T",
+          .lower = single<activation>,
+          .detail = op};
+}
+
+constexpr auto kArithmeticOps = std::to_array<NamedOp>({
+    mapped("add", "add"),
+    mapped("subtract sub", "subtract"),
+    mapped("multiply", "multiply"),
+    mapped("divide", "divide"),
+    mapped("realdiv", "divide"),
+    mapped("reversesubtract", "reverse_subtract"),
+    mapped("reversedivide", "reverse_divide"),
+    mapped("squaredsubtract", "squared_subtract"),
+    mapped("maximum", "maximum"),
+    mapped("minimum", "minimum"),
+    mapped("Pow", "pow"),
+    mapped("floordiv", "floor_div"),
+    mapped("floormod", "floor_mod"),
+    mapped("mod", "mod"),
+    mapped("truncatediv", "truncate_div"),
+    mapped("tf_atan2", "atan2"),
+    mapped("equals", "equal"),
+    mapped("not_equals", "not_equal"),
+    mapped("less", "less"),
+    mapped("less_equal", "less_equal"),
+    mapped("greater", "greater"),
+    mapped("greater_equal", "greater_equal"),
+    {"boolean_and", 2, 2, "", single<logical>, nullptr, 0, "and"},
+    {"boolean_or", 2, 2, "", single<logical>, nullptr, 0, "or"},
+    {"boolean_xor", 2, 2, "", single<logical>, nullptr, 0, "xor"},
+    mapped("boolean_not", "logical_not", 1),
+    mapped("betainc", "betainc", 3),
+    rectifier("relu", "relu"),
+    rectifier("relu6", "relu6"),
+    rectifier("lrelu", "leaky_relu"),
+    rectifier("elu", "elu"),
+    {"prelu", 2, 2, "I*", single<parametricRelu>},
+    {"mergeadd mergesum", 1, kAnyCount, "", single<sumOfAll>},
+    {"assign", 2, 2, "", single<assignment>},
+    {"identity", 1, 1, "", identity},
+    {"stop_gradient", 1, 1, "", identity},
+    {"identity_n", 1, kAnyCount, "", identity},
+    {"noop", 0, kAnyCount, "", single<noOp>},
+    {"Assert", 1, kAnyCount, "", single<assertion>, nullptr, NamedOp::kReadsOnlyFirst},
+    {"clipbyvalue ClipByValue", 1, 3, "T2", single<clip>},
+    {"cast", 1, 1, "ID", single<cast>},
+    {.names = "matmul mmul",
+     .leastInputs = 2,
+     .mostInputs = 2,
+     .arguments = "I3T2",
+     .lower = single<matmul>,
+     .readsOutput = [](const Arguments& arguments) { return arguments.floatOr(1, 0) != 0; }},
+    {"tensormmul tensordot", 2, 2, "I*", single<tensorDot>},
+    {"xw_plus_b", 3, 3, "I3", single<dense>},
+    {"biasadd", 2, 2, "B", single<biasAdd>},
+});
+
+}  // namespace
+
+Ref scaledProduct(const NamedCall& call, size_t output, const Ref& x, const Ref& y,
+                  bool transposes) {
+  ProgramBuilder& program = call.program;
+  // A product is written row by row, so one that is wanted by columns is computed as (y' x')'.
+  bool swaps = false;
+  if (output < call.outputs.size() &&
+      std::min({x.rank(), y.rank(), call.outputs[output].rank()}) > 1) {
+    const Sizes shape = call.outputs[output].shape.last(2);
+    const Sizes strides = call.outputs[output].strides.last(2);
+    swaps = shape[0] > 1 && shape[1] > 1 && x.size(-1) == y.size(-2) &&
+            (std::abs(strides[0]) < std::abs(strides[1])) != transposes;
+  }
+  const Ref product =
+      swaps ? program.matmul(program.cast(y, x.dtype).swappedLastAxes(), x.swappedLastAxes())
+            : program.matmul(x, y);
+  const Ref z = transposedIf(transposes != swaps, product);
+  const double alpha = call.arguments.floatOr(0, 1);
+  return alpha == 1 ? z : program.apply("multiply", z, alpha);
+}
+
+std::span<const NamedOp> arithmeticOps() { return kArithmeticOps; }
+
+}  // namespace opnum

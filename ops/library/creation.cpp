@@ -1,0 +1,187 @@
+// Ops that make arrays from shapes and settings.
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+#include "ops/library/named_op.h"
+
+namespace opnum {
+namespace {
+
+DType dtypeArgument(const NamedCall& call, size_t i, DType fallback) {
+  const DType dtype = call.arguments.dtypeOr(0, fallback);
+  return dtypeFromCode(call.arguments.integerOr(i, codeOf(dtype)), "the dtype argument");
+}
+
+Ref shapeOf(const NamedCall& call) {
+  const Shape& shape = call.inputs[0].shape;
+  return call.program.table(std::ssize(shape), dtypeArgument(call, 0, DType::INT64),
+                            [&](int64_t axis) { return shape[axis]; });
+}
+
+Ref lengthOf(const NamedCall& call) {
+  return call.program.constant(Value(call.inputs[0].length()),
+                               call.arguments.dtypeOr(0, DType::INT64));
+}
+
+Ref rankOf(const NamedCall& call) {
+  return call.program.constant(call.inputs[0].rank(), DType::INT32);
+}
+
+Ref sizeAt(const NamedCall& call) {
+  return call.program.constant(Value(call.inputs[0].size(call.arguments.integerAt(0, "axis"))),
+                               DType::INT64);
+}
+
+template <int kValue>
+Ref fullLike(const NamedCall& call) {
+  const Ref& x = call.inputs[0];
+  return call.program.full(kValue, call.arguments.dtypeOr(0, x.dtype), x.shape);
+}
+
+Ref fill(const NamedCall& call) {
+  if (call.has(1)) return call.scalar(1).broadcastTo(call.integers(0));
+  const Arguments& arguments = call.arguments;
+  const bool isFloat = !arguments.floats.empty();
+  const Value value =
+      isFloat ? Value(arguments.floats[0]) : Value(arguments.integerAt(0, "the value"));
+  const DType dtype =
+      arguments.dtypeOr(0, call.declared.value_or(isFloat ? DType::FLOAT32 : DType::INT64));
+  return call.program.constant(value, dtype).broadcastTo(call.integers(0));
+}
+
+Ref create(const NamedCall& call) {
+  return call.program.full(
+      0, dtypeFromCode(call.arguments.integerAt(1, "dtype"), "the dtype argument"),
+      call.integers(0));
+}
+
+// Casts saturate, so an infinity finds the ends of the integers.
+double largestOf(DType dtype) {
+  switch (partTypeOf(dtype)) {
+    case DType::FLOAT16:
+      return 65504;
+    case DType::BFLOAT16:
+      return 0x1.FEp127;
+    case DType::FLOAT32:
+      return FLT_MAX;
+    case DType::FLOAT64:
+      return DBL_MAX;
+    default:
+      return HUGE_VAL;
+  }
+}
+
+Ref extremeOfType(const NamedCall& call) {
+  const DType dtype = dtypeFromCode(call.arguments.integerAt(0, "dtype"), "the dtype argument");
+  if (call.arguments.choice(1, "the choice of minimum or maximum", 1) == 1)
+    return call.program.constant(largestOf(dtype), dtype);
+  return call.program.constant(dtype == DType::BOOL ? 0 : -largestOf(dtype), dtype);
+}
+
+Ref randomUniform(const NamedCall& call) {
+  const DType dtype = dtypeArgument(call, 0, DType::FLOAT32);
+  const bool isFloat = kindOf(dtype) == Kind::kFloat;
+  const auto bound = [&](size_t i, double fallback) {
+    if (call.has(i + 1)) return isFloat ? Value(call.number(i + 1)) : Value(call.integer(i + 1));
+    return Value(call.arguments.floatOr(i, Value(fallback).castTo(dtype).as<double>()))
+        .castTo(isFloat ? DType::FLOAT64 : DType::INT64);
+  };
+  const CatalogueStep draw{
+      .op = &findOpByName(isFloat ? "stateless_uniform" : "stateless_integers"),
+      .dims = {},
+      .parameters = {bound(0, 0), bound(1, largestOf(dtype))},
+      .fixedSeed = static_cast<uint64_t>(call.arguments.integerOr(1, 0))};
+  return call.program.random(draw, {}, dtype, call.integers(0));
+}
+
+// `given` is limit, or start and limit, or those and step.
+template <class T>
+Ref range(ProgramBuilder& program, const std::vector<T>& given, DType dtype) {
+  if (given.empty())
+    fail(OPNUM_INVALID_ARGUMENT, "it needs a limit, as an input or as an argument");
+  const T start = given.size() > 1 ? given[0] : 0;
+  const T limit = given[given.size() > 1 ? 1 : 0];
+  const T step = given.size() > 2 ? given[2] : 1;
+  if (step == 0) fail(OPNUM_INVALID_ARGUMENT, "the step cannot be 0");
+  // Wide enough for the distance between any two integers.
+  using Wide = std::conditional_t<std::is_integral_v<T>, __int128, double>;
+  const Wide distance = Wide{limit} - start;
+  Wide count = distance / step;
+  if constexpr (std::is_integral_v<T>) {
+    count += count * step != distance && (distance < 0) == (step < 0) ? 1 : 0;
+  } else {
+    // ND4J's rule: the whole steps, and one more element if that still comes before the limit.
+    // That is judged as the result holds them, so that its last element is not the limit itself.
+    count = std::floor(count);
+    const DType precision = count > 0 && kindOf(dtype) == Kind::kFloat ? dtype : DType::FLOAT64;
+    const auto rounded = [&](double value) { return Value(value).castTo(precision).as<double>(); };
+    const double gap = rounded(limit) - rounded(count > 0 ? start + (count * step) : start);
+    count += (step > 0 ? gap > 0 : gap < 0) ? 1 : 0;
+  }
+  if (!(count < Wide{INT64_MAX / 2 + 1}))
+    fail(OPNUM_INVALID_ARGUMENT, "from ", start, " to ", limit, " by ", step,
+         " is too many elements");
+  return program.table(static_cast<int64_t>(std::max<Wide>(count, 0)), dtype, [&](int64_t i) {
+    return static_cast<T>(start + (static_cast<Wide>(i) * step));
+  });
+}
+
+Ref rangeOf(const NamedCall& call) {
+  const Arguments& arguments = call.arguments;
+  Shape integers = call.has(0) ? Shape() : arguments.integers;
+  std::vector<double> floats = call.has(0) ? std::vector<double>() : arguments.floats;
+  DType dtype = call.has(0)
+                    ? call.inputs[0].dtype
+                    : call.declared.value_or(integers.empty() ? DType::FLOAT32 : DType::INT64);
+  for (const Ref& input : call.inputs)
+    dtype = kindOf(input.dtype) > kindOf(dtype) ? input.dtype : dtype;
+  for (size_t i = 0; call.has(i); ++i) {
+    kindOf(dtype) < Kind::kFloat ? integers.push_back(call.integer(i))
+                                 : floats.push_back(call.number(i));
+  }
+  dtype = arguments.dtypeOr(0, dtype);
+  return integers.empty() ? range(call.program, floats, dtype)
+                          : range(call.program, integers, dtype);
+}
+
+Ref linSpace(const NamedCall& call) {
+  const Arguments& arguments = call.arguments;
+  const double start = call.has(0) ? call.number(0) : arguments.floatAt(0, "start");
+  const double stop = call.has(1) ? call.number(1) : arguments.floatAt(1, "stop");
+  const int64_t count = call.has(2) ? call.integer(2) : arguments.integerAt(0, "count");
+  const DType dtype = arguments.dtypeOr(
+      0, call.has(0) ? call.inputs[0].dtype : call.declared.value_or(DType::FLOAT32));
+  const double intervals = static_cast<double>(count) - 1;
+  const double step = (stop - start) / intervals;
+  return call.program.table(count, dtype, [&](int64_t i) {
+    if (i == 0 || i == count - 1) return i == 0 ? start : stop;
+    // Whole steps hit round numbers exactly, but the step may overflow or vanish.
+    const auto steps = static_cast<double>(i);
+    return std::isnormal(step) ? start + (steps * step) : std::lerp(start, stop, steps / intervals);
+  });
+}
+
+constexpr int kMeasures = NamedOp::kReadsOnlyShapes | NamedOp::kHasOpenType;
+
+constexpr auto kCreationOps = std::to_array<NamedOp>({
+    {"shape_of shape", 1, 1, "ID", single<shapeOf>, nullptr, kMeasures},
+    {"size", 1, 1, "D", single<lengthOf>, nullptr, kMeasures},
+    {"rank", 1, 1, "", single<rankOf>, nullptr, kMeasures},
+    {"size_at", 1, 1, "I", single<sizeAt>, nullptr, kMeasures},
+    {"zeros_as zeroslike", 1, 1, "D", single<fullLike<0>>, nullptr, NamedOp::kReadsOnlyShapes},
+    {"ones_as", 1, 1, "D", single<fullLike<1>>, nullptr, NamedOp::kReadsOnlyShapes},
+    {"fill", 1, 2, "ITD", single<fill>, settingsFrom<0, 0>},
+    {"create", 1, 1, "I2B", single<create>, settingsFrom<0>},
+    {"min_max_datatype", 0, 0, "I2", single<extremeOfType>},
+    {"randomuniform", 1, 3, "I2T2D", single<randomUniform>, settingsFrom<0>, NamedOp::kIsRandom},
+    {"range", 0, 3, "I3T3D", single<rangeOf>, settingsFrom<0>, NamedOp::kHasOpenType},
+    {"lin_space", 0, 3, "IT2D", single<linSpace>, settingsFrom<0>},
+});
+
+}  // namespace
+
+std::span<const NamedOp> creationOps() { return kCreationOps; }
+
+}  // namespace opnum

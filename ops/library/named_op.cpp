@@ -1,0 +1,215 @@
+#include "ops/library/named_op.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+#include <utility>
+
+#include "helpers/lasting.h"
+#include "ops/catalogue/call_types.h"
+#include "ops/planners/elementwise.h"
+
+namespace opnum {
+namespace {
+
+struct Index {
+  Index() {
+    for (const auto table : {arithmeticOps(), reductionOps(), shapeOps(), indexingOps(),
+                             creationOps(), convolutionOps(), imageOps(), layerOps(), lossOps(),
+                             recurrentOps(), gradientOps(), updaterOps(), standardOps()}) {
+      for (const NamedOp& op : table) add(op);
+    }
+  }
+
+  void add(const NamedOp& op) {
+    all.push_back(&op);
+    for (std::string_view rest = op.names; !rest.empty();) {
+      const std::string_view name = rest.substr(0, rest.find(' '));
+      rest.remove_prefix(std::min(rest.size(), name.size() + 1));
+      byName.emplace(name, &op);
+      byHash.emplace(hashOfOpName(name), &op);
+    }
+  }
+
+  std::vector<const NamedOp*> all;
+  std::unordered_map<std::string_view, const NamedOp*> byName;
+  std::unordered_map<int64_t, const NamedOp*> byHash;
+};
+
+const Index& theIndex() {
+  return lastingObject([] { return Index(); });
+}
+
+template <class Map>
+const NamedOp* lookUp(const Map& map, const typename Map::key_type& key) {
+  const auto found = map.find(key);
+  return found != map.end() ? found->second : nullptr;
+}
+
+}  // namespace
+
+DType Arguments::dtypeOr(size_t i, DType fallback) const {
+  return i < dtypes.size() ? dtypeFromCode(dtypes[i], "the dtype argument") : fallback;
+}
+
+double Arguments::floatAt(size_t i, std::string_view name) const {
+  if (i >= floats.size())
+    fail(OPNUM_INVALID_ARGUMENT, "float argument ", i, " (", name, ") is missing");
+  return floats[i];
+}
+
+int64_t Arguments::integerAt(size_t i, std::string_view name) const {
+  if (i >= integers.size())
+    fail(OPNUM_INVALID_ARGUMENT, "integer argument ", i, " (", name, ") is missing");
+  return integers[i];
+}
+
+int64_t Arguments::choice(size_t i, std::string_view name, int64_t last) const {
+  const int64_t value = integerOr(i, 0);
+  if (value < 0 || value > last)
+    fail(OPNUM_INVALID_ARGUMENT, name, " is ", value, ", but must be from 0 to ", last);
+  return value;
+}
+
+Shape NamedCall::integers(size_t input) const {
+  const Ref& ref = inputs[input];
+  const Tensor values = program.contents(ref, DType::INT64);
+  const auto* first = reinterpret_cast<const int64_t*>(values.data());
+  return {first, first + ref.length()};
+}
+
+int64_t NamedCall::integer(size_t input) const {
+  return Value(program.contents(scalar(input), DType::INT64).data(), DType::INT64)
+      .stored<int64_t>();
+}
+
+double NamedCall::number(size_t input) const {
+  return Value(program.contents(scalar(input), DType::FLOAT64).data(), DType::FLOAT64)
+      .stored<double>();
+}
+
+Ref NamedCall::scalar(size_t input) const {
+  if (inputs[input].length() != 1) {
+    fail(OPNUM_WRONG_SHAPE, "input ", input, " must have one element, but has shape ",
+         inputs[input].shape);
+  }
+  return inputs[input].squeezed();
+}
+
+const NamedOp* findNamedOp(std::string_view name) { return lookUp(theIndex().byName, name); }
+const NamedOp* findNamedOp(int64_t hash) { return lookUp(theIndex().byHash, hash); }
+std::span<const NamedOp* const> allNamedOps() { return theIndex().all; }
+
+int64_t hashOfOpName(std::string_view name) {
+  static constexpr auto kTable = [] {
+    std::array<uint64_t, 256> table{};
+    uint64_t state = 0x544B2FBACAAF1684;
+    for (uint64_t& entry : table) {
+      for (int round = 0; round < 31; ++round) {
+        state ^= state >> 7;
+        state ^= state << 11;
+        state ^= state >> 10;
+      }
+      entry = state;
+    }
+    return table;
+  }();
+  constexpr uint64_t kMultiplier = 7664345821815920749;
+  uint64_t hash = 0xBB40E64DA205B064;
+  for (const char letter : name) {
+    hash = (hash * kMultiplier) ^ kTable[static_cast<uint8_t>(letter)];
+    hash = (hash * kMultiplier) ^ kTable[0];
+  }
+  return static_cast<int64_t>(hash);
+}
+
+void NamedOp::checkInputCount(size_t count) const {
+  if (std::cmp_less(count, leastInputs) || std::cmp_greater(count, mostInputs)) {
+    const std::string most = mostInputs == kAnyCount ? " or more" : concat(" to ", mostInputs);
+    fail(OPNUM_INVALID_ARGUMENT, "it takes ", leastInputs, mostInputs > leastInputs ? most : "",
+         " input(s), not ", count);
+  }
+}
+
+void NamedOp::checkArgumentCounts(const Arguments& given) const {
+  const std::array counts = {given.floats.size(), given.integers.size(), given.bools.size(),
+                             given.dtypes.size()};
+  constexpr std::array kKinds = {"float", "integer", "bool", "dtype"};
+  for (size_t kind = 0; kind < counts.size(); ++kind) {
+    if (std::cmp_less_equal(counts[kind], arguments.most[kind])) continue;
+    const int most = arguments.most[kind];
+    fail(OPNUM_INVALID_ARGUMENT, "it takes ", most == 0 ? "no" : concat("at most ", most), " ",
+         kKinds[kind], " argument(s), but got ", counts[kind]);
+  }
+}
+
+Refs lowerNamedOp(const NamedOp& op, NamedCall call) {
+  op.checkInputCount(call.inputs.size());
+  call.detail = op.detail;
+  if (op.coefficients != nullptr && !call.coefficients.exists()) {
+    std::vector<Tensor> settings;
+    for (const Ref& setting : call.inputs.subspan(op.leastInputs))
+      settings.push_back(call.program.contents(setting, DType::FLOAT64));
+    call.coefficients = call.program.constant(
+        coefficientsOf(op, call.arguments, settings, call.inputs[0].dtype, call.program.host()));
+  }
+  return op.lower(call);
+}
+
+Tensor coefficientsOf(const NamedOp& op, Arguments arguments, std::span<const Tensor> settings,
+                      DType dtype, const Backend& host) {
+  if (!settings.empty()) arguments.floats.clear();
+  for (const Tensor& setting : settings) {
+    if (setting.view().length != 1)
+      fail(OPNUM_WRONG_SHAPE, "a setting has shape ", setting.view().shape, ", not one element");
+    arguments.floats.push_back(Value(setting.data(), DType::FLOAT64).stored<double>());
+  }
+  const std::vector<double> values = op.coefficients(arguments);
+  const Layout layout(DType::FLOAT64, std::array<int64_t, 1>{std::ssize(values)});
+  return copyOf(host, layout.view(values.data()), dtype == DType::FLOAT64 ? dtype : DType::FLOAT32);
+}
+
+std::vector<int32_t> axesFrom(Sizes axes) {
+  std::vector<int32_t> narrow;
+  for (const int64_t axis : axes) {
+    if (axis != static_cast<int32_t>(axis))
+      fail(OPNUM_OUT_OF_RANGE, "axis ", axis, " is out of range");
+    narrow.push_back(static_cast<int32_t>(axis));
+  }
+  return narrow;
+}
+
+void requireRank(const Ref& x, int rank, std::string_view name) {
+  if (x.rank() != rank)
+    fail(OPNUM_WRONG_SHAPE, name, " must have ", rank, " axes, but has shape ", x.shape);
+}
+
+void requireShape(const Ref& x, Sizes shape, std::string_view name) {
+  if (!std::ranges::equal(x.shape, shape))
+    fail(OPNUM_WRONG_SHAPE, name, " must have shape ", shape, ", not ", x.shape);
+}
+
+Ref asComputeFloat(ProgramBuilder& program, const Ref& x) {
+  if (kindOf(x.dtype) != Kind::kFloat)
+    fail(OPNUM_WRONG_DTYPE, "x has dtype ", x.dtype, ", but must be a float");
+  return program.cast(x, rules::Float.computeType(x.dtype));
+}
+
+void matchForComparison(ProgramBuilder& program, const OpInfo& op, Refs& operands) {
+  if (!isComparison(op)) return;
+  const DType x = operands[0].dtype;
+  const DType y = operands[1].dtype;
+  const DType common = resultType(x, y);
+  const bool isNumber = operands[1].rank() == 0;
+  if (common == x || (isNumber && kindOf(x) >= std::max(kindOf(y), Kind::kFloat))) return;
+  if (!isNumber || kindOf(common) > std::max(kindOf(x), kindOf(y)))
+    fail(OPNUM_WRONG_DTYPE, "y has dtype ", y, ", but must have x's, ", x);
+  operands[0] = program.cast(operands[0], common);
+}
+
+Ref spreadAlong(const Ref& values, Sizes axes, const Ref& x) {
+  return values.viewedAs(
+      viewAlongAxes(values.view(), resolveAxes(axesFrom(axes), x.rank()), x.shape));
+}
+
+}  // namespace opnum

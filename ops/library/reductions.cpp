@@ -1,0 +1,121 @@
+// Ops that fold axes away, or work along them.
+
+#include <numeric>
+
+#include "ops/library/named_op.h"
+
+namespace opnum {
+namespace {
+
+ProgramBuilder::Reduction reductionOf(const NamedCall& call) {
+  const Arguments& arguments = call.arguments;
+  ProgramBuilder::Reduction how{axesFrom(call.integersOrArguments(1)), arguments.flag(0)};
+  if (how.axes.empty()) how.axes = {OPNUM_ALL_AXES};
+  how.startsFromLimit = true;
+  return how;
+}
+
+Ref reduction(const NamedCall& call) {
+  return call.program.reduce(call.detail, call.inputs[0], reductionOf(call));
+}
+
+Ref spread(const NamedCall& call) {
+  ProgramBuilder::Reduction how = reductionOf(call);
+  how.parameters = {call.arguments.flag(1) ? 1.0 : 0.0};
+  return call.program.reduce(call.detail, call.inputs[0], how);
+}
+
+Refs moments(const NamedCall& call) {
+  const ProgramBuilder::Reduction how = reductionOf(call);
+  return {call.program.reduce("mean", call.inputs[0], how),
+          call.program.reduce("variance", call.inputs[0], how)};
+}
+
+Ref extremeIndex(const NamedCall& call) {
+  return call.program.cast(reduction(call), call.arguments.dtypeOr(0, DType::INT64));
+}
+
+Ref softmax(const NamedCall& call) {
+  return call.program.alongAxis(findOpByName(call.detail), call.inputs[0],
+                                call.arguments.integerOr(0, -1));
+}
+
+// Over several axes it runs row-major through each sub-array that spans them.
+Ref runningTotal(const NamedCall& call) {
+  ProgramBuilder& program = call.program;
+  const Ref& x = call.inputs[0];
+  const Shape& given = call.arguments.integers;
+  const std::array<double, 2> flags = {
+      static_cast<double>(call.arguments.choice(0, "exclusive", 1)),
+      static_cast<double>(call.arguments.choice(1, "reverse", 1))};
+  const std::vector<int32_t> axes = axesFrom(
+      call.has(1) ? call.integers(1) : Sizes(given).subspan(std::min<size_t>(given.size(), 2)));
+  const OpInfo& op = findOpByName(call.detail);
+  const AxisSet spanned = axes.empty() ? AxisSet().set() : resolveAxes(axes, x.rank());
+
+  std::vector<int32_t> order(x.rank());
+  std::iota(order.begin(), order.end(), 0);
+  const auto last =
+      std::ranges::stable_partition(order, [&](int32_t axis) { return !spanned[axis]; });
+  const Ref moved = x.permuted(order);
+  Shape lines(moved.shape.begin(), moved.shape.end() - std::ssize(last));
+  lines.push_back(productOf(Sizes(moved.shape).last(last.size())));
+  const Ref totals =
+      program.cast(program.alongAxis(op, program.reshape(moved, lines), -1, flags), x.dtype);
+  std::vector<int32_t> back(x.rank());
+  for (int32_t i = 0; i < x.rank(); ++i) back[order[i]] = i;
+  return program.reshape(totals, moved.shape).permuted(back);
+}
+
+// Unsorted results keep the order that they had in x.
+Refs topK(const NamedCall& call) {
+  ProgramBuilder& program = call.program;
+  const Ref& x = call.inputs[0];
+  const int64_t k = call.has(1) ? call.integer(1) : call.arguments.integerOr(0, 1);
+  const int64_t length = x.size(-1);
+  if (k < 0 || k > length)
+    fail(OPNUM_INVALID_ARGUMENT, "k is ", k, ", but the last axis has size ", length);
+  Ref indexes = program.alongAxis(findOpByName("argsort"), x, -1, std::array{1.0}).sliced(-1, 0, k);
+  if (!call.arguments.boolOr(0, true))
+    indexes = program.alongAxis(findOpByName("sort"), indexes, -1);
+
+  Shape perLine = x.shape;
+  perLine.back() = 1;
+  const Ref starts =
+      program.table(productOf(perLine), DType::INT64, [&](int64_t line) { return line * length; });
+  const Ref positions = program.apply("add", {indexes, program.reshape(starts, perLine)});
+  return {program.take(program.reshape(x, std::array{x.length()}), positions, 0), indexes};
+}
+
+constexpr NamedOp folded(std::string_view name, std::string_view op,
+                         ArgumentCounts arguments = "I*TB",
+                         Refs (*lower)(const NamedCall&) = single<reduction>, int traits = 0) {
+  return {name, 1, 2, arguments, lower, settingsFrom<1>, traits, op};
+}
+
+constexpr auto kReductionOps = std::to_array<NamedOp>({
+    folded("reduce_sum", "reduce_sum"),
+    folded("reduce_mean", "mean"),
+    folded("reduce_max", "reduce_max"),
+    folded("reduce_min", "reduce_min"),
+    folded("reduce_prod", "reduce_prod"),
+    folded("reduce_norm1", "norm1"),
+    folded("reduce_norm2", "norm2"),
+    folded("reduce_logsumexp", "logsumexp"),
+    folded("reduce_variance", "variance", "I*T2B2", single<spread>),
+    folded("reduce_stdev", "standard_deviation", "I*T2B2", single<spread>),
+    folded("moments", {}, "I*TB", moments),
+    folded("argmax", "argmax", "I*TBD", single<extremeIndex>, NamedOp::kHasOpenType),
+    folded("argmin", "argmin", "I*TBD", single<extremeIndex>, NamedOp::kHasOpenType),
+    folded("cumsum", "cumulative_sum", "I*", single<runningTotal>),
+    folded("cumprod", "cumulative_prod", "I*", single<runningTotal>),
+    folded("top_k", {}, "IB", topK, NamedOp::kHasOpenType),
+    {"softmax", 1, 1, "I", single<softmax>, nullptr, 0, "softmax"},
+    {"log_softmax", 1, 1, "I", single<softmax>, nullptr, 0, "log_softmax"},
+});
+
+}  // namespace
+
+std::span<const NamedOp> reductionOps() { return kReductionOps; }
+
+}  // namespace opnum

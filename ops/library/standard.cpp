@@ -1,0 +1,166 @@
+// Our own ops, for the functions of the Python Array API standard that ND4J has in no such form.
+
+#include <algorithm>
+
+#include "ops/library/named_op.h"
+
+namespace opnum {
+namespace {
+
+Ref counting(ProgramBuilder& program, int64_t length) {
+  return program.alongAxis(findOpByName("cumulative_sum"),
+                           program.full(1, DType::INT64, {&length, 1}), 0, std::array{1.0});
+}
+
+void requireMatrices(const Ref& x) {
+  if (x.rank() < 2) fail(OPNUM_WRONG_SHAPE, "x needs at least two axes, but has shape ", x.shape);
+}
+
+// Compares each element's diagonal, which counts upward from the main one, with k.
+Ref compareDiagonals(ProgramBuilder& program, std::string_view comparison, int64_t rows,
+                     int64_t columns, int64_t k) {
+  const Ref rowNumbers = counting(program, rows).withAxis(1);
+  const Ref columnNumbers = counting(program, columns);
+  const Ref limit = program.constant(Value(std::clamp(k, -rows - 1, columns + 1)), DType::INT64);
+  return program.apply(comparison, {columnNumbers, program.apply("add", {rowNumbers, limit})});
+}
+
+Ref eye(const NamedCall& call) {
+  const Arguments& arguments = call.arguments;
+  const Ref isOne = compareDiagonals(call.program, "equal", arguments.integerAt(0, "rows"),
+                                     arguments.integerAt(1, "columns"), arguments.integerOr(2, 0));
+  return call.program.cast(isOne, arguments.dtypeOr(0, DType::FLOAT64));
+}
+
+Ref triangle(const NamedCall& call) {
+  const Ref& x = call.inputs[0];
+  requireMatrices(x);
+  const Ref isKept = compareDiagonals(call.program, call.detail, x.size(-2), x.size(-1),
+                                      call.arguments.integerOr(0, 0));
+  return call.program.apply("where", {isKept, x, call.program.constant(0, x.dtype)});
+}
+
+Ref diagonal(const NamedCall& call) {
+  Ref x = call.inputs[0];
+  requireMatrices(x);
+  const int64_t k = std::clamp(call.arguments.integerOr(0, 0), -x.size(-2), x.size(-1));
+  const int64_t length =
+      std::min(x.size(-2) + std::min<int64_t>(k, 0), x.size(-1) - std::max<int64_t>(k, 0));
+  x = x.sliced(-2, std::max<int64_t>(-k, 0), length).sliced(-1, std::max<int64_t>(k, 0), length);
+  if (length > 1) x.strides[x.rank() - 2] += x.strides.back();
+  x.strides.pop_back();
+  x.shape.pop_back();
+  return x;
+}
+
+// The I arguments are pairs of an axis and a shift.
+Ref roll(const NamedCall& call) {
+  Ref x = call.inputs[0];
+  for (size_t i = 0; i < call.arguments.integers.size(); i += 2) {
+    const int64_t axis = call.arguments.integers[i];
+    const int64_t size = x.size(axis);
+    const int64_t shift = call.arguments.integerAt(i + 1, "shift");
+    if (x.length() == 0) continue;
+    const int64_t moved = ((shift % size) + size) % size;
+    x = call.program.join(
+        std::array{x.sliced(axis, size - moved, moved), x.sliced(axis, 0, size - moved)}, axis);
+  }
+  return x;
+}
+
+Ref differences(const NamedCall& call) {
+  const int64_t axis = call.arguments.integerOr(0, -1);
+  const int64_t order = call.arguments.integerOr(1, 1);
+  if (order < 0) fail(OPNUM_INVALID_ARGUMENT, "the order is negative: ", order);
+  Ref x = call.inputs[0];
+  if (order >= x.size(axis) || x.length() == 0)
+    return x.sliced(axis, 0, std::max<int64_t>(x.size(axis) - order, 0));
+  for (int64_t done = 0; done < order; ++done) {
+    const int64_t length = x.size(axis) - 1;
+    x = call.program.apply(x.dtype == DType::BOOL ? "not_equal" : "subtract",
+                           {x.sliced(axis, 1, length), x.sliced(axis, 0, length)});
+  }
+  return x;
+}
+
+Ref takeAlongAxis(const NamedCall& call) {
+  ProgramBuilder& program = call.program;
+  const Ref& x = call.inputs[0];
+  const Ref& indexes = call.inputs[1];
+  requireRank(indexes, x.rank(), "the indexes");
+  const int along = resolveAxis(call.arguments.integerOr(0, -1), x.rank());
+  Shape shape = x.shape;
+  shape[along] = 1;
+  const Layout others(x.dtype, shape);
+  const Layout whole = broadcastTogether(std::array{others.view(nullptr), indexes.view()}, x.dtype);
+  // The gather checks each index that it uses, but here it would use none.
+  if (whole.view(nullptr).length == 0) {
+    program.take(program.full(0, DType::BOOL, std::array{x.shape[along], int64_t{0}}), indexes, 0);
+  }
+  Refs coordinates;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    Ref places = counting(program, x.shape[axis]);
+    for (int64_t later = axis + 1; later < x.rank(); ++later) places = places.withAxis(-1);
+    coordinates.push_back((axis == along ? program.asIndexes(indexes) : places)
+                              .broadcastTo(whole.shape())
+                              .withAxis(0));
+  }
+  return program.gather(x, program.join(coordinates, 0).movedAxis(0, -1));
+}
+
+// Both inputs in the dtype in which they meet, with their vectors along the last axis.
+std::pair<Ref, Ref> vectorsOf(const NamedCall& call) {
+  const DType dtype = resultType(call.inputs[0].dtype, call.inputs[1].dtype);
+  const auto vectors = [&](const Ref& x) {
+    return call.program.cast(x, dtype).movedAxis(call.arguments.integerOr(0, -1), -1);
+  };
+  const Ref x = vectors(call.inputs[0]);
+  const Ref y = vectors(call.inputs[1]);
+  if (x.size(-1) != y.size(-1))
+    fail(OPNUM_WRONG_SHAPE, "the vectors of shapes ", call.inputs[0].shape, " and ",
+         call.inputs[1].shape, " have ", x.size(-1), " and ", y.size(-1), " elements");
+  return {x, y};
+}
+
+Ref vectorDot(const NamedCall& call) {
+  ProgramBuilder& program = call.program;
+  const auto [x, y] = vectorsOf(call);
+  const bool isComplex = kindOf(x.dtype) == Kind::kComplex;
+  // Products of halves would be rounded before they are added.
+  const DType compute = rules::Float.computeType(x.dtype);
+  const Ref left = isComplex ? program.apply("conj", {x})
+                             : program.cast(x, kindOf(x.dtype) == Kind::kFloat ? compute : x.dtype);
+  return program.cast(program.reduce("sum", program.apply("multiply", {left, y}), {{-1}}), x.dtype);
+}
+
+Ref cross(const NamedCall& call) {
+  ProgramBuilder& program = call.program;
+  const auto [x, y] = vectorsOf(call);
+  if (x.size(-1) != 3) fail(OPNUM_WRONG_SHAPE, "the vectors have ", x.size(-1), " elements, not 3");
+  if (x.dtype == DType::BOOL) fail(OPNUM_WRONG_DTYPE, "bools have no cross product");
+  const auto product = [&, &x = x, &y = y](int64_t i, int64_t j) {
+    return program.apply("multiply", {x.sliced(-1, i % 3, 1), y.sliced(-1, j % 3, 1)});
+  };
+  Refs parts;
+  for (int64_t i = 0; i < 3; ++i)
+    parts.push_back(program.apply("subtract", {product(i + 1, i + 2), product(i + 2, i + 1)}));
+  return program.join(parts, -1).movedAxis(-1, call.arguments.integerOr(0, -1));
+}
+
+constexpr auto kStandardOps = std::to_array<NamedOp>({
+    {"opnum_eye", 0, 0, "I3D", single<eye>},
+    {"opnum_tril", 1, 1, "I", single<triangle>, nullptr, 0, "less_equal"},
+    {"opnum_triu", 1, 1, "I", single<triangle>, nullptr, 0, "greater_equal"},
+    {"opnum_diagonal", 1, 1, "I", single<diagonal>},
+    {"opnum_roll", 1, 1, "I*", single<roll>},
+    {"opnum_diff", 1, 1, "I2", single<differences>},
+    {"opnum_take_along_axis", 2, 2, "I", single<takeAlongAxis>},
+    {"opnum_vecdot", 2, 2, "I", single<vectorDot>},
+    {"opnum_cross", 2, 2, "I", single<cross>},
+});
+
+}  // namespace
+
+std::span<const NamedOp> standardOps() { return kStandardOps; }
+
+}  // namespace opnum

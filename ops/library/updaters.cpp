@@ -1,0 +1,111 @@
+// Optimisers' steps. Each gives the amount to subtract from the weights, and then its new state.
+
+#include <cmath>
+
+#include "ops/library/named_op.h"
+
+namespace opnum {
+namespace {
+
+// One call's arrays and coefficients, in the dtype that it computes in.
+class Update {
+ public:
+  explicit Update(const NamedCall& call) : call_(call) {}
+
+  [[nodiscard]] Ref array(size_t input, std::string_view name) const {
+    requireShape(call_.inputs[input], call_.inputs[0].shape, name);
+    return call_.program.cast(asComputeFloat(call_.program, call_.inputs[input]),
+                              call_.coefficients.dtype);
+  }
+  [[nodiscard]] Ref coefficient(int64_t index) const { return call_.coefficients.at(0, index); }
+  [[nodiscard]] Ref scaled(const Ref& x, int64_t index) const {
+    return call_.program.apply("multiply", {x, coefficient(index)});
+  }
+  [[nodiscard]] Refs rounded(Refs results) const {
+    for (Ref& result : results) result = call_.program.cast(result, call_.inputs[0].dtype);
+    return results;
+  }
+
+ private:
+  const NamedCall& call_;
+};
+
+std::vector<double> sgdCoefficients(const Arguments& arguments) {
+  return {arguments.floatAt(0, "the learning rate")};
+}
+
+Refs sgdStep(const NamedCall& call) {
+  const Update update(call);
+  return update.rounded({update.scaled(update.array(0, "the gradient"), 0)});
+}
+
+std::vector<double> nesterovsCoefficients(const Arguments& arguments) {
+  const double rate = arguments.floatAt(0, "the learning rate");
+  const double momentum = arguments.floatAt(1, "the momentum");
+  return {rate, momentum, 1 + momentum};
+}
+
+Refs nesterovsStep(const NamedCall& call) {
+  enum : uint8_t { kRate, kMomentum, kLookAhead };
+  const Update update(call);
+  const Ref carried = update.scaled(update.array(1, "the state"), kMomentum);
+  const Ref velocity = call.program.apply(
+      "subtract", {carried, update.scaled(update.array(0, "the gradient"), kRate)});
+  return update.rounded(
+      {call.program.apply("subtract", {carried, update.scaled(velocity, kLookAhead)}), velocity});
+}
+
+// Both corrections of bias are folded into the rate.
+std::vector<double> adamCoefficients(const Arguments& arguments) {
+  const double rate = arguments.floatAt(0, "the learning rate");
+  const double beta1 = arguments.floatAt(1, "beta1");
+  const double beta2 = arguments.floatAt(2, "beta2");
+  const double epsilon = arguments.floatAt(3, "epsilon");
+  const double steps = static_cast<double>(arguments.integerOr(0, 0)) + 1;
+  const double corrected =
+      rate * std::sqrt(1 - std::pow(beta2, steps)) / (1 - std::pow(beta1, steps));
+  // ND4J's rule.
+  const double usable = std::isfinite(corrected) && corrected != 0 ? corrected : epsilon;
+  return {usable, beta1, 1 - beta1, beta2, 1 - beta2, epsilon};
+}
+
+Refs adamStep(const NamedCall& call) {
+  enum : uint8_t { kRate, kMeanKept, kMeanAdded, kSquareKept, kSquareAdded, kEpsilon };
+  ProgramBuilder& program = call.program;
+  const Update update(call);
+  const Ref gradient = update.array(0, "the gradient");
+  const Ref square =
+      program.apply("add", {update.scaled(update.array(1, "the mean square"), kSquareKept),
+                            update.scaled(program.apply("square", {gradient}), kSquareAdded)});
+  const Ref mean = program.apply("add", {update.scaled(update.array(2, "the mean"), kMeanKept),
+                                         update.scaled(gradient, kMeanAdded)});
+  const Ref root =
+      program.apply("add", {program.apply("sqrt", {square}), update.coefficient(kEpsilon)});
+  return update.rounded(
+      {program.apply("divide", {update.scaled(mean, kRate), root}), square, mean});
+}
+
+template <int kArrays>
+constexpr NamedOp updater(std::string_view name, int settings, ArgumentCounts arguments,
+                          Refs (*lower)(const NamedCall&),
+                          std::vector<double> (*coefficients)(const Arguments&)) {
+  return {.names = name,
+          .leastInputs = kArrays,
+          .mostInputs = kArrays + settings,
+          .arguments = arguments,
+          .lower = lower,
+          .isSetting = settingsFrom<kArrays>,
+          .coefficients = coefficients};
+}
+
+constexpr auto kUpdaterOps = std::to_array<NamedOp>({
+    updater<1>("sgd_updater", 1, "T", sgdStep, sgdCoefficients),
+    updater<2>("nesterovs_updater", 2, "T2", nesterovsStep, nesterovsCoefficients),
+    updater<3>("adam_updater", 4, "T4I", adamStep, adamCoefficients),
+});
+
+}  // namespace
+
+std::span<const NamedOp> updaterOps() { return kUpdaterOps; }
+
+}  // namespace opnum
