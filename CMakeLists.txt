@@ -36,7 +36,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
 # Code that runs once for each plan is not worth twice the time to compile.
 set(planning ${sources})
 list(FILTER planning INCLUDE REGEX "/(compiler|compiler/passes|formats|formats/[a-z0-9]+|graph/[a-z]+|ops/library|ops/program)/[a-z_]+\\.cpp$|/blas/(graph|graph_builder|named_ops|npy|selection)\\.cpp$")
-list(FILTER planning EXCLUDE REGEX "/(delivery|engine|interpreter|plan|run_context|step_runner|source_file)\\.cpp$")
+list(FILTER planning EXCLUDE REGEX "/(delivery|engine|interpreter|plan|run_context|step_runner|file_image)\\.cpp$")
 list(REMOVE_ITEM sources ${kernels} ${planning})
 add_library(opnum_planning OBJECT ${planning})
 target_include_directories(opnum_planning PRIVATE ${PROJECT_SOURCE_DIR} include)

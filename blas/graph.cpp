@@ -57,7 +57,7 @@ opnumStatus opnumGraphNode(const opnumGraph* graph, int32_t index, opnumNodeInfo
 }
 
 int64_t opnumGraphFileSize(const opnumGraph* graph) {
-  return graph != nullptr ? static_cast<int64_t>(graph->engine->source().size()) : 0;
+  return graph != nullptr ? static_cast<int64_t>(graph->file.size()) : 0;
 }
 
 opnumStatus opnumGraphSave(const opnumGraph* graph, void* bytes, int64_t size) {
@@ -65,14 +65,14 @@ opnumStatus opnumGraphSave(const opnumGraph* graph, void* bytes, int64_t size) {
     const int64_t needed = opnumGraphFileSize(nonNull(graph, "graph"));
     if (size < needed)
       fail(OPNUM_INVALID_ARGUMENT, "the file has ", needed, " bytes, but there is room for ", size);
-    graph->engine->source().copyTo(static_cast<std::byte*>(nonNull(bytes, "bytes")));
+    graph->file.copyTo(static_cast<std::byte*>(nonNull(bytes, "bytes")));
   });
 }
 
 opnumStatus opnumGraphSaveFile(const opnumGraph* graph, const char* path) {
-  return guarded([&] { nonNull(graph, "graph")->engine->source().save(nonNull(path, "path")); });
+  return guarded([&] { nonNull(graph, "graph")->file.save(nonNull(path, "path")); });
 }
 
 int32_t opnumGraphFormatVersion(const opnumGraph* graph) {
-  return graph != nullptr ? graph->engine->graph().formatVersion : 0;
+  return graph != nullptr ? graph->file.formatVersion() : 0;
 }

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "blas/entry.h"
+#include "formats/nd4j/reader.h"
 #include "graph/runtime/engine.h"
 
 struct opnumGraph {
-  explicit opnumGraph(opnum::GraphFile file)
-      : engine(std::make_shared<opnum::Engine>(std::move(file))) {}
+  explicit opnumGraph(opnum::GraphFile parts)
+      : engine(std::make_shared<opnum::Engine>(std::move(parts.graph))),
+        file(std::move(parts.image)) {}
 
   std::shared_ptr<const opnum::Engine> engine;
+  opnum::FileImage file;
 };
 
 namespace opnum {

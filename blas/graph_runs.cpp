@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "blas/graph_handles.h"
+#include "graph/runtime/chunking.h"
 
 using namespace opnum;
 
@@ -109,6 +110,29 @@ opnumStatus opnumGraphPrepare(opnumContext* context, const opnumGraph* graph,
     *prepared = new opnumPreparedRun(nonNull(graph, "graph")->engine, backendOf(context),
                                      readOptions(options), readFeeds(inputs, inputCount, false),
                                      readNames(outputNames, outputCount));
+  });
+}
+
+opnumStatus opnumGraphCheckChunks(const opnumGraph* graph, const opnumGraphInput* inputs,
+                                  const int32_t* inputAxes, int32_t inputCount,
+                                  const int64_t* chunkLengths, int32_t lengthCount,
+                                  const char* const* outputNames, int32_t outputCount,
+                                  int32_t* outputAxes, int64_t* outputShapeInfos) {
+  return guarded([&] {
+    nonNull(outputAxes, "outputAxes");
+    nonNull(outputShapeInfos, "outputShapeInfos");
+    std::vector<Feed> feeds = readFeeds(inputs, inputCount, false);
+    for (size_t i = 0; i < feeds.size(); ++i) {
+      if (inputs[i].data != nullptr) feeds[i].array.attach(inputs[i].data, feeds[i].name);
+    }
+    const std::vector<ChunkedOutput> outputs = checkChunks(
+        kDefaultBackend, *nonNull(graph, "graph")->engine, feeds,
+        listOf(inputAxes, inputCount, "inputAxes"),
+        listOf(chunkLengths, lengthCount, "chunkLengths"), readNames(outputNames, outputCount));
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      outputAxes[i] = outputs[i].axis;
+      outputs[i].layout.writeShapeInfo(outputShapeInfos + (i * OPNUM_MAX_SHAPE_INFO_LENGTH));
+    }
   });
 }
 

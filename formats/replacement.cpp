@@ -87,11 +87,12 @@ std::optional<std::filesystem::path> followLinks(std::filesystem::path path) {
 
 }  // namespace
 
-Replacement::Replacement(std::string path, Parts parts) : path_(std::move(path)) {
+Replacement::Replacement(std::string path, const std::function<void(const Write&)>& content)
+    : path_(std::move(path)) {
   try {
     OpenFile file(create());
     check(file.error());
-    for (const std::span<const std::byte> bytes : parts) check(file.write(bytes));
+    content([&](std::span<const std::byte> bytes) { check(file.write(bytes)); });
     // The data reaches the disk before a rename can.
     check(file.syncAndClose());
   } catch (...) {

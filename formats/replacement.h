@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 
@@ -14,10 +15,10 @@ namespace opnum {
 // What has no name of its own to replace is written to at once: a pipe, a device, or /dev/fd/N.
 class Replacement {
  public:
-  using Parts = std::initializer_list<std::span<const std::byte>>;
+  using Write = std::function<void(std::span<const std::byte>)>;
 
-  // The content is the parts, one after another. A symbolic link is followed.
-  Replacement(std::string path, Parts parts);
+  // `content` writes the bytes, a part at a time. A symbolic link is followed.
+  Replacement(std::string path, const std::function<void(const Write&)>& content);
   ~Replacement();
   Replacement(const Replacement&) = delete;
   Replacement& operator=(const Replacement&) = delete;

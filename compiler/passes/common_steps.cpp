@@ -1,54 +1,10 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "compiler/passes/fingerprint.h"
 #include "compiler/passes/passes.h"
 
 namespace opnum {
-namespace {
-
-// Equal text means equal work.
-class Fingerprint {
- public:
-  template <class T>
-    requires std::is_scalar_v<T>
-  void add(T value) {
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): an op is known by its address
-    text.append(reinterpret_cast<const char*>(&value), sizeof(value));
-  }
-
-  void add(const Value& value) {
-    add(value.type());
-    text.append(reinterpret_cast<const char*>(value.data()), sizeOf(value.type()));
-  }
-
-  void add(const Ref& ref) { addAll(ref.buffer, ref.dtype, ref.offset, ref.shape, ref.strides); }
-  void add(const ElementwiseStep& step) { addAll(step.code.instructions, step.code.results); }
-  void add(const CatalogueStep& step) { addAll(step.op, step.dims, step.parameters); }
-  void add(const ContractionStep& step) { add(step.depthRank); }
-  void add(const IndexedStep& step) { add(step.scatters); }
-  void add(const CheckStep& /*step*/) {}
-  void add(const BlockedStep& /*step*/) {}
-
-  void add(const FusedCode::Instruction& each) {
-    addAll(each.op, each.computeType, each.resultType, each.operands, each.parameters.values,
-           each.parameters.condition, each.parameters.dtype);
-  }
-
-  template <std::ranges::sized_range List>
-  void add(const List& items) {
-    add(items.size());
-    for (const auto& item : items) add(item);
-  }
-
-  template <class... Parts>
-  void addAll(const Parts&... parts) {
-    (add(parts), ...);
-  }
-
-  std::string text;
-};
-
-}  // namespace
 
 void mergeCommonSteps(Program& program) {
   std::vector<int32_t> standIn(program.buffers.size());
@@ -71,8 +27,8 @@ void mergeCommonSteps(Program& program) {
     if (step.isRandom() || !uses.ownsOutput(program, step)) continue;
     const Ref& z = step.outputs[0];
     Fingerprint print;
-    print.addAll(step.action.index(), step.inputs, z.dtype, z.shape, z.strides);
-    std::visit([&](const auto& action) { print.add(action); }, step.action);
+    print.addAll(step.inputs, z.dtype, z.shape, z.strides);
+    print.addAction(step);
     standIn[z.buffer] = firstWith.try_emplace(std::move(print.text), z.buffer).first->second;
     isRepeat.back() = standIn[z.buffer] != z.buffer;
   }

@@ -29,7 +29,7 @@ void optimize(RunContext& context, Program& program) {
   if (runs(OPNUM_PASS_MERGE_COMMON)) mergeCommonSteps(program);
   if (runs(OPNUM_PASS_REMOVE_DEAD)) removeDeadSteps(program);
   if (!isOnCpu) moveConstantsToDevice(context, program);
-  if (runs(OPNUM_PASS_FOLD_CONSTANTS)) foldConstants(context.backend, context.limits, program);
+  if (runs(OPNUM_PASS_FOLD_CONSTANTS)) foldConstants(context, program);
   if (runs(OPNUM_PASS_FUSE)) {
     fuseElementwise(program);
     if (isOnCpu) sumWhileComputing(program);

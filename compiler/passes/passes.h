@@ -14,8 +14,9 @@ void mergeCommonSteps(Program& program);
 // Removes the steps that neither an output nor a check needs.
 void removeDeadSteps(Program& program);
 
-// Runs the steps whose inputs are all constants, and keeps their results.
-void foldConstants(const Backend& backend, Limits& limits, Program& program);
+// Runs the steps whose inputs are all constants, and keeps their results. What comes from a graph's
+// weights is computed once for all its plans.
+void foldConstants(RunContext& context, Program& program);
 
 // Joins connected element-wise steps into one pass over memory.
 void fuseElementwise(Program& program);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "graph/ir/named_extents.h"
 #include "ops/catalogue/call_types.h"
 
 namespace opnum {
@@ -84,6 +85,20 @@ std::vector<double> parametersOf(const Call& call) {
   return parameters;
 }
 
+Extents resultExtents(const Call& call, const std::vector<Extents>& operands) {
+  const Family family = call.op.family;
+  if (operands.empty()) return {};
+  if (family == Family::MATRIX) return ExtentRules::multiplied(operands[0], operands[1]);
+  const bool followsFirst = family == Family::RANDOM || isScalarFamily(family) ||
+                            (!call.dims.empty() && !isReduction(family));
+  Extents whole = operands[0];
+  for (size_t i = 1; i < operands.size() && !followsFirst; ++i)
+    whole = ExtentRules::broadcast(whole, operands[i]);
+  if (!isReduction(family)) return whole;
+  return ExtentRules::reduced(whole, resolveAxes(call.dims, static_cast<int>(whole.size())),
+                              call.keepsDims);
+}
+
 }  // namespace
 
 int32_t Encoder::call(const Call& call, std::span<const int32_t> values,
@@ -95,8 +110,24 @@ int32_t Encoder::call(const Call& call, std::span<const int32_t> values,
   }
   static_cast<void>(resultLayout(call));
   const CallTypes types = dtype ? resolveTypes(call, *dtype) : resolveTypes(call);
+  const int32_t firstNew = builder_.valueCount();
+  std::vector<Extents> operandExtents;
+  for (size_t i = 0; i < values.size(); ++i) {
+    operandExtents.push_back(values[i] >= 0 ? builder_.extentsOf(values[i])
+                                            : constantExtents(call.inputs[i].shape));
+  }
+  const auto finish = [&](int32_t computed) {
+    int32_t result = cast(withExtents(computed, firstNew, resultExtents(call, operandExtents)),
+                          dtype.value_or(types.result));
+    const bool isLiteral = call.promotes && call.literals + 1 == 1 << values.size();
+    // A value that is passed through keeps its own nature.
+    if (result < firstNew && builder_.isLiteral(result) != isLiteral)
+      result = node("identity", {result});
+    if (isLiteral) builder_.markLiteral(result);
+    return result;
+  };
   if (const std::optional<size_t> signedInput = signedInputOfMixedComparison(call, types))
-    return cast(compareAcrossSigns(call, values, *signedInput), dtype.value_or(types.result));
+    return finish(compareAcrossSigns(call, values, *signedInput));
   // In ND4J a sum does not widen, and the dtype of an integer's root or mean is a global setting.
   const bool widens = op.types.widensIntegers || (kindOf(types.operand) < Kind::kFloat &&
                                                   kindOf(types.result) == Kind::kFloat);
@@ -106,23 +137,39 @@ int32_t Encoder::call(const Call& call, std::span<const int32_t> values,
   for (size_t i = 0; i < values.size(); ++i) {
     const bool isCondition = i == 0 && isWhere(op);
     const DType wanted = isCondition ? DType::BOOL : operandType;
-    const Value literal =
-        values[i] < 0 && call.isLiteral(i) ? literalValue(call, i, types.operand) : Value();
-    request.operands.push_back(
-        values[i] >= 0 ? cast(values[i], wanted)
-                       : constant(call.isLiteral(i) ? scalarView(literal.data(), literal.type())
-                                                    : call.inputs[i],
-                                  wanted));
+    if (values[i] >= 0) {
+      request.operands.push_back(call.isLiteral(i) ? narrowed(values[i], wanted)
+                                                   : cast(values[i], wanted));
+      continue;
+    }
+    const Value literal = call.isLiteral(i) ? literalValue(call, i, types.operand) : Value();
+    request.operands.push_back(constant(
+        call.isLiteral(i) ? scalarView(literal.data(), literal.type()) : call.inputs[i], wanted));
   }
-  const int32_t result = [&] {
-    if (op.family == Family::RANDOM) return legacy(request, false);
-    if (op.family == Family::MATRIX) return matmul(request.operands[0], request.operands[1]);
-    if (op.family == Family::ALONG_AXIS) return alongAxis(request);
-    if (isReduction(op.family)) return reduction(request);
-    return op.operandCount == 1 ? unary(request)
-                                : (op.operandCount == 2 ? binary(request) : ternary(request));
-  }();
-  return cast(result, dtype.value_or(types.result));
+  return finish(compute(request));
+}
+
+int32_t Encoder::compute(const Request& request) {
+  const OpInfo& op = request.op;
+  if (op.family == Family::RANDOM) return legacy(request, false);
+  if (op.family == Family::MATRIX) return matmul(request.operands[0], request.operands[1]);
+  // The nodes count axes from the front.
+  if (op.family == Family::ALONG_AXIS || isReduction(op.family)) builder_.relyOnRanks();
+  if (op.family == Family::ALONG_AXIS) return alongAxis(request);
+  if (isReduction(op.family)) return reduction(request);
+  return op.operandCount == 1 ? unary(request)
+                              : (op.operandCount == 2 ? binary(request) : ternary(request));
+}
+
+// A literal that an integer dtype cannot hold is refused, so a run checks that this one fits.
+int32_t Encoder::narrowed(int32_t literal, DType dtype) {
+  const int32_t result = cast(literal, dtype);
+  if (result != literal && kindOf(dtype) == Kind::kInteger &&
+      builder_.describe(literal).dtype != DType::BOOL) {
+    const int32_t exact = cast(literal, DType::FLOAT64);
+    node("Assert", {node("equals", {exact, cast(result, DType::FLOAT64)})});
+  }
+  return result;
 }
 
 int32_t Encoder::compareAcrossSigns(const Call& call, std::span<const int32_t> values,
@@ -166,7 +213,8 @@ int32_t Encoder::legacy(const Request& request, bool suitsNd4j) {
     node.scalar = *builder_.stored(node.inputs.back());
     node.inputs.pop_back();
   }
-  return builder_.add(std::move(node), !suitsNd4j);
+  node.needsOpnum = !suitsNd4j;
+  return builder_.add(std::move(node));
 }
 
 int32_t Encoder::unary(const Request& request) {
@@ -191,9 +239,15 @@ int32_t Encoder::binary(const Request& request) {
                   isRectifier && y.rank() == 0 && builder_.stored(request.operands[1]) != nullptr);
   }
   // ND4J mistakes [1, 1] for a scalar unless the ranks are equal.
-  const int rank = isScalarFamily(request.op.family) || std::min(x.rank(), y.rank()) == 0
-                       ? 0
-                       : std::max(x.rank(), y.rank());
+  const auto mayBeSingle = [&](int32_t operand) {
+    return std::ranges::all_of(builder_.extentsOf(operand), [](const Extent& size) {
+      return size.example == 1 || size.isFree();
+    });
+  };
+  const bool needsOneRank = !isScalarFamily(request.op.family) &&
+                            std::min(x.rank(), y.rank()) > 0 &&
+                            std::ranges::any_of(request.operands, mayBeSingle);
+  const int rank = needsOneRank ? std::max(x.rank(), y.rank()) : 0;
   const int32_t second = isScalarFamily(request.op.family) && y.rank() > 0
                              ? reshape(request.operands[1], {})
                              : request.operands[1];
@@ -245,9 +299,10 @@ int32_t Encoder::spread(const Request& request) {
   const Ref x = builder_.describe(request.operands[0]);
   const bool isOurs = request.op.number >= OPNUM_FIRST_OWN_OP;
   const double correction = request.parameters.empty() ? 0 : request.parameters[0];
-  const bool isSingle = x.rank() == 0 || std::ranges::all_of(request.dims, [&](int32_t axis) {
-                          return x.shape[axis] == 1;
-                        });
+  const Extents extents = builder_.extentsOf(request.operands[0]);
+  const auto isOne = [&](int32_t axis) { return x.shape[axis] == 1; };
+  const auto mayBeOne = [&](int32_t axis) { return isOne(axis) || extents[axis].varies(); };
+  const bool isSingle = x.rank() == 0 || std::ranges::all_of(request.dims, isOne);
   if (isOurs && correction != 0 && (correction != 1 || isSingle)) return legacy(request, false);
   const bool isVariance = isAmong(request.op.name, {"var", "variance"});
   if (isVariance && correction == 0) {
@@ -257,12 +312,20 @@ int32_t Encoder::spread(const Request& request) {
                               {}};
     return builder_.add(namedNode("moments", request.operands, arguments)) + 1;
   }
-  return legacy({findOpByName(isVariance ? "variance" : "standard_deviation"),
-                 request.operands,
-                 {correction},
-                 request.dims,
-                 request.keepsDims},
-                true);
+  const int32_t result = legacy({findOpByName(isVariance ? "variance" : "standard_deviation"),
+                                 request.operands,
+                                 {correction},
+                                 request.dims,
+                                 request.keepsDims},
+                                true);
+  if (!isOurs || correction == 0 || !std::ranges::all_of(request.dims, mayBeOne)) return result;
+  // A factor of (n - 1) / (n - 1) makes that 0 a NaN, and changes nothing else.
+  int32_t count = integer(1);
+  for (const int32_t axis : request.dims)
+    count = node("multiply", {count, sizeAt(request.operands[0], axis)});
+  const int32_t freedom = cast(node("subtract", {count, integer(1)}), DType::FLOAT64);
+  return node("multiply",
+              {result, cast(node("divide", {freedom, freedom}), builder_.describe(result).dtype)});
 }
 
 int32_t Encoder::alongAxis(const Request& request) {
@@ -283,19 +346,17 @@ int32_t Encoder::matmul(int32_t x, int32_t y) {
   const Ref left = builder_.describe(x);
   const Ref right = builder_.describe(y);
   if (left.rank() <= 2 && right.rank() <= 2) return node("matmul", {x, y});
+  builder_.relyOnRanks();
   if (right.rank() <= 2 || left.rank() == 1)
     return node("tensordot", {x, y}, {1, left.rank() - 1, 1, std::max(right.rank() - 2, 0)});
-  const std::array batches = {Layout(left.dtype, Sizes(left.shape).first(left.rank() - 2)),
-                              Layout(left.dtype, Sizes(right.shape).first(right.rank() - 2))};
-  const Layout batch =
-      broadcastTogether(std::array{batches[0].view(nullptr), batches[1].view(nullptr)}, left.dtype);
-  const auto spread = [&](int32_t value, const Ref& own) {
-    Shape shape(batch.shape().begin(), batch.shape().end());
-    shape.insert(shape.end(), own.shape.end() - 2, own.shape.end());
-    return broadcast(value, shape);
+  const Values batch = broadcastSizes({x, y}, 2);
+  const auto spread = [&](int32_t value) {
+    Values sizes = batch;
+    for (const int64_t axis : {-2, -1}) sizes.push_back(sizeAt(value, axis));
+    return broadcast(value, sizes);
   };
-  const int32_t first = spread(x, left);
-  return node("matmul", {first, spread(y, right)});
+  const int32_t first = spread(x);
+  return node("matmul", {first, spread(y)});
 }
 
 std::optional<int32_t> Encoder::namedAsLegacy(std::string_view name, const Values& inputs,
@@ -303,19 +364,24 @@ std::optional<int32_t> Encoder::namedAsLegacy(std::string_view name, const Value
   const auto* found = std::ranges::find(kLegacyOnly, name, &Synonym::second);
   if (found == kLegacyOnly.end() || inputs.size() != 1) return {};
   const OpInfo& op = findOpByName(found->first);
+  const Extents x = builder_.extentsOf(inputs[0]);
   if (!isReduction(op.family)) {
     const double setting = arguments.floatOr(0, name == "lrelu" ? 0.01 : 0);
-    return binary({op,
-                   {inputs[0], constant(scalarView(&setting, DType::FLOAT64),
-                                        builder_.describe(inputs[0]).dtype)},
-                   {},
-                   {}});
+    const int32_t operand =
+        constant(scalarView(&setting, DType::FLOAT64), builder_.describe(inputs[0]).dtype);
+    return withExtents(binary({op, {inputs[0], operand}, {}, {}}), 0, x);
   }
+  builder_.relyOnRanks();
   const bool isCorrected = arguments.flag(1);
-  return reduction({op, inputs, std::vector<double>(op.parameters.count, isCorrected ? 1 : 0),
-                    arguments.integers.empty() ? std::vector<int32_t>{OPNUM_ALL_AXES}
-                                               : axesFrom(arguments.integers),
-                    arguments.flag(0)});
+  const std::vector<int32_t> axes = arguments.integers.empty()
+                                        ? std::vector<int32_t>{OPNUM_ALL_AXES}
+                                        : axesFrom(arguments.integers);
+  const int32_t result =
+      reduction({op, inputs, std::vector<double>(op.parameters.count, isCorrected ? 1 : 0), axes,
+                 arguments.flag(0)});
+  return withExtents(
+      result, 0,
+      ExtentRules::reduced(x, resolveAxes(axes, static_cast<int>(x.size())), arguments.flag(0)));
 }
 
 int32_t Encoder::named(const NamedOp& op, std::vector<int32_t> inputs, Arguments arguments) {
@@ -327,8 +393,11 @@ int32_t Encoder::named(const NamedOp& op, std::vector<int32_t> inputs, Arguments
   const bool usesAlias = isAmong(op.name(), {"clipbyvalue", "tensormmul"});
   const std::string_view name = usesAlias ? op.names.substr(op.name().size() + 1) : op.name();
   const bool isLegacyOnly = std::ranges::count(kLegacyOnly, name, &Synonym::second) > 0;
-  return builder_.add(namedNode(name, std::move(inputs), std::move(arguments)),
-                      isLegacyOnly || op.isOurOwn());
+  Node node = namedNode(name, std::move(inputs), std::move(arguments));
+  node.needsOpnum |= isLegacyOnly;
+  const int32_t first = builder_.add(std::move(node));
+  withSubject([&] { return op.name(); }, [&] { inferNamedExtents(builder_, first); });
+  return first;
 }
 
 }  // namespace opnum

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "graph/ir/builder.h"
+#include "opnum/graph_builder.h"
 #include "ops/catalogue/call.h"
 
 namespace opnum {
@@ -20,15 +21,20 @@ class Encoder {
   // The results are the builder's last values, from the one returned on.
   int32_t named(const NamedOp& op, std::vector<int32_t> inputs, Arguments arguments);
 
-  int32_t index(int32_t x, std::span<const opnumIndex> indexes);
+  using Values = std::vector<int32_t>;
+  using Selectors = std::span<const opnumBuilderSelector>;
+
+  int32_t select(int32_t x, Selectors selectors);
+  int32_t assign(int32_t x, Selectors selectors, int32_t values);
   int32_t permute(int32_t x, Axes order);
-  int32_t broadcast(int32_t x, Sizes shape);
-  int32_t reshape(int32_t x, Sizes shape);
   int32_t join(std::span<const int32_t> parts, int32_t axis);
 
- private:
-  using Values = std::vector<int32_t>;
+  // The sizes are integer scalars.
+  int32_t broadcast(int32_t x, const Values& sizes);
+  int32_t reshape(int32_t x, const Values& sizes);
+  Values constantSizes(Sizes shape);
 
+ private:
   struct Request {
     const OpInfo& op;
     Values operands;
@@ -37,9 +43,27 @@ class Encoder {
     bool keepsDims = false;
   };
 
-  int32_t sliceFreeAxis(int32_t x, int64_t axis, const opnumIndex& slice);
+  // Gives the result those extents, unless it is one of the values before `firstNew`.
+  int32_t withExtents(int32_t result, int32_t firstNew, Extents extents);
+  int32_t integer(int64_t value);
+  int32_t sizeAt(int32_t x, int64_t axis);
+  Values sizesOf(int32_t x);
+  Extents extentsOfSizes(const Values& sizes);
+  int32_t shapeOperand(const Values& sizes);
+  Values broadcastSizes(const Values& values, int skippedAxes);
+  int32_t narrowed(int32_t literal, DType dtype);
+  int32_t storedConstant(const ArrayView& array, DType dtype);
+
+  int32_t basicIndex(int32_t x, std::vector<opnumIndex> indexes);
+  int32_t sliceAnySize(int32_t x, int64_t axis, opnumIndex slice);
+  int32_t sliceAxis(int32_t x, int64_t axis, const opnumIndex& slice, bool suitsNd4j);
   int32_t fixedIndex(int32_t x, std::span<const opnumIndex> indexes);
+  int32_t withNewAxes(int32_t x, Sizes places);
+  int32_t subscriptNode(std::string_view op, Values inputs, Selectors selectors, Extents& picks);
+  Extents selectedExtents(int32_t x, Selectors selectors, const Extents& picks, Sizes example);
+
   int32_t node(std::string_view op, Values inputs, Shape integers = {});
+  int32_t compute(const Request& request);
   int32_t legacy(const Request& request, bool suitsNd4j);
   int32_t cast(int32_t x, DType dtype);
   int32_t withRank(int32_t x, int rank);
@@ -56,6 +80,7 @@ class Encoder {
                                        const Arguments& arguments);
 
   GraphBuilder& builder_;
+  std::map<Values, int32_t> shapes_;  // by their sizes
 };
 
 }  // namespace opnum

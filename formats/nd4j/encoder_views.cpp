@@ -1,28 +1,24 @@
-// The nodes for constants, casts and views. They hold as few sizes as they can, so that a graph
-// still runs when a free axis changes.
+// The nodes for constants, casts, sizes and views. A size that may differ from the example's is
+// never written into a node: the graph computes it.
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "formats/nd4j/encoder.h"
+#include "ops/planners/elementwise.h"
 #include "ops/planners/joining.h"
 
 namespace opnum {
 namespace {
 
-// Forward or backward.
-bool takesWholeAxis(const opnumIndex& slice) {
-  if (slice.step == -1)
-    return (slice.start == -1 || slice.start == INT64_MAX) && slice.stop == INT64_MIN;
-  return slice.step == 1 && (slice.start == 0 || slice.start == INT64_MIN) &&
-         slice.stop == INT64_MAX;
-}
+// Such a constant is stored once, whatever views and dtypes of it are used.
+bool isLarge(const ArrayView& array) { return array.length >= 1024; }
 
-Node stridedSliceNode(int32_t x, int64_t openEnds, Sizes begins, Sizes ends, Sizes steps) {
-  Shape arguments = {0, 0, openEnds, 0, 0};
-  for (const Sizes list : {begins, ends, steps})
-    arguments.insert(arguments.end(), list.begin(), list.end());
-  return namedNode("strided_slice", {x}, {{}, std::move(arguments), {}, {}});
+Shape examplesOf(const Extents& extents) {
+  Shape shape;
+  for (const Extent& extent : extents) shape.push_back(extent.example);
+  return shape;
 }
 
 }  // namespace
@@ -31,10 +27,33 @@ int32_t Encoder::node(std::string_view op, Values inputs, Shape integers) {
   return builder_.add(namedNode(op, std::move(inputs), {{}, std::move(integers), {}, {}}));
 }
 
-// ND4J cannot load a constant of the two wide unsigned dtypes.
+int32_t Encoder::withExtents(int32_t result, int32_t firstNew, Extents extents) {
+  if (result >= firstNew) builder_.setExtents(result, std::move(extents));
+  return result;
+}
+
 int32_t Encoder::constant(const ArrayView& array, DType dtype) {
+  if (!isLarge(array)) return storedConstant(array, dtype);
+  std::vector<int32_t> order(array.rank());
+  std::iota(order.begin(), order.end(), 0);
+  if (!array.isRowMajor()) {
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](int32_t axis) { return std::abs(array.strides[axis]); });
+  }
+  Layout distinct(array.dtype);
+  std::vector<int32_t> back(order.size());
+  for (const int32_t axis : order) {
+    back[axis] = distinct.rank();
+    distinct.addAxis(array.strides[axis] == 0 ? 1 : array.shape[axis], array.strides[axis]);
+  }
+  const int32_t stored = cast(storedConstant(distinct.view(array.data), array.dtype), dtype);
+  return broadcast(permute(stored, back), constantSizes(array.shape));
+}
+
+// ND4J cannot load a constant of the two wide unsigned dtypes.
+int32_t Encoder::storedConstant(const ArrayView& array, DType dtype) {
   if (dtype != DType::UINT32 && dtype != DType::UINT64) return builder_.constant(array, dtype);
-  const Tensor exact = *builder_.stored(builder_.constant(array, dtype));
+  const Tensor exact = copyOf(builder_.backend(), array, dtype);
   return node("cast", {builder_.constant(exact.view(), DType::INT64)}, {codeOf(dtype)});
 }
 
@@ -43,58 +62,131 @@ int32_t Encoder::cast(int32_t x, DType dtype) {
   if (from == dtype) return x;
   // ND4J would keep the bits.
   if (from == DType::UINT16 && dtype == DType::FLOAT16) x = cast(x, DType::FLOAT32);
-  return node("cast", {x}, {codeOf(dtype)});
+  return withExtents(node("cast", {x}, {codeOf(dtype)}), 0, builder_.extentsOf(x));
+}
+
+int32_t Encoder::integer(int64_t value) {
+  return builder_.constant(scalarView(&value, DType::INT64), DType::INT64);
+}
+
+Encoder::Values Encoder::constantSizes(Sizes shape) {
+  Values sizes;
+  for (const int64_t size : shape) sizes.push_back(integer(size));
+  return sizes;
+}
+
+int32_t Encoder::sizeAt(int32_t x, int64_t axis) {
+  const Extents extents = builder_.extentsOf(x);
+  const Extent& extent = extents[resolveAxis(axis, static_cast<int>(extents.size()))];
+  return extent.varies() ? builder_.sizeOf(x, axis) : integer(extent.example);
+}
+
+Encoder::Values Encoder::sizesOf(int32_t x) {
+  Values sizes;
+  for (int axis = 0; axis < builder_.describe(x).rank(); ++axis) sizes.push_back(sizeAt(x, axis));
+  return sizes;
+}
+
+Extents Encoder::extentsOfSizes(const Values& sizes) {
+  Extents extents;
+  for (const int32_t size : sizes) extents.push_back(builder_.extentOfSize(size));
+  return extents;
+}
+
+// An int64 vector.
+int32_t Encoder::shapeOperand(const Values& sizes) {
+  const Extents extents = extentsOfSizes(sizes);
+  if (std::ranges::none_of(extents, &Extent::varies)) {
+    const Layout list(DType::INT64, std::array{std::ssize(sizes)});
+    return builder_.constant(list.view(examplesOf(extents).data()), DType::INT64);
+  }
+  Values parts;
+  for (size_t i = 0; i < sizes.size(); ++i)
+    parts.push_back(extents[i].varies() ? cast(sizes[i], DType::INT64)
+                                        : integer(extents[i].example));
+  if (!shapes_.contains(parts)) shapes_.emplace(parts, node("stack", parts, {0}));
+  return shapes_[parts];
 }
 
 int32_t Encoder::withRank(int32_t x, int rank) {
-  Shape shape = builder_.describe(x).shape;
-  if (std::ssize(shape) >= rank) return x;
-  if (const Tensor* stored = builder_.stored(x)) {
-    shape.insert(shape.begin(), rank - shape.size(), 1);
-    const Layout layout(stored->view().dtype, shape);
+  Extents extents = builder_.extentsOf(x);
+  if (std::ssize(extents) >= rank) return x;
+  builder_.relyOnRanks();
+  extents.insert(extents.begin(), rank - extents.size(), Extent());
+  const Tensor* stored = builder_.stored(x);
+  if (stored != nullptr && !isLarge(stored->view())) {
+    const Layout layout(stored->view().dtype, examplesOf(extents));
     return builder_.constant(layout.view(stored->data()), layout.dtype());
   }
-  return withRank(node("expand_dims", {x}, {0}), rank);
+  while (builder_.describe(x).rank() < rank) x = node("expand_dims", {x}, {0});
+  return withExtents(x, 0, std::move(extents));
+}
+
+// Those to which the values broadcast, apart from their last `skippedAxes`.
+Encoder::Values Encoder::broadcastSizes(const Values& values, int skippedAxes) {
+  int rank = 0;
+  for (const int32_t value : values) rank = std::max(rank, builder_.describe(value).rank());
+  if (rank > skippedAxes) builder_.relyOnRanks();
+  Values sizes;
+  for (int axis = -rank; axis < -skippedAxes; ++axis) {
+    int32_t size = integer(1);
+    Extent whole;
+    for (const int32_t value : values) {
+      const Extents extents = builder_.extentsOf(value);
+      if (std::ssize(extents) < -axis) continue;
+      const Extent& own = extents.end()[axis];
+      const Extent before = std::exchange(whole, ExtentRules::broadcast({whole}, {own})[0]);
+      if (whole == before) continue;
+      const int32_t ownSize = sizeAt(value, axis);
+      size = whole == own ? ownSize
+                          : node("select", {node("equals", {size, integer(1)}), ownSize, size});
+      builder_.setExtentOfSize(size, whole);
+    }
+    sizes.push_back(size);
+  }
+  return sizes;
 }
 
 Encoder::Values Encoder::withOneShape(Values values) {
-  Refs refs;
-  std::vector<ArrayView> views;
-  for (const int32_t value : values) refs.push_back(builder_.describe(value));
-  for (const Ref& ref : refs) views.push_back(ref.view());
-  const Layout whole = broadcastTogether(views, DType::BOOL);
-  const auto isWhole = [&](int32_t value) {
-    return std::ranges::equal(builder_.describe(value).shape, whole.shape());
-  };
-  const auto found = std::ranges::find_if(
-      values, [&](int32_t value) { return isWhole(value) && builder_.stored(value) == nullptr; });
-  const int32_t model = found != values.end() ? *found : -1;
-  for (int32_t& value : values) {
-    if (isWhole(value)) continue;
-    value = model >= 0 ? node("broadcast_to", {value, node("shape_of", {model})})
-                       : broadcast(value, whole.shape());
-  }
+  const Values sizes = broadcastSizes(values, 0);
+  for (int32_t& value : values) value = broadcast(value, sizes);
   return values;
 }
 
-int32_t Encoder::broadcast(int32_t x, Sizes shape) {
-  if (std::ranges::equal(builder_.describe(x).shape, shape)) return x;
-  const Layout list(DType::INT64, std::array{static_cast<int64_t>(shape.size())});
-  return node("broadcast_to", {x, constant(list.view(shape.data()), DType::INT64)});
+int32_t Encoder::broadcast(int32_t x, const Values& sizes) {
+  Extents extents = extentsOfSizes(sizes);
+  if (extents == builder_.extentsOf(x)) return x;
+  return withExtents(node("broadcast_to", {x, shapeOperand(sizes)}), 0, std::move(extents));
 }
 
-int32_t Encoder::reshape(int32_t x, Sizes shape) {
+int32_t Encoder::reshape(int32_t x, const Values& sizes) {
+  const Extents extents = extentsOfSizes(sizes);
+  Values inputs = {x};
   Shape arguments = {-'c'};
-  arguments.insert(arguments.end(), shape.begin(), shape.end());
-  return node("reshape", {x}, std::move(arguments));
+  if (std::ranges::any_of(extents, &Extent::varies)) {
+    inputs.push_back(shapeOperand(sizes));
+  } else {
+    std::ranges::copy(examplesOf(extents), std::back_inserter(arguments));
+  }
+  const int32_t result = node("reshape", std::move(inputs), std::move(arguments));
+  return withExtents(
+      result, 0,
+      builder_.rules().reshaped(builder_.extentsOf(x), extents, builder_.describe(result).shape));
 }
 
 int32_t Encoder::permute(int32_t x, Axes order) {
   const Ref source = builder_.describe(x);
   static_cast<void>(source.permuted(order));
+  const Extents before = builder_.extentsOf(x);
   Shape axes;
-  for (const int32_t axis : order) axes.push_back(resolveAxis(axis, source.rank()));
-  return std::ranges::is_sorted(axes) ? x : node("permute", {x}, std::move(axes));
+  Extents extents;
+  for (const int32_t axis : order) {
+    axes.push_back(resolveAxis(axis, source.rank()));
+    extents.push_back(before[axes.back()]);
+  }
+  if (builder_.stored(x) == nullptr) builder_.relyOnRanks();
+  if (std::ranges::is_sorted(axes)) return x;
+  return withExtents(node("permute", {x}, std::move(axes)), 0, std::move(extents));
 }
 
 int32_t Encoder::join(std::span<const int32_t> parts, int32_t axis) {
@@ -103,107 +195,16 @@ int32_t Encoder::join(std::span<const int32_t> parts, int32_t axis) {
   for (const int32_t part : parts) refs.push_back(builder_.describe(part));
   for (const Ref& ref : refs) views.push_back(ref.view());
   const Layout joined = concatLayout(views, axis);
+  const int along = resolveAxis(axis, joined.rank());
+  builder_.relyOnRanks();
   Values converted;
-  for (const int32_t part : parts) converted.push_back(cast(part, joined.dtype()));
-  return node("concat", std::move(converted), {resolveAxis(axis, joined.rank())});
-}
-
-// What depends on a free axis's size is left to the run, in a node of its own.
-int32_t Encoder::index(int32_t x, std::span<const opnumIndex> indexes) {
-  const Ref source = builder_.describe(x);
-  static_cast<void>(source.indexed(indexes));
-  std::vector<opnumIndex> rest(indexes.begin(), indexes.end());
-  const auto takesAxis = [](const opnumIndex& each) {
-    return each.kind == OPNUM_INDEX_AT || each.kind == OPNUM_INDEX_SLICE;
-  };
-  int64_t axis = 0;
-  for (opnumIndex& each : rest) {
-    if (each.kind == OPNUM_INDEX_ELLIPSIS)
-      axis += source.rank() - std::ranges::count_if(indexes, takesAxis);
-    if (!takesAxis(each) || !builder_.isFree(x, axis++)) continue;
-    if (each.kind == OPNUM_INDEX_AT && each.start < 0) {
-      x = sliceFreeAxis(
-          x, axis - 1,
-          {OPNUM_INDEX_SLICE, each.start, each.start == -1 ? INT64_MAX : each.start + 1, 1});
-      each.start = 0;
-    } else if (each.kind == OPNUM_INDEX_SLICE && !takesWholeAxis(each)) {
-      x = sliceFreeAxis(x, axis - 1, std::exchange(each, {OPNUM_INDEX_SLICE, 0, INT64_MAX, 1}));
-    }
+  std::vector<Extents> extents;
+  for (const int32_t part : parts) {
+    converted.push_back(cast(part, joined.dtype()));
+    extents.push_back(builder_.extentsOf(part));
   }
-  return fixedIndex(x, rest);
-}
-
-int32_t Encoder::sliceFreeAxis(int32_t x, int64_t axis, const opnumIndex& slice) {
-  const Shape shape = builder_.describe(x).shape;
-  const bool isOpen = slice.step > 0 && slice.stop == INT64_MAX;
-  Shape begins(shape.size());
-  Shape ends = shape;
-  Shape steps(shape.size(), 1);
-  begins[axis] = slice.step > 0 && slice.start == INT64_MIN ? 0 : slice.start;
-  ends[axis] = isOpen ? shape[axis] : slice.stop;
-  steps[axis] = slice.step;
-  const int64_t openEnds = ((int64_t{1} << shape.size()) - 1) ^ (isOpen ? 0 : int64_t{1} << axis);
-  const bool suitsNd4j = slice.step > 0 && slice.step <= INT32_MAX && begins[axis] >= 0 &&
-                         begins[axis] < ends[axis] && ends[axis] <= shape[axis];
-  return builder_.add(stridedSliceNode(x, openEnds, begins, ends, steps), !suitsNd4j);
-}
-
-// ND4J's strided_slice is safe only for positive steps within bounds, without most of its masks.
-int32_t Encoder::fixedIndex(int32_t x, std::span<const opnumIndex> indexes) {
-  const Ref source = builder_.describe(x);
-  const Ref result = source.indexed(indexes);
-  const auto countOf = [&](opnumIndexKind kind) {
-    return std::ranges::count(indexes, kind, &opnumIndex::kind);
-  };
-  Shape begins(source.rank());
-  Shape ends = source.shape;
-  Shape steps(source.rank(), 1);
-  Shape reversed;
-  Shape dropped;
-  Shape added;
-  int64_t axis = 0;
-  for (const opnumIndex& each : indexes) {
-    if (each.kind == OPNUM_INDEX_NEW_AXIS) {
-      added.push_back(axis - std::ssize(dropped) + std::ssize(added));
-    } else if (each.kind == OPNUM_INDEX_ELLIPSIS) {
-      axis += source.rank() - countOf(OPNUM_INDEX_AT) - countOf(OPNUM_INDEX_SLICE);
-    } else {
-      // Indexing a line of bytes tells the first position, the count and the step.
-      const Layout line(DType::INT8, Sizes(source.shape).subspan(axis, 1));
-      const IndexedView part = indexedView(line.view(nullptr), {&each, 1});
-      const int64_t count = part.layout.view(nullptr).length;
-      const int64_t step = count > 1 ? part.layout.strides()[0] : 1;
-      steps[axis] = std::abs(step);
-      begins[axis] =
-          part.byteOffset + std::min<int64_t>((count - 1) * step, 0) * (count > 0 ? 1 : 0);
-      ends[axis] = count > 0 ? begins[axis] + ((count - 1) * steps[axis]) + 1 : 0;
-      if (each.kind == OPNUM_INDEX_SLICE && each.step < 0) reversed.push_back(axis);
-      if (each.kind == OPNUM_INDEX_AT) dropped.push_back(axis);
-      ++axis;
-    }
-  }
-
-  int64_t openEnds = 0;
-  for (int i = 0; i < source.rank(); ++i) {
-    const bool runsToEnd = ends[i] == source.shape[i] && std::ranges::count(dropped, i) == 0;
-    if (runsToEnd) openEnds |= int64_t{1} << i;
-  }
-  const bool isWhole = std::ranges::count(begins, 0) == source.rank() &&
-                       std::ranges::count(steps, 1) == source.rank() && ends == source.shape;
-  if (!isWhole || !dropped.empty())
-    x = builder_.add(stridedSliceNode(x, openEnds, begins, ends, steps));
-  if (!reversed.empty()) x = node("reverse", {x}, reversed);
-  if (!dropped.empty()) x = node("squeeze", {x}, dropped);
-  // ND4J's expand_dims goes wrong on a single element. The first axis that was there may be free.
-  if (!added.empty() && result.length() == 1) {
-    Shape ones = result.shape;
-    int64_t first = 0;
-    while (std::ranges::count(added, first) > 0) ++first;
-    if (first < result.rank()) ones[first] = -1;
-    return reshape(x, ones);
-  }
-  for (const int64_t place : added) x = node("expand_dims", {x}, {place});
-  return x;
+  return withExtents(node("concat", std::move(converted), {along}), 0,
+                     builder_.rules().joined(extents, along, joined.shape()));
 }
 
 }  // namespace opnum

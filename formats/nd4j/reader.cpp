@@ -1,6 +1,8 @@
 #include "formats/nd4j/reader.h"
 
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -13,13 +15,13 @@
 #include "formats/byte_order.h"
 #include "formats/nd4j/file_codes.h"
 #include "helpers/error.h"
+#include "helpers/host_resources.h"
 
 namespace opnum {
 namespace {
 
 constexpr const char* kIsDamaged = "it is damaged, cut short or in another format";
-constexpr int64_t kLargeArrayBytes = 1024;
-constexpr size_t kLargestFile = FLATBUFFERS_MAX_BUFFER_SIZE - 1;
+constexpr size_t kLargestFlatBuffer = FLATBUFFERS_MAX_BUFFER_SIZE - 1;
 constexpr size_t kMostNodes = size_t{1} << 22;
 
 template <class... Parts>
@@ -100,6 +102,7 @@ bool boolProperty(const flat::Node& node, std::string_view name, bool fallback) 
 }
 
 int32_t formatVersionOf(std::span<const std::byte> file) {
+  if (file.size() < 8) refuse("it has only ", file.size(), " bytes");
   const std::string_view identifier(reinterpret_cast<const char*>(file.data()) + 4, 4);
   if (!identifier.starts_with(kFormatPrefix)) return 0;
   const int32_t version = identifier[3] - '0';
@@ -111,6 +114,54 @@ int32_t formatVersionOf(std::span<const std::byte> file) {
   return version;
 }
 
+// Gives the whole pages among those bytes back to the system.
+void discard(std::span<const std::byte> bytes) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t skipped = -reinterpret_cast<uintptr_t>(bytes.data()) % page;
+  if (bytes.size() >= skipped + page) {
+    madvise(const_cast<std::byte*>(bytes.data()) + skipped, (bytes.size() - skipped) / page * page,
+            MADV_DONTNEED);
+  }
+}
+
+// Copies the elements out of the file. Discarding them there keeps only one copy in memory.
+void fillFromFile(const FileImage::Gap& gap, std::span<const std::byte> file, bool discards) {
+  constexpr size_t kChunkBytes = 4 << 20;
+  const size_t bytes = gap.end() - gap.offset;
+  for (size_t done = 0; done < bytes; done += kChunkBytes) {
+    const std::span chunk = file.subspan(gap.offset + done, std::min(kChunkBytes, bytes - done));
+    std::ranges::copy(chunk, gap.array.data() + done);
+    if (gap.isBigEndian)
+      swapBytes(gap.array.data() + done, std::ssize(chunk), gap.array.view().dtype);
+    if (discards) discard(chunk);
+  }
+}
+
+// Fills the gaps' arrays too.
+FileImage imageOf(std::span<const std::byte> file, std::vector<FileImage::Gap> gaps,
+                  bool isDisposable) {
+  const int32_t formatVersion = formatVersionOf(file);
+  std::ranges::sort(gaps, {}, &FileImage::Gap::offset);
+  std::vector<std::byte> rest;
+  std::vector<FileImage::Gap> apart;
+  size_t done = 0;
+  const auto keepUpTo = [&](size_t end) {
+    std::ranges::copy(file.subspan(done, end - done), std::back_inserter(rest));
+  };
+  for (FileImage::Gap& gap : gaps) {
+    if (gap.offset < done) {
+      fillFromFile(gap, file, false);
+      continue;
+    }
+    keepUpTo(gap.offset);
+    done = gap.end();
+    apart.push_back(std::move(gap));
+  }
+  keepUpTo(file.size());
+  for (const FileImage::Gap& gap : apart) fillFromFile(gap, file, isDisposable);
+  return {formatVersion, std::move(rest), std::move(apart)};
+}
+
 class Reader {
  public:
   Reader(const Backend& backend, std::span<const std::byte> file,
@@ -118,11 +169,11 @@ class Reader {
       : backend_(backend),
         file_(file),
         verifier_(verifier),
+        formatVersion_(formatVersionOf(file)),
         bytesLeft_((16 * file.size()) + (1 << 20)) {}
 
-  GraphFile read(const flat::Graph& root, int32_t formatVersion) {
+  GraphFile read(const flat::Graph& root, bool isDisposable) {
     constexpr flatbuffers::voffset_t kSequencesField = 4 + (2 * 9);
-    graph_.formatVersion = formatVersion;
     graph_.declaresResultTypes =
         reinterpret_cast<const flatbuffers::Table&>(root).CheckField(kSequencesField);
     if (countOf(root.variables()) == 0) refuse("it holds no variables");
@@ -139,7 +190,7 @@ class Reader {
     markOutputs(root);
     markLoopInvariants();
     graph_.isFromNd4j = countOf(root.outputs()) == 0;
-    return {std::move(graph_), {file_, std::move(gaps_)}};
+    return {std::move(graph_), imageOf(file_, std::move(gaps_), isDisposable)};
   }
 
  private:
@@ -199,9 +250,10 @@ class Reader {
     const Sizes shape = isEmpty && rank == 0 ? Sizes(&kNone, 1) : Sizes(info).subspan(1, rank);
     Layout layout(*dtype, shape);
     const int64_t bytes = layout.view(nullptr).endByte;
-    if (static_cast<size_t>(bytes) > countOf(stored.buffer())) {
-      refuse("it has ", countOf(stored.buffer()), " bytes, but ", *dtype, " of shape ", shape,
-             " needs ", bytes);
+    const std::span<const std::byte> elements = elementsOf(stored);
+    if (static_cast<size_t>(bytes) > elements.size()) {
+      refuse("it has ", elements.size(), " bytes, but ", *dtype, " of shape ", shape, " needs ",
+             bytes);
     }
     if (info[(2 * rank) + 3] == 'f' && bytes > 0) {
       for (int64_t axis = 0, stride = 1; axis < layout.rank(); stride *= shape[axis++]) {
@@ -210,14 +262,23 @@ class Reader {
     }
     spend(bytes);
     Tensor tensor(backend_, layout);
-    if (bytes > 0) std::memcpy(tensor.data(), stored.buffer()->Data(), bytes);
-    if (stored.byte_order() == 1) swapBytes(tensor.data(), bytes, *dtype);
-    if (bytes >= kLargeArrayBytes) {
-      const auto offset =
-          reinterpret_cast<const std::byte*>(stored.buffer()->Data()) - file_.data();
-      gaps_.push_back({static_cast<size_t>(offset), tensor, stored.byte_order() == 1});
+    FileImage::Gap gap{static_cast<size_t>(elements.data() - file_.data()), tensor,
+                       stored.byte_order() == 1};
+    if (bytes >= FileImage::kLargeArrayBytes) {
+      gaps_.push_back(std::move(gap));  // It is filled when the tables have been read.
+    } else {
+      fillFromFile(gap, file_, false);
     }
     return tensor;
+  }
+
+  // They may be followed by other bytes.
+  [[nodiscard]] std::span<const std::byte> elementsOf(const flat::Array& stored) const {
+    if (stored.buffer() != nullptr)
+      return std::as_bytes(std::span(stored.buffer()->Data(), stored.buffer()->size()));
+    const bool hasOffset = formatVersion_ >= kLargeFileVersion && stored.data_offset() != 0;
+    return file_.subspan(hasOffset ? std::min<size_t>(stored.data_offset(), file_.size())
+                                   : file_.size());
   }
 
   static std::optional<DType> dtypeOf(int64_t code) {
@@ -242,6 +303,8 @@ class Reader {
     variable.kind =
         stored.kind() == kPlaceholderKind ? OPNUM_VARIABLE_INPUT : OPNUM_VARIABLE_STORED;
     if (stored.shape() != nullptr) variable.shape = list<int64_t>(stored.shape());
+    if (stored.required_shape() != nullptr && variable.kind == OPNUM_VARIABLE_INPUT)
+      variable.requiredShape = list<int64_t>(stored.required_shape());
     if (stored.array() == nullptr) return;
     try {
       variable.value = array(*stored.array(), variable.dtype);
@@ -264,7 +327,7 @@ class Reader {
     if (node.opName.empty())
       refuse("node '", node.name, "' names no op; files from before 2019 cannot be read");
     connect(node, index, stored);
-    identify(node, stored, graph_.formatVersion);
+    identify(node, stored, formatVersion_);
     node.arguments = {list<double>(stored.float_arguments()),
                       list<int64_t>(stored.integer_arguments()),
                       list<bool>(stored.bool_arguments()), list<int64_t>(stored.dtype_arguments())};
@@ -399,15 +462,20 @@ class Reader {
   const Backend& backend_;
   std::span<const std::byte> file_;
   const flatbuffers::Verifier& verifier_;
+  int32_t formatVersion_;
   size_t bytesLeft_;
-  std::vector<SourceFile::Gap> gaps_;
+  std::vector<FileImage::Gap> gaps_;
   Graph graph_;
   std::map<ValueId, int32_t> variableById_;
 };
 
-void checkFileSize(size_t size) {
-  if (size > kLargestFile)
-    refuse("it has ", size, " bytes or more, which passes the file size limit of 2 GB");
+// `start` is the file's first bytes.
+void checkFileSize(std::span<const std::byte> start, size_t size) {
+  if (size <= kLargestFlatBuffer) return;
+  if (formatVersionOf(start) < kLargeFileVersion)
+    refuse("it has ", size, " bytes or more, which passes its format's file size limit of 2 GB");
+  if (size > static_cast<size_t>(usableMemoryBytes()))
+    fail(OPNUM_OUT_OF_MEMORY, "it has ", size, " bytes or more, which the memory cannot hold");
 }
 
 // An archive lists the names of its entries as plain text.
@@ -424,16 +492,21 @@ void refuseArchive(std::string_view file) {
   refuse("it is a zip archive, and a graph is one plain file, as Graph.save and SameDiff write");
 }
 
-GraphFile readAligned(const Backend& backend, std::span<const std::byte> file) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(file.data());
-  if (file.size() < 8) refuse("it has only ", file.size(), " bytes");
-  refuseArchive({reinterpret_cast<const char*>(bytes), file.size()});
-  const int32_t formatVersion = formatVersionOf(file);
-  // A table takes at least 4 bytes, unless it is visited more than once.
-  flatbuffers::Verifier verifier(bytes, file.size(), 8,
-                                 static_cast<flatbuffers::uoffset_t>(file.size() / 4));
-  if (!flat::VerifyGraphBuffer(verifier)) refuse(kIsDamaged);
-  return Reader(backend, file, verifier).read(*flat::GetGraph(bytes), formatVersion);
+// The bytes of a disposable file are lost.
+GraphFile readAligned(const Backend& backend, std::span<const std::byte> file, bool isDisposable) {
+  return withSubject(
+      [] { return "not a valid FlatGraph"; },
+      [&] {
+        const auto* bytes = reinterpret_cast<const uint8_t*>(file.data());
+        static_cast<void>(formatVersionOf(file));
+        refuseArchive({reinterpret_cast<const char*>(bytes), file.size()});
+        const size_t size = std::min(file.size(), kLargestFlatBuffer);
+        // A table takes at least 4 bytes, unless it is visited more than once.
+        flatbuffers::Verifier verifier(bytes, size, 8,
+                                       static_cast<flatbuffers::uoffset_t>(size / 4));
+        if (!flat::VerifyGraphBuffer(verifier)) refuse(kIsDamaged);
+        return Reader(backend, file, verifier).read(*flat::GetGraph(bytes), isDisposable);
+      });
 }
 
 [[noreturn]] void failToRead(const char* path) {
@@ -444,12 +517,10 @@ GraphFile readAligned(const Backend& backend, std::span<const std::byte> file) {
 }  // namespace
 
 GraphFile readGraph(const Backend& backend, std::span<const std::byte> file) {
-  checkFileSize(file.size());
-  if (reinterpret_cast<uintptr_t>(file.data()) % 8 != 0) {
-    return readGraph(backend, std::vector(file.begin(), file.end()));
-  }
-  return withSubject([] { return "not a valid FlatGraph"; },
-                     [&] { return readAligned(backend, file); });
+  checkFileSize(file, file.size());
+  return reinterpret_cast<uintptr_t>(file.data()) % 8 == 0
+             ? readAligned(backend, file, false)
+             : readAligned(backend, std::vector(file.begin(), file.end()), true);
 }
 
 GraphFile readGraphFile(const Backend& backend, const char* path) {
@@ -459,17 +530,20 @@ GraphFile readGraphFile(const Backend& backend, const char* path) {
   const auto subject = [&] { return concat("'", path, "'"); };
   struct stat facts{};
   if (fstat(fileno(stream.get()), &facts) != 0) failToRead(path);
-  withSubject(subject, [&] { checkFileSize(facts.st_size); });
-  // In pieces, since a pipe has no size.
-  const size_t leastPiece = std::max<size_t>(facts.st_size + 1, 1 << 16);
+  // In pieces, since a pipe has no size, and the first tells how large the file may be.
   std::vector<std::byte> file;
   size_t size = 0;
-  while (size == file.size() && size <= kLargestFile) {
-    file.resize(std::min(size + std::max(leastPiece, size / 2), kLargestFile + 1));
+  while (size == file.size()) {
+    const size_t known = size > 0 ? std::max<size_t>(size, facts.st_size) : 0;
+    withSubject(subject, [&] { checkFileSize(file, known); });
+    file.resize(known > size ? known + 1 : size + std::max<size_t>(size / 2, 1 << 16));
     size += std::fread(file.data() + size, 1, file.size() - size, stream.get());
   }
   if (std::ferror(stream.get()) != 0) failToRead(path);
-  return withSubject(subject, [&] { return readGraph(backend, std::span(file).first(size)); });
+  return withSubject(subject, [&] {
+    checkFileSize(file, size);
+    return readAligned(backend, std::span(file).first(size), true);
+  });
 }
 
 }  // namespace opnum

@@ -2,14 +2,14 @@
 
 #include <span>
 
-#include "formats/nd4j/source_file.h"
+#include "formats/nd4j/file_image.h"
 #include "graph/ir/graph.h"
 
 namespace opnum {
 
 struct GraphFile {
   Graph graph;
-  SourceFile source;
+  FileImage image;
 };
 
 // The bytes are untrusted. Stored arrays are copied into the backend's memory.

@@ -1,7 +1,10 @@
 #include "formats/nd4j/writer.h"
 
+#include <algorithm>
+
 #include "flat_graph_generated.h"
 #include "formats/nd4j/file_codes.h"
+#include "helpers/rounding.h"
 
 namespace opnum {
 namespace {
@@ -9,9 +12,21 @@ namespace {
 template <class T>
 using Offset = flatbuffers::Offset<T>;
 
+int32_t lowestVersionFor(const Graph& graph) {
+  const auto isComplex = [](const Variable& variable) {
+    return variable.dtype && kindOf(*variable.dtype) == Kind::kComplex;
+  };
+  return std::ranges::any_of(graph.nodes, &Node::needsOpnum) ||
+                 std::ranges::any_of(graph.variables, isComplex)
+             ? kOwnOpsVersion
+             : 0;
+}
+
+// The tables come first. The large arrays follow them, and are never copied.
 class Writer {
  public:
-  explicit Writer(const Graph& graph) : graph_(graph), ids_(graph.variables.size()) {
+  Writer(const Graph& graph, int32_t formatVersion)
+      : graph_(graph), formatVersion_(formatVersion), ids_(graph.variables.size()) {
     // Nodes and stored variables share one space of ids, which starts at 1.
     int32_t next = 1;
     for (const Node& node : graph.nodes) {
@@ -23,7 +38,7 @@ class Writer {
     }
   }
 
-  std::vector<std::byte> write() {
+  FileImage write() {
     std::vector<Offset<flat::Variable>> variables;
     std::vector<Offset<flat::IntPair>> outputs;
     std::vector<Offset<flatbuffers::String>> placeholders;
@@ -35,19 +50,54 @@ class Writer {
     std::vector<Offset<flat::Node>> nodes;
     nodes.reserve(graph_.nodes.size());
     for (const Node& each : graph_.nodes) nodes.push_back(node(each));
-    const std::string identifier = concat(kFormatPrefix, graph_.formatVersion);
+    const std::string identifier = concat(kFormatPrefix, formatVersion_);
     file_.Finish(flat::CreateGraphDirect(file_, &variables, &nodes, &outputs, &placeholders),
-                 graph_.formatVersion > 0 ? identifier.c_str() : nullptr);
-    const auto* bytes = reinterpret_cast<const std::byte*>(file_.GetBufferPointer());
-    return {bytes, bytes + file_.GetSize()};
+                 formatVersion_ > 0 ? identifier.c_str() : nullptr);
+    return appendLargeArrays();
   }
 
  private:
+  struct LargeArray {
+    Offset<flat::Array> table;
+    Tensor array;
+  };
+
+  // Each is laid out as a FlatBuffers vector, with its length before it, and its table is pointed
+  // there.
+  FileImage appendLargeArrays() {
+    constexpr int64_t kAlignment = 64;
+    constexpr int64_t kLengthBytes = sizeof(flatbuffers::uoffset_t);
+    uint8_t* const tables = file_.GetBufferPointer();
+    std::vector<std::byte> rest(file_.GetSize());
+    std::vector<FileImage::Gap> gaps;
+    int64_t end = file_.GetSize();
+    for (const auto& [table, array] : largeArrays_) {
+      const int64_t start = roundUp(end + kLengthBytes, kAlignment);
+      const int64_t bytes = array.view().endByte;
+      rest.resize(rest.size() + (start - end));
+      auto* fields = reinterpret_cast<flatbuffers::Table*>(tables + file_.GetSize() - table.o);
+      if (formatVersion_ >= kLargeFileVersion) {
+        flatbuffers::WriteScalar<uint64_t>(fields->GetAddressOf(flat::Array::VT_DATA_OFFSET),
+                                           start);
+      } else {
+        uint8_t* field = fields->GetAddressOf(flat::Array::VT_BUFFER);
+        flatbuffers::WriteScalar(field,
+                                 static_cast<uint32_t>(start - kLengthBytes - (field - tables)));
+        const auto length = static_cast<uint32_t>(bytes);
+        std::memcpy(&rest[rest.size() - kLengthBytes], &length, kLengthBytes);
+      }
+      gaps.push_back({static_cast<size_t>(start), array, false});
+      end = start + bytes;
+    }
+    std::memcpy(rest.data(), tables, file_.GetSize());
+    return {formatVersion_, std::move(rest), std::move(gaps)};
+  }
+
   // FlatBuffers would assert instead.
   void makeRoom(size_t bytes) const {
     constexpr size_t kMargin = 64 << 20;
     if (file_.GetSize() + bytes > FLATBUFFERS_MAX_BUFFER_SIZE - kMargin)
-      fail(OPNUM_UNSUPPORTED, "the graph is too large for the format's 2 GB");
+      fail(OPNUM_UNSUPPORTED, "the graph's nodes and small arrays take more than 2 GB");
   }
 
   // An empty one is left out.
@@ -90,11 +140,18 @@ class Writer {
     std::vector<int64_t> info(OPNUM_SHAPE_INFO_LENGTH(view.rank()));
     Layout(view.dtype, view.shape).writeShapeInfo(info.data());
     const auto shapeInfo = list<int64_t>(info);
-    makeRoom(view.endByte);
+    const bool isLarge = view.endByte >= FileImage::kLargeArrayBytes;
+    const bool hasOffset = isLarge && formatVersion_ >= kLargeFileVersion;
+    const size_t inlineBytes = isLarge ? 0 : view.endByte;
+    makeRoom(inlineBytes);
     Offset<flatbuffers::Vector<uint8_t>> buffer;
-    if (view.length > 0)
-      buffer = file_.CreateVector(reinterpret_cast<const uint8_t*>(view.data), view.endByte);
-    return flat::CreateArray(file_, shapeInfo, buffer, static_cast<int8_t>(codeOf(view.dtype)));
+    if (view.length > 0 && !hasOffset)
+      buffer = file_.CreateVector(reinterpret_cast<const uint8_t*>(view.data), inlineBytes);
+    // An offset of 0 would be left out, and could not be set later.
+    const auto table = flat::CreateArray(
+        file_, shapeInfo, buffer, static_cast<int8_t>(codeOf(view.dtype)), 0, hasOffset ? 1 : 0);
+    if (isLarge) largeArrays_.push_back({table, tensor});
+    return table;
   }
 
   Offset<flat::Variable> variable(int32_t index) {
@@ -104,10 +161,13 @@ class Writer {
     const auto ownName = name(index);
     Offset<flatbuffers::Vector<int64_t>> shape;
     if (isInput && source.shape) shape = file_.CreateVector(*source.shape);
+    Offset<flatbuffers::Vector<int64_t>> required;
+    if (source.requiredShape) required = file_.CreateVector(*source.requiredShape);
     const auto value = array(source.value);
     const int8_t kind =
         isInput ? kPlaceholderKind : (source.producer < 0 ? kConstantKind : kResultKind);
-    return flat::CreateVariable(file_, pair, ownName, dtype(index), shape, value, kind);
+    return flat::CreateVariable(file_, pair, ownName, dtype(index), shape, value, kind, {},
+                                required);
   }
 
   // ND4J's standard deviation has this setting nowhere else.
@@ -144,12 +204,18 @@ class Writer {
   }
 
   const Graph& graph_;
+  int32_t formatVersion_;
+  std::vector<LargeArray> largeArrays_;
   std::vector<std::pair<int32_t, int32_t>> ids_;
   flatbuffers::FlatBufferBuilder file_;
 };
 
 }  // namespace
 
-std::vector<std::byte> writeGraph(const Graph& graph) { return Writer(graph).write(); }
+FileImage writeGraph(const Graph& graph) {
+  FileImage file = Writer(graph, lowestVersionFor(graph)).write();
+  return file.size() < FLATBUFFERS_MAX_BUFFER_SIZE ? file
+                                                   : Writer(graph, kLargeFileVersion).write();
+}
 
 }  // namespace opnum

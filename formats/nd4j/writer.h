@@ -1,12 +1,12 @@
 #pragma once
 
-#include <vector>
-
+#include "formats/nd4j/file_image.h"
 #include "graph/ir/graph.h"
 
 namespace opnum {
 
-// A FlatGraph file of a graph of ordinary nodes, whose stored arrays are row-major.
-std::vector<std::byte> writeGraph(const Graph& graph);
+// The FlatGraph file of a graph of ordinary nodes, whose stored arrays are row-major. It has the
+// lowest version that can hold the graph.
+FileImage writeGraph(const Graph& graph);
 
 }  // namespace opnum

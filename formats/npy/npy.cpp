@@ -214,9 +214,11 @@ void writeNpyFiles(const Backend& host, std::span<const NpyFile> files) {
   for (const auto& [path, array] : files) {
     const Tensor dense = array.isRowMajor() ? Tensor(array) : copyOf(host, array, array.dtype);
     const std::string header = headerOf(array);
-    const Replacement::Parts parts = {std::as_bytes(std::span(header)),
-                                      {dense.data(), static_cast<size_t>(dense.view().endByte)}};
-    const fs::path& target = written.emplace_back(path, parts).target();
+    const auto content = [&](const Replacement::Write& write) {
+      write(std::as_bytes(std::span(header)));
+      write({dense.data(), static_cast<size_t>(dense.view().endByte)});
+    };
+    const fs::path& target = written.emplace_back(path, content).target();
     if (!target.empty() && std::ranges::count(written, target, &Replacement::target) > 1)
       fail(OPNUM_INVALID_ARGUMENT, "cannot write '", path, "': two outputs name it");
   }

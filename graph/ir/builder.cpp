@@ -3,10 +3,18 @@
 #include <algorithm>
 
 #include "compiler/lowering.h"
+#include "ops/backend/transfer.h"
 #include "ops/planners/elementwise.h"
 
 namespace opnum {
 namespace {
+
+// Ops on so few constants run as they come, so that sizes are known without running a graph.
+constexpr int64_t kLongestFoldedInput = 128;
+
+std::string_view bytesOf(const Tensor& dense) {
+  return {reinterpret_cast<const char*>(dense.data()), static_cast<size_t>(dense.view().endByte)};
+}
 
 void claimName(Graph& graph, std::string_view name, int32_t variable) {
   if (name.empty()) fail(OPNUM_INVALID_ARGUMENT, "a name cannot be empty");
@@ -50,104 +58,228 @@ Node namedNode(std::string_view op, std::vector<int32_t> inputs, Arguments argum
   node.namedOp = findNamedOp(op);
   node.inputs = std::move(inputs);
   node.arguments = std::move(arguments);
+  node.needsOpnum = node.namedOp->isOurOwn();
   return node;
 }
 
-int32_t GraphBuilder::addVariable(Variable variable, Ref ref) {
-  variable.dtype = ref.dtype;
+const GraphBuilder::Facts& GraphBuilder::at(int32_t value) const {
+  if (value < 0 || value >= valueCount())
+    fail(OPNUM_OUT_OF_RANGE, "there is no value ", value, ": there are ", valueCount());
+  return values_[value];
+}
+
+const Tensor* GraphBuilder::stored(int32_t value) const {
+  return graph_.variables[value].value.exists() ? &graph_.variables[value].value : nullptr;
+}
+
+int32_t GraphBuilder::addVariable(Variable variable, Facts facts) {
+  variable.dtype = facts.ref.dtype;
   graph_.variables.push_back(std::move(variable));
-  enlarged_.push_back(ref);
-  refs_.push_back(std::move(ref));
+  values_.push_back(std::move(facts));
   return valueCount() - 1;
 }
 
-int32_t GraphBuilder::input(std::string_view name, const ArrayView& example, uint32_t freeAxes) {
+int32_t GraphBuilder::input(std::string_view name, const ArrayView& example, uint32_t freeAxes,
+                            Checks checks) {
+  if ((uint64_t{freeAxes} >> example.rank()) != 0)
+    fail(OPNUM_OUT_OF_RANGE, "a free axis of '", name, "' is not one of shape ", example.shape);
   Variable variable;
   variable.name = name;
   variable.kind = OPNUM_VARIABLE_INPUT;
   Shape& shape = variable.shape.emplace();
-  for (int axis = 0; axis < example.rank(); ++axis)
-    shape.push_back(((freeAxes >> axis) & 1) != 0 ? -1 : example.shape[axis]);
   const Layout dense(example.dtype, example.shape);
-  claimName(graph_, name, valueCount());
-  Shape longer = shape;
-  for (int axis = 0; axis < example.rank(); ++axis) {
-    if (shape[axis] == -1) longer[axis] = 2 * std::max<int64_t>(example.shape[axis], 1);
+  Facts facts{program_.input(valueCount(), dense.view(nullptr)), {}, false};
+  for (int32_t axis = 0; axis < example.rank(); ++axis) {
+    Dependence dependence{((freeAxes >> axis) & 1) != 0, {}};
+    shape.push_back(dependence.isFree ? -1 : example.shape[axis]);
+    if (!dependence.isFree && checks == Checks::kThoseUsed)
+      dependence.fixedAxes = {{valueCount(), axis}};
+    facts.extents.push_back(rules_.unknown(example.shape[axis], std::move(dependence)));
   }
-  const Layout larger(example.dtype, longer);
-  const Ref enlarged = program_.input(valueCount(), larger.view(nullptr));
-  const int32_t value =
-      addVariable(std::move(variable), program_.input(valueCount(), dense.view(nullptr)));
-  if (freeAxes != 0) enlarged_[value] = enlarged;
-  return value;
+  if (checks == Checks::kAll) variable.requiredShape = shape;
+  claimName(graph_, name, valueCount());
+  return addVariable(std::move(variable), std::move(facts));
+}
+
+void GraphBuilder::setExample(int32_t input, const ArrayView& example) {
+  const Ref declared = describe(input);
+  if (graph_.variables[input].kind != OPNUM_VARIABLE_INPUT)
+    fail(OPNUM_INVALID_ARGUMENT, "value ", input, " is not an input");
+  if (example.dtype != declared.dtype || !std::ranges::equal(example.shape, declared.shape)) {
+    fail(OPNUM_WRONG_SHAPE, "the example is ", example.dtype, example.shape, ", but the input is ",
+         declared);
+  }
+  examples_[input] = Tensor(example);
+  values_[input].hasExample = true;
 }
 
 int32_t GraphBuilder::constant(const ArrayView& array, DType dtype) {
+  const Layout layout(dtype, array.shape);
+  const auto copy = [&] {
+    Tensor elements = limits_.allocate(backend_, layout);
+    assign(backend_, array, elements.view());
+    return elements;
+  };
+  const bool isReady = array.dtype == dtype && array.isRowMajor();
+  const Tensor elements = isReady ? Tensor(layout.view(array.data)) : copy();
+  const size_t hash = std::hash<std::string_view>()(bytesOf(elements));
+  for (auto [known, end] = constants_.equal_range(hash); known != end; ++known) {
+    const Ref& ref = values_[known->second].ref;
+    if (ref.dtype == dtype && std::ranges::equal(ref.shape, array.shape) &&
+        bytesOf(*stored(known->second)) == bytesOf(elements))
+      return known->second;
+  }
   Variable variable;
   variable.kind = OPNUM_VARIABLE_STORED;
-  variable.value = limits_.allocate(backend_, Layout(dtype, array.shape));
-  assign(backend_, array, variable.value.view());
-  const Ref ref = program_.constant(variable.value);
-  return addVariable(std::move(variable), ref);
+  variable.shape.emplace(array.shape.begin(), array.shape.end());
+  variable.value = isReady ? copy() : elements;
+  Facts facts{program_.constant(variable.value), constantExtents(array.shape)};
+  const int32_t value = addVariable(std::move(variable), std::move(facts));
+  constants_.emplace(hash, value);
+  return value;
 }
 
-int32_t GraphBuilder::add(Node node, bool needsOpnum) {
+// Makes its elements known to the program, by running what it needs on the examples.
+void GraphBuilder::evaluate(int32_t value) {
+  if (program_.isConstant(values_[value].ref) || !values_[value].hasExample) return;
+  std::vector<int32_t> roots = {value};
+  Graph graph = keepNeeded(roots);
+  graph.variables[addIdentity(graph, roots[0], {})].isOutput = true;
+  nameTheRest(graph);
+  const Value zero;
+  std::vector<Tensor> held;
+  for (int32_t input = 0; input < valueCount(); ++input) {
+    if (graph_.variables[input].kind != OPNUM_VARIABLE_INPUT) continue;
+    // Of one without an example, only the shape is read.
+    const Ref& ref = values_[input].ref;
+    const Tensor blank(scalarView(zero.data(), ref.dtype));
+    held.push_back(examples_.contains(input)
+                       ? examples_[input]
+                       : blank.viewedAs(broadcastView(blank.view(), ref.shape)));
+  }
+  std::vector<ArrayView> inputs;
+  for (const Tensor& each : held) inputs.push_back(each.view());
+  values_[value].ref = program_.constant(evaluator_(std::move(graph), inputs));
+}
+
+bool GraphBuilder::hasComputedShape(const Node& node) const {
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (needsValueOf(graph_, node, i) && stored(node.inputs[i]) == nullptr) return true;
+  }
+  return false;
+}
+
+int32_t GraphBuilder::add(Node node) {
+  Dependence dependence;
+  bool hasExample = true;
+  bool isSmall = true;
+  for (const int32_t input : node.inputs) {
+    dependence.add(dependenceOf(at(input).extents));
+    hasExample &= at(input).hasExample || node.has(NamedOp::kReadsOnlyShapes);
+    isSmall &= at(input).ref.length() <= kLongestFoldedInput;
+  }
+  dependence.add({hasComputedShape(node), {}});
   Refs inputs;
-  for (const int32_t input : node.inputs) inputs.push_back(describe(input));
+  for (const int32_t input : node.inputs) {
+    if (needsValueOf(graph_, node, inputs.size())) evaluate(input);
+    inputs.push_back(describe(input));
+  }
   const auto index = static_cast<int32_t>(graph_.nodes.size());
   node.name = node.opName;
   graph_.nodes.push_back(std::move(node));
   Refs results;
   try {
-    results = lowerNode(program_, graph_, index, inputs, true);
+    results = lowerNode(program_, graph_, index, inputs, isSmall);
     if (results.empty())
       fail(OPNUM_INVALID_ARGUMENT, graph_.nodes.back().opName, " has no result here");
   } catch (...) {
     graph_.nodes.pop_back();
     throw;
   }
-  needsOpnum_.push_back(needsOpnum);
   Variable variable;
   variable.producer = index;
-  for (Ref& result : results)
-    graph_.nodes.back().outputs.push_back(addVariable(variable, std::move(result)));
-  enlargeResults(index);
+  for (Ref& result : results) {
+    Extents extents;
+    for (const int64_t size : result.shape) extents.push_back(rules_.unknown(size, dependence));
+    graph_.nodes.back().outputs.push_back(
+        addVariable(variable, {std::move(result), std::move(extents), hasExample}));
+  }
   const int32_t first = graph_.nodes.back().outputs[0];
   if (graph_.nodes.back().opName == "Assert") assertions_.push_back(first);
   return first;
 }
 
-void GraphBuilder::enlargeResults(int32_t node) {
-  const std::vector<int32_t>& sources = graph_.nodes[node].inputs;
-  const std::vector<int32_t>& outputs = graph_.nodes[node].outputs;
-  if (std::ranges::all_of(sources, [&](int32_t input) { return enlarged_[input] == refs_[input]; }))
-    return;
-  Refs inputs;
-  for (const int32_t input : sources) inputs.push_back(enlarged_[input]);
-  Refs results;
-  try {
-    results = lowerNode(program_, graph_, node, inputs, true);
-  } catch (const Error&) {
-    // The node takes only the example's sizes, so its results have no free axes.
-    return;
+void GraphBuilder::setExtents(int32_t value, Extents extents) {
+  if (std::ranges::equal(extents, values_[value].ref.shape, {}, &Extent::example))
+    values_[value].extents = std::move(extents);
+}
+
+int32_t GraphBuilder::sizeOf(int32_t value, int64_t axis) {
+  axis = resolveAxis(axis, at(value).ref.rank());
+  const Extent extent = values_[value].extents[axis];
+  if (const auto known = sizes_.find(extent.symbols); known != sizes_.end()) return known->second;
+  // The earliest array of that size, so that the fewest nodes come before it.
+  for (int32_t other = 0; extent.varies() && other < value; ++other) {
+    const Extents& extents = values_[other].extents;
+    if (const auto same = std::ranges::find(extents, extent); same != extents.end()) {
+      axis = same - extents.begin();
+      value = other;
+    }
   }
-  for (size_t i = 0; i < outputs.size() && results.size() == outputs.size(); ++i)
-    enlarged_[outputs[i]] = results[i];
+  relyOnRanks();
+  const int32_t size = add(namedNode("size_at", {value}, {{}, {axis}, {}, {}}));
+  markLiteral(size);
+  extentsOfSizes_[size] = extent;
+  if (extent.varies()) sizes_[extent.symbols] = size;
+  return size;
 }
 
-bool GraphBuilder::isFree(int32_t value, int64_t axis) const {
-  const Ref& enlarged = enlarged_[value];
-  return enlarged.rank() == refs_[value].rank() && enlarged.shape[axis] != refs_[value].shape[axis];
+Extent GraphBuilder::extentOfSize(int32_t size) {
+  if (const auto known = extentsOfSizes_.find(size); known != extentsOfSizes_.end())
+    return known->second;
+  const Ref given = describe(size);
+  if (given.rank() != 0 || kindOf(given.dtype) != Kind::kInteger)
+    fail(OPNUM_WRONG_DTYPE, "a size or a bound is an integer of rank 0, not ", given);
+  evaluate(size);
+  const Tensor example = program_.contents(values_[size].ref, DType::INT64);
+  return extentsOfSizes_[size] = rules_.unknown(readElement(backend_, example.view()).as<int64_t>(),
+                                                {stored(size) == nullptr, {}});
 }
 
-Ref GraphBuilder::describe(int32_t value) const {
-  if (value < 0 || value >= valueCount())
-    fail(OPNUM_OUT_OF_RANGE, "there is no value ", value, ": there are ", valueCount());
-  return refs_[value];
+void GraphBuilder::relyOnSize(const Extent& extent) {
+  relyOnRanks();
+  reliedOn_.insert(extent.dependence.fixedAxes.begin(), extent.dependence.fixedAxes.end());
 }
 
-const Tensor* GraphBuilder::stored(int32_t value) const {
-  return graph_.variables[value].value.exists() ? &graph_.variables[value].value : nullptr;
+std::optional<std::vector<Shape>> GraphBuilder::probe(int32_t result,
+                                                      std::span<const Shape> inputShapes) const {
+  const Node& node = producerOf(result);
+  Limits limits;
+  ProgramBuilder program(backend_, limits);
+  try {
+    Refs inputs;
+    for (const int32_t input : node.inputs) {
+      const Layout layout(values_[input].ref.dtype, inputShapes[inputs.size()]);
+      inputs.push_back(stored(input) != nullptr ? program.constant(*stored(input))
+                                                : program.input(input, layout.view(nullptr)));
+    }
+    std::vector<Shape> shapes;
+    for (Ref& each : lowerNode(program, graph_, graph_.variables[result].producer, inputs, false))
+      shapes.push_back(std::move(each.shape));
+    return shapes;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+std::optional<Shape> GraphBuilder::requiredShapeOf(int32_t input) const {
+  if (graph_.variables[input].requiredShape || !reliesOnRanks_)
+    return graph_.variables[input].requiredShape;
+  Shape shape = values_[input].ref.shape;
+  for (int32_t axis = 0; axis < std::ssize(shape); ++axis) {
+    if (!reliedOn_.contains({input, axis})) shape[axis] = -1;
+  }
+  return shape;
 }
 
 // It renumbers `roots` too.
@@ -168,14 +300,12 @@ Graph GraphBuilder::keepNeeded(std::vector<int32_t>& roots) const {
     Variable variable = graph_.variables[index];
     if (!isNeeded[index] && variable.kind != OPNUM_VARIABLE_INPUT) continue;
     renumbered[index] = static_cast<int32_t>(kept.variables.size());
-    bool needsOpnum = kindOf(refs_[index].dtype) == Kind::kComplex;
+    if (variable.kind == OPNUM_VARIABLE_INPUT) variable.requiredShape = requiredShapeOf(index);
     if (variable.producer >= 0) {
       const Node& node = graph_.nodes[variable.producer];
       if (node.outputs[0] == index) kept.nodes.push_back(node);
-      needsOpnum |= needsOpnum_[variable.producer];
       variable.producer = static_cast<int32_t>(kept.nodes.size() - 1);
     }
-    if (needsOpnum) kept.formatVersion = 1;
     if (!variable.name.empty()) claimName(kept, variable.name, renumbered[index]);
     kept.variables.push_back(std::move(variable));
   }

@@ -1,4 +1,5 @@
-// A graph as its file has it. Nodes and variables refer to each other by index.
+// A graph, as a builder or a file's reader makes it. Nodes and variables refer to each other by
+// index.
 #pragma once
 
 #include <optional>
@@ -13,13 +14,13 @@
 
 namespace opnum {
 
-inline constexpr int32_t kLatestFormatVersion = 1;
-
 struct Variable {
   std::string name;
   opnumVariableKind kind = OPNUM_VARIABLE_COMPUTED;
   std::optional<DType> dtype;
   std::optional<std::vector<int64_t>> shape;  // -1 is a free size
+  // Of an input: what the graph was built to rely on, with -1 for any size. A run checks it.
+  std::optional<std::vector<int64_t>> requiredShape;
   Tensor value;  // absent if the file has none, or none that is numbers
   int32_t producer = -1;
   bool isOutput = false;  // the file lists it as one, or else it is a result that no node reads
@@ -55,6 +56,7 @@ struct Node {
   std::vector<int32_t> outputs;
   std::vector<int32_t> controlInputs;  // variables that must be live first
   Arguments arguments;
+  bool needsOpnum = false;  // ND4J could not load it, or would compute it wrongly
 
   // Of a legacy op.
   std::vector<int32_t> dimensions;
@@ -93,7 +95,6 @@ struct Graph {
   std::vector<Variable> variables;
   std::vector<Node> nodes;
   std::unordered_map<std::string, int32_t, NameHash, std::equal_to<>> variableByName;
-  int32_t formatVersion = 0;
   bool declaresResultTypes = false;  // as ND4J M2.1 does: a result's dtype is its variable's
   bool isFromNd4j = false;           // ND4J lists no outputs in its files, and opnum always does
 };

@@ -8,6 +8,20 @@
 namespace opnum {
 namespace {
 
+void checkRequiredShape(const Variable& input, Sizes shape) {
+  if (!input.requiredShape) return;
+  const Shape& required = *input.requiredShape;
+  if (shape.size() != required.size()) {
+    fail(OPNUM_WRONG_SHAPE, "input '", input.name, "' has shape ", shape,
+         ", but the graph was built for rank ", required.size());
+  }
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (required[axis] == -1 || required[axis] == shape[axis]) continue;
+    fail(OPNUM_WRONG_SHAPE, "axis ", axis, " of input '", input.name, "' has size ", shape[axis],
+         ", but the graph was built for ", required[axis], "; make it a free axis to allow others");
+  }
+}
+
 void runSchedule(const Graph& graph, const Schedule& schedule, RunContext& context,
                  std::span<const ArrayView> inputs, std::span<Target> targets, Workspace& workspace,
                  uint64_t seed) {
@@ -41,7 +55,9 @@ std::shared_ptr<const Schedule> Engine::schedule(std::span<const Feed> feeds,
   key.reserve(feeds.size() + targets.size() + 1);
   for (const Feed& feed : feeds) {
     key.push_back(find(feed.name, true));
-    const DType wanted = graph().variables[key.back()].dtype.value_or(feed.array.dtype);
+    const Variable& input = graph().variables[key.back()];
+    checkRequiredShape(input, feed.array.shape);
+    const DType wanted = input.dtype.value_or(feed.array.dtype);
     if (kindOf(feed.array.dtype) > kindOf(wanted)) {
       fail(OPNUM_WRONG_DTYPE, "input '", feed.name, "' has dtype ", feed.array.dtype,
            ", but the graph takes ", wanted);
@@ -66,9 +82,8 @@ void Engine::run(const Backend& backend, const opnumRunOptions& options,
     inputs.push_back(feed.array);
   }
   RunContext context(backend, options, &weights_);
-  Workspace workspace = workspaces_.take(backend);
+  Workspace workspace;
   runSchedule(graph(), *chosen, context, inputs, targets, workspace, seedOrFresh(options.seed));
-  workspaces_.giveBack(backend, std::move(workspace));
 }
 
 PreparedRun::PreparedRun(std::shared_ptr<const Engine> engine, const Backend& backend,

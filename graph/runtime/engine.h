@@ -2,10 +2,9 @@
 
 #include <atomic>
 
-#include "formats/nd4j/reader.h"
 #include "graph/runtime/delivery.h"
-#include "graph/runtime/device_weights.h"
 #include "graph/runtime/schedule.h"
+#include "graph/runtime/weight_store.h"
 
 namespace opnum {
 
@@ -14,16 +13,14 @@ struct Feed {
   ArrayView array;
 };
 
-// A loaded graph, with the schedules, plans and memory that its runs leave for later ones. Any
+// A loaded graph, with the schedules and plans that its runs leave for later ones. Any
 // number of threads may use it at once.
 class Engine {
  public:
-  explicit Engine(GraphFile file) : file_(std::move(file)) {}
+  explicit Engine(Graph graph) : graph_(std::move(graph)) {}
 
-  [[nodiscard]] const Graph& graph() const { return file_.graph; }
-  [[nodiscard]] const SourceFile& source() const { return file_.source; }
-
-  [[nodiscard]] const DeviceWeights& weights() const { return weights_; }
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] const WeightStore& weights() const { return weights_; }
 
   // Any variable may be fed, which cuts off whatever would have computed it.
   [[nodiscard]] std::shared_ptr<const Schedule> schedule(std::span<const Feed> feeds,
@@ -35,10 +32,9 @@ class Engine {
  private:
   [[nodiscard]] int32_t find(std::string_view name, bool isInput) const;
 
-  GraphFile file_;
-  DeviceWeights weights_{file_.graph};
+  Graph graph_;
+  WeightStore weights_{graph_};
   BoundedCache<Schedule, 16> schedules_;
-  mutable WorkspacePool workspaces_;
 };
 
 // A run for inputs of fixed layouts, with its own memory. One thread at a time may use it.

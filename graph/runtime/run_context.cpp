@@ -1,12 +1,12 @@
 #include "graph/runtime/run_context.h"
 
-#include "graph/runtime/device_weights.h"
+#include "graph/runtime/weight_store.h"
 #include "ops/backend/transfer.h"
 
 namespace opnum {
 
 RunContext::RunContext(const Backend& where, const opnumRunOptions& given,
-                       const DeviceWeights* stored)
+                       const WeightStore* stored)
     : backend(where),
       options(given),
       weights(stored),
@@ -15,7 +15,7 @@ RunContext::RunContext(const Backend& where, const opnumRunOptions& given,
 Tensor RunContext::place(const Tensor& constant) {
   const Device* device = backend.device();
   if (device == nullptr) return constant;
-  if (Tensor shared = weights != nullptr ? weights->find(*device, constant) : Tensor();
+  if (Tensor shared = weights != nullptr ? weights->copyOn(*device, constant) : Tensor();
       shared.exists())
     return shared;
   const ArrayView view = constant.view();

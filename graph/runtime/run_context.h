@@ -5,12 +5,12 @@
 
 namespace opnum {
 
-class DeviceWeights;
+class WeightStore;
 
 // What one run of a graph carries along. Plans are made on the host, whatever the backend.
 struct RunContext {
   RunContext(const Backend& where, const opnumRunOptions& given,
-             const DeviceWeights* stored = nullptr);
+             const WeightStore* stored = nullptr);
 
   // A host's array that never changes, in the backend's memory.
   [[nodiscard]] Tensor place(const Tensor& constant);
@@ -20,7 +20,7 @@ struct RunContext {
 
   const Backend& backend;
   const opnumRunOptions& options;
-  const DeviceWeights* weights;
+  const WeightStore* weights;
   Limits limits;
 };
 

@@ -19,7 +19,6 @@ namespace {
 // No graph owns these, so they last as long as the process and must stay small.
 constexpr size_t kMostKeptPlans = 256;
 constexpr int64_t kMostKeptPlanBytes = int64_t{256} << 10;
-constexpr int64_t kMostKeptWorkspaceBytes = int64_t{64} << 20;
 
 template <class T>
 T& lastingInstance() {
@@ -87,14 +86,9 @@ void SingleOp::run(std::span<const ArrayView> outputs) {
   std::vector<Target> targets;
   for (const ArrayView& output : outputs) targets.push_back({op_.name(), output});
 
-  // A device's allocator is a pool already.
-  const bool keepsWorkspace = context_.backend.device() == nullptr;
-  auto& pool = lastingInstance<WorkspacePool>();
-  Workspace workspace = keepsWorkspace ? pool.take(context_.backend) : Workspace();
+  Workspace workspace;
   Addresses addresses;
   runInto(*planned->plan, context_, inputs_, targets, workspace, addresses, seedOrFresh(0));
-  if (keepsWorkspace && workspace.capacity() <= kMostKeptWorkspaceBytes)
-    pool.giveBack(context_.backend, std::move(workspace));
 }
 
 std::shared_ptr<const SingleOp::Planned> SingleOp::findOrPlan(std::span<const ArrayView> outputs) {

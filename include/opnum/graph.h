@@ -161,6 +161,18 @@ OPNUM_API opnumStatus opnumPreparedStep(const opnumPreparedRun* prepared, int32_
 OPNUM_API opnumStatus opnumPreparedExecute(opnumPreparedRun* prepared, const void* const* inputs,
                                            const opnumArray* outputs, uint64_t seed);
 
+/* Succeeds only if runs on chunks of the inputs, whatever their elements, give the chunks of the
+ * whole run's outputs. Input i is cut along inputAxes[i], into chunks of the listed lengths, or
+ * goes whole to each run if that is -1. Its data may be null unless its elements decide a shape.
+ *
+ * For each output it gives the axis along which the chunks join, and in OPNUM_MAX_SHAPE_INFO_LENGTH
+ * values the whole's shapeInfo. A graph with control flow is OPNUM_UNSUPPORTED. */
+OPNUM_API opnumStatus opnumGraphCheckChunks(const opnumGraph* graph, const opnumGraphInput* inputs,
+                                            const int32_t* inputAxes, int32_t inputCount,
+                                            const int64_t* chunkLengths, int32_t lengthCount,
+                                            const char* const* outputNames, int32_t outputCount,
+                                            int32_t* outputAxes, int64_t* outputShapeInfos);
+
 OPNUM_END_C
 
 #endif

@@ -1,6 +1,8 @@
 /* Building a graph, op by op. Each call checks its op at once, for the shapes of the example
  * inputs, and adds nothing if it refuses. One thread at a time may use a builder.
  *
+ * The size of a free axis is a value too: see opnumBuilderSize. No node holds the example's.
+ *
  * A value is known by the number that the builder gives it. The builder writes each op in a form
  * that ND4J loads and computes rightly, if there is one: see opnumGraphFormatVersion.
  */
@@ -19,13 +21,23 @@ struct opnumCall;
 OPNUM_API opnumStatus opnumBuilderCreate(opnumBuilder** builder);
 OPNUM_API void opnumBuilderDestroy(opnumBuilder* builder);
 
-/* A placeholder with the example's dtype and shape. The file marks axis i as free if bit i of
- * `freeAxes` is set. A graph runs on any shapes that its ops accept. */
+/* A placeholder with the example's dtype and shape. Axis i is free if bit i of `freeAxes` is set.
+ * A run refuses another rank, and another size for any other axis. */
 OPNUM_API opnumStatus opnumBuilderInput(opnumBuilder* builder, const char* name,
                                         const int64_t* exampleShapeInfo, uint32_t freeAxes,
                                         int32_t* value);
 
-/* The elements are copied. */
+/* The same, but a run checks only what the graph relies on: see opnumBuilderRelyOnShape. */
+OPNUM_API opnumStatus opnumBuilderTracedInput(opnumBuilder* builder, const char* name,
+                                              const int64_t* exampleShapeInfo, uint32_t freeAxes,
+                                              int32_t* value);
+
+/* An input's example elements, on the host, which must last as long as the builder. Only an op
+ * whose shape depends on them needs them. Give them before the input is used. */
+OPNUM_API opnumStatus opnumBuilderSetExample(opnumBuilder* builder, int32_t input, const void* data,
+                                             const int64_t* shapeInfo);
+
+/* The elements are copied, unless an equal constant is there already. */
 OPNUM_API opnumStatus opnumBuilderConstant(opnumBuilder* builder, const void* data,
                                            const int64_t* shapeInfo, int32_t* value);
 
@@ -52,6 +64,43 @@ OPNUM_API opnumStatus opnumBuilderReshape(opnumBuilder* builder, int32_t x, cons
                                           int32_t rank, int32_t* value);
 OPNUM_API opnumStatus opnumBuilderConcat(opnumBuilder* builder, const int32_t* inputs,
                                          int32_t inputCount, int32_t axis, int32_t* value);
+
+/* The size of an axis, as an int64 of rank 0. It takes part in a call as a literal does, and so
+ * does the result of a promoting call on such values and literals alone. Two sizes that are equal
+ * in every run may be the same value. */
+OPNUM_API opnumStatus opnumBuilderSize(opnumBuilder* builder, int32_t x, int32_t axis,
+                                       int32_t* value);
+
+/* As opnumBuilderBroadcast and opnumBuilderReshape, with sizes that are integer values of rank 0.
+ */
+OPNUM_API opnumStatus opnumBuilderBroadcastTo(opnumBuilder* builder, int32_t x,
+                                              const int32_t* sizes, int32_t rank, int32_t* value);
+OPNUM_API opnumStatus opnumBuilderReshapeTo(opnumBuilder* builder, int32_t x, const int32_t* sizes,
+                                            int32_t rank, int32_t* value);
+
+/* As opnumSelector. The last three are values, or else -1. */
+typedef struct opnumBuilderSelector {
+  opnumIndex index;
+  int32_t array; /* of integers or bools, in place of `index` */
+  int32_t start; /* integers of rank 0, in place of a slice's own */
+  int32_t stop;
+} opnumBuilderSelector;
+
+/* x[selectors], and a copy of x in which that part holds `values`, cast and broadcast. */
+OPNUM_API opnumStatus opnumBuilderSelect(opnumBuilder* builder, int32_t x,
+                                         const opnumBuilderSelector* selectors,
+                                         int32_t selectorCount, int32_t* value);
+OPNUM_API opnumStatus opnumBuilderAssign(opnumBuilder* builder, int32_t x,
+                                         const opnumBuilderSelector* selectors,
+                                         int32_t selectorCount, int32_t values, int32_t* value);
+
+/* Bit i is set if the size of axis i follows a free axis, or the elements of an input. */
+OPNUM_API opnumStatus opnumBuilderFreeAxes(const opnumBuilder* builder, int32_t value,
+                                           uint32_t* axes);
+
+/* Says that the caller has used the value's rank, and the example's sizes of those axes, none of
+ * which is free. A run will refuse inputs that would change them. */
+OPNUM_API opnumStatus opnumBuilderRelyOnShape(opnumBuilder* builder, int32_t value, uint32_t axes);
 
 /* The value's dtype and shape for the example inputs, as a dense row-major array. */
 OPNUM_API opnumStatus opnumBuilderDescribe(const opnumBuilder* builder, int32_t value,

@@ -25,6 +25,7 @@ class Tensor {
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] const int64_t* shapeInfo() const { return shapeInfo_.data(); }
   [[nodiscard]] bool exists() const { return !shapeInfo_.empty(); }
+  [[nodiscard]] const std::shared_ptr<std::byte>& memory() const { return memory_; }
   [[nodiscard]] bool isSoleOwner() const { return memory_.use_count() == 1; }
 
   // The same memory, from `shift` bytes on.

@@ -14,9 +14,10 @@ namespace {
 
 struct Index {
   Index() {
-    for (const auto table : {arithmeticOps(), reductionOps(), shapeOps(), indexingOps(),
-                             creationOps(), convolutionOps(), imageOps(), layerOps(), lossOps(),
-                             recurrentOps(), gradientOps(), updaterOps(), standardOps()}) {
+    for (const auto table :
+         {arithmeticOps(), reductionOps(), shapeOps(), indexingOps(), creationOps(),
+          convolutionOps(), imageOps(), layerOps(), lossOps(), recurrentOps(), gradientOps(),
+          updaterOps(), standardOps(), subscriptOps(), searchOps()}) {
       for (const NamedOp& op : table) add(op);
     }
   }

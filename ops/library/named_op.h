@@ -177,8 +177,10 @@ std::span<const NamedOp> layerOps();
 std::span<const NamedOp> lossOps();
 std::span<const NamedOp> recurrentOps();
 std::span<const NamedOp> reductionOps();
+std::span<const NamedOp> searchOps();
 std::span<const NamedOp> shapeOps();
 std::span<const NamedOp> standardOps();
+std::span<const NamedOp> subscriptOps();
 std::span<const NamedOp> updaterOps();
 
 std::vector<int32_t> axesFrom(Sizes axes);

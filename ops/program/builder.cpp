@@ -40,9 +40,7 @@ void ProgramBuilder::emit(Step step, bool mayFail) {
   limits_.checkRoom(std::ssize(program_.steps) * kBytesPerStep);
   limits_.checkCancelled();
   checkWork(limits_, program_, step);
-  const auto isKnown = [&](const Ref& input) {
-    return input.length() == 0 || program_.is(input, Buffer::Kind::kConstant);
-  };
+  const auto isKnown = [&](const Ref& input) { return isConstant(input); };
   if (origin_.isNeededAtOnce && !step.isRandom() && std::ranges::all_of(step.inputs, isKnown)) {
     foldStep(backend_, limits_, program_, step);
     return;

@@ -25,6 +25,7 @@ class ProgramBuilder {
   void setOrigin(Origin origin) { origin_ = std::move(origin); }
   [[nodiscard]] const Backend& host() const { return backend_; }
   [[nodiscard]] const Limits& limits() const { return limits_; }
+  [[nodiscard]] const Program& program() const { return program_; }
   [[nodiscard]] Program take() { return std::move(program_); }
 
   Ref input(int32_t slot, const ArrayView& layout);
@@ -44,6 +45,10 @@ class ProgramBuilder {
     const Tensor values = limits_.allocate(backend_, Layout(kDTypeOf<T>, {&length, 1}));
     for (int64_t i = 0; i < length; ++i) reinterpret_cast<T*>(values.data())[i] = element(i);
     return constant(converted(values, dtype));
+  }
+
+  [[nodiscard]] bool isConstant(const Ref& ref) const {
+    return ref.length() == 0 || program_.is(ref, Buffer::Kind::kConstant);
   }
 
   // The elements, row-major, of a value that is known while the program is built.

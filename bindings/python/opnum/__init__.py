@@ -2,7 +2,7 @@
 
 from math import e, inf, nan, pi
 
-from . import _protocols, linalg, native, random, special
+from . import _protocols, _traced, linalg, native, random, special
 from ._core import (
     Array,
     DeviceError,
@@ -191,6 +191,7 @@ from .linalg import tensordot, vecdot
 newaxis = None
 
 _protocols.install()
+_traced.install()
 
 __all__ = [
     "Array",

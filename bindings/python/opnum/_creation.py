@@ -3,14 +3,16 @@
 import contextlib
 import math
 import operator
+from typing import Any
 
-from . import _core
+from . import _core, _trees
 from ._core import Array, DType
 from ._dtypes import iinfo
 from ._manipulation import stack
-from ._named import diagonal_number
+from ._named import diagonal_number, named, require
 from ._typing import ArrayLike, Device, DTypeLike, Out, Shape
 
+_ALL = _core.op_named("all")
 _ASSIGN = _core.op_named("assign")
 _CUMULATIVE_SUM = _core.op_named("cumulative_sum")
 
@@ -39,6 +41,12 @@ def astype(
     return _core.call(_ASSIGN, (x,), out, 0, None, None, dtype)
 
 
+def _holds_traced(obj: object) -> bool:
+    return isinstance(obj, list | tuple) and any(
+        _core.is_traced(leaf) for _, leaf in _trees.leaves(obj)
+    )
+
+
 def asarray(
     obj: ArrayLike,
     /,
@@ -56,6 +64,8 @@ def asarray(
             return array.to_device(device)
         if not copy:
             return array
+    if _core.is_tracing() and copy is not False and _holds_traced(obj):
+        return stack([asarray(item, dtype=dtype) for item in obj])
     if copy is None:
         return _core.as_array(obj, dtype)
     shared = _core.share(obj, copy)
@@ -102,7 +112,9 @@ def empty_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Devic
     """An array of x's shape and dtype whose elements are not set."""
     model = _core.as_array(x)
     return empty(
-        model.shape, dtype=model.dtype if dtype is None else dtype, device=device or model.device
+        _core.sizes(model),
+        dtype=model.dtype if dtype is None else dtype,
+        device=device or model.device,
     )
 
 
@@ -185,6 +197,26 @@ def _integer_range(integers: range, dtype: DType | None, device: Device) -> Arra
     return _progression(start, step, len(integers), wide, device)
 
 
+def _traced_range(start: Any, stop: Any, step: Any, dtype: DType | None) -> Array:
+    def is_literally(value: object, integer: int) -> bool:
+        return type(value) is int and value == integer
+
+    span = stop if is_literally(start, 0) else stop - start
+    if result_type(start, stop, step).kind in "iu":
+        count = span if is_literally(step, 1) else -(-span // step)
+    else:
+        count = _core.ceil(span / step)
+    count = _core.maximum(astype(count, _core.int64, copy=False), 0)
+    values = named("range", (0, count, 1), [])
+    values = values if is_literally(step, 1) else values * step
+    values = values if is_literally(start, 0) else values + start
+    if dtype is not None and dtype.kind in "iu" and dtype.itemsize < 8:
+        limits = iinfo(dtype)
+        fits = (values > limits.min - 1) & (values < limits.max + 1)
+        require(_core.call(_ALL, (fits,), None, 0, None, None, None))
+    return values if dtype is None else astype(values, dtype, copy=False)
+
+
 def arange(
     start: float,
     /,
@@ -198,9 +230,11 @@ def arange(
     if stop is None:
         start, stop = 0, start
     dtype = _core.as_dtype(dtype)
-    bounds = [_as_number(value) for value in (start, stop, step)]
-    if bounds[2] == 0:
+    if not _core.is_traced(step) and step == 0:
         raise ValueError("the step of arange cannot be 0")
+    if _core.is_tracing() and _holds_traced((start, stop, step)):
+        return _traced_range(start, stop, step, dtype)
+    bounds = [_as_number(value) for value in (start, stop, step)]
     if dtype is not None and dtype.kind in "iu":
         bounds = [int(value) if value % 1 == 0 else value for value in bounds]
     if all(isinstance(value, int) for value in bounds):
@@ -222,6 +256,11 @@ def result_type(*arrays_and_dtypes: ArrayLike | DType) -> DType:
     """The dtype in which arrays, dtypes and Python numbers meet."""
     if not arrays_and_dtypes:
         raise ValueError("result_type needs at least one argument")
+    if _core.is_tracing():
+        arrays_and_dtypes = tuple(
+            empty(1, dtype=item.dtype).item() if getattr(item, "_is_number", False) else item
+            for item in arrays_and_dtypes
+        )
     numbers = [item for item in arrays_and_dtypes if type(item) in (bool, int, float, complex)]
     result = _core.bool
     for item in arrays_and_dtypes:
@@ -262,6 +301,11 @@ def linspace(
     return astype(values, values.dtype if dtype is None else dtype, copy=False, device=device)
 
 
+def diagonal_numbers(rows: int, columns: int) -> Array:
+    """The k of the diagonal that each element of a matrix is on."""
+    return arange(columns) - arange(rows)[:, None]
+
+
 def eye(
     n_rows: int,
     n_cols: int | None = None,
@@ -272,6 +316,9 @@ def eye(
     device: Device = None,
 ) -> Array:
     """A matrix with ones on its diagonal k, and zeros elsewhere."""
-    sizes = [n_rows, n_rows if n_cols is None else n_cols, diagonal_number(k)]
+    n_cols = n_rows if n_cols is None else n_cols
+    if _holds_traced((n_rows, n_cols, k)):
+        return astype(diagonal_numbers(n_rows, n_cols) == k, dtype or _core.float64)
+    sizes = [n_rows, n_cols, diagonal_number(k)]
     dtypes = () if dtype is None else (dtype,)
     return _core.call_named("opnum_eye", (), [], sizes, [], dtypes)[0].to_device(device or "cpu")

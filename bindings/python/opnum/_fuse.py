@@ -1,56 +1,69 @@
 """Turns a function of arrays into a graph, whose ops are fused when it runs."""
 
+import collections
+import contextlib
 import functools
 import numbers
 import sys
 import types
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, overload
 
-from . import _core
+from . import _core, _trees
 from ._core import Array
 from ._graph import Graph
-from ._manipulation import resolve_axis
+from ._named import deliver
+from ._recording import Call, Recording, as_input, free_mask, leaf_name
 from ._typing import Axes, Out
 
 _MOST_TRACES = 64
 
 
-class _Recording(NamedTuple):
-    loaded: _core.LoadedGraph
-    input_names: tuple[str, ...]
-    output_names: tuple[str, ...]
-    keys: tuple[str, ...]  # the outputs' names, as the function gave them
-    container: Any  # the type that holds several results, or None
-
-    def pack(self, results: Sequence[object]) -> Any:
-        """The results, held as the function held its own."""
-        if self.container is None:
-            return results[0]
-        if issubclass(self.container, dict):
-            return dict(zip(self.keys, results, strict=True))
-        return getattr(self.container, "_make", self.container)(results)
-
-
-def _as_input(value: object) -> Array | None:
-    """None for a setting, such as a number or an axis, which becomes part of the graph."""
-    if type(value) is Array:
-        return value
-    if value is None or type(value) in (bool, int, float, complex, str, tuple):
-        return None
-    return _core.as_array(value) if isinstance(value, list) else _core.share(value, True)
-
-
-def _setting_key(value: object) -> Hashable:
+def _static_key(value: Any) -> Hashable:
     """1, 1.0 and True are equal, and so are 0.0 and -0.0, but they trace differently."""
-    if isinstance(value, tuple):
-        return tuple(map(_setting_key, value))
+    if type(value) in (bool, int, str, types.NoneType):
+        return type(value), value
+    if isinstance(value, numbers.Number):
+        return type(value), repr(value)
     if not isinstance(value, Hashable):
         raise TypeError(
-            "a fused function takes arrays, each as an argument of its own, and hashable settings;"
+            "a fused function takes arrays and hashable values, in tuples, lists and dicts;"
             f" {type(value).__name__} is neither"
         )
-    return type(value), repr(value) if isinstance(value, numbers.Number) else value
+    if isinstance(value, tuple | frozenset):
+        plain = tuple if isinstance(value, tuple) else frozenset
+        return type(value), value, plain(map(_static_key, value))
+    if type(value).__eq__ is object.__eq__:
+        return type(value), value
+    # Such as a dataclass, whose own comparison would take a field of 1 for one of 1.0.
+    fields = getattr(value, "__dataclass_fields__", None) or getattr(value, "__dict__", ())
+    parts = (getattr(value, name, None) for name in fields)
+    is_plain = (numbers.Number, tuple, frozenset)
+    return (
+        type(value),
+        value,
+        tuple(
+            _static_key(part)
+            for part in parts
+            if isinstance(part, Hashable)
+            and (isinstance(part, is_plain) or hasattr(part, "__dataclass_fields__"))
+        ),
+    )
+
+
+def _describe(value: Any, key: list[Hashable], inputs: list[Any], depth: int = 0) -> None:
+    """Adds what decides the trace to `key`. An array is there as its shape, after its dtype."""
+    if (array := as_input(value)) is not None:
+        inputs.append(value)
+        key += array.dtype, array.shape or _core.is_element(value)
+    elif _trees.is_container(value):
+        _trees.check_depth(depth)
+        is_dict = isinstance(value, dict)
+        key.append((type(value), tuple(map(_static_key, value)) if is_dict else len(value)))
+        for item in value.values() if is_dict else value:
+            _describe(item, key, inputs, depth + 1)
+    else:
+        key.append(_static_key(value))
 
 
 def _positional_parameters(function: Callable[..., Any]) -> tuple[list[str], str]:
@@ -66,30 +79,10 @@ def _positional_parameters(function: Callable[..., Any]) -> tuple[list[str], str
     return names, rest
 
 
-def _named_results(results: object) -> dict[str, object]:
-    if isinstance(results, dict):
-        return results
-    if isinstance(results, tuple | list):
-        return {f"output_{index}": result for index, result in enumerate(results)}
-    if results is None:
-        raise _core.TraceError("a fused function must return its results")
-    return {"output": results}
-
-
-def _free_mask(axes: Axes, rank: int) -> int:
-    listed = range(rank) if axes is None else axes if isinstance(axes, Sequence) else (axes,)
-    return sum({1 << resolve_axis(axis, rank) for axis in listed})
-
-
-def _targets(recording: _Recording, out: Out) -> tuple[Out, ...]:
-    names = recording.keys
-    if out is None or recording.container is None:
-        return (out,) * len(names)
-    if isinstance(out, Mapping) and out.keys() <= set(names):
-        return tuple(out.get(name) for name in names)
-    if isinstance(out, tuple | list) and len(out) == len(names):
-        return tuple(out)
-    raise ValueError(f"out must hold an array or None for each of the results {list(names)}")
+def _deliver(results: Any, out: Out) -> Any:
+    if out is None or not _trees.is_container(results):
+        return deliver(results, out)
+    raise _core.TraceError("out for several results cannot be used within another fused function")
 
 
 class Fused:
@@ -98,35 +91,38 @@ class Fused:
     It pickles wherever its function would, without its traces.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(
+        self, function: Callable[..., Any], free_axes: Mapping[str, Axes] | None = None
+    ) -> None:
         if not callable(function):
             raise TypeError(f"fuse takes a function, not {type(function).__name__}")
         functools.update_wrapper(self, function, updated=())
         self._function = function
-        self._recordings: dict[Hashable, _Recording] = {}
+        self._free_axes = dict(free_axes or {})
+        # These have no lock, which a forked child could find held for ever.
+        self._recordings: collections.OrderedDict[Hashable, Recording] = collections.OrderedDict()
+        self._latest: tuple[list[Hashable], Recording] | None = None
         self._copy: Callable[..., Any] | None = None
         # Not at the first call: a child that is forked while a thread imports waits for ever.
         self._parameters = _positional_parameters(function)
 
     def __call__(self, /, *args: Any, out: Out = None, **kwargs: Any) -> Any:
         """Its results, which go into `out` if that is given. `out` may be one of the arguments."""
-        arrays = []
+        if _core.is_tracing():
+            return _deliver(self._function(*args, **kwargs), out)
+        inputs: list[Any] = []
         key: list[Hashable] = [*kwargs]
-        for value in (*args, *kwargs.values()):
-            if type(value) is _core.Traced:
-                return self._inline(args, kwargs, out)
-            if (array := _as_input(value)) is None:
-                key.append(_setting_key(value))
+        for value in (*args, *kwargs.values()) if kwargs else args:
+            if type(value) is Array and (shape := value.shape):
+                inputs.append(value)
+                key += value.dtype, shape
             else:
-                arrays.append(array)
-                key.append((array.dtype, array.shape))
-        recording = self._recordings.get(tuple(key))
-        if recording is None:
-            recording = self._remember(tuple(key), self._record(args, kwargs, {}))
-        loaded, input_names, output_names, _, container = recording
-        targets = _targets(recording, out)
-        results = loaded.run(input_names, tuple(arrays), output_names, targets, 0, 0, 0, 0)
-        return results[0] if container is None else recording.pack(results)
+                _describe(value, key, inputs)
+        latest = self._latest
+        recording = latest[1] if latest and latest[0] == key else None
+        if recording is None or (recording.may_expire and not recording.is_current()):
+            recording = self._recording_for(key, args, kwargs)
+        return recording.run(tuple(inputs), out)
 
     def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]:
         return self if instance is None else functools.partial(self, instance)
@@ -137,11 +133,11 @@ class Fused:
         for part in name.split("."):
             found = getattr(found, part, None)
         if found is not self:
-            return Fused, (self._function,)
+            return Fused, (self._function, self._free_axes)
         # As a decorator it took its function's name. Other processes have another __main__, so
         # there cloudpickle must see a function, which it sends whole.
         if self.__module__ == "__main__" and isinstance(self._function, types.FunctionType):
-            return Fused, (self._renamed,)
+            return Fused, (self._renamed, self._free_axes)
         return name
 
     @property
@@ -162,61 +158,75 @@ class Fused:
     def trace(
         self, /, *args: Any, free_axes: Mapping[str, Axes] | None = None, **kwargs: Any
     ) -> Graph:
-        """The graph of a call with arguments like these.
+        """The graph of a call with arguments like these, with a copy of each array it captures.
 
-        Its inputs are named after the function's parameters. Its outputs are "output", or
-        "output_0" and so on, or the keys of a returned dict; one that an input has too gets "_out"
-        added. `free_axes` gives, for some inputs, the axes that the file marks as free.
+        Its inputs are named after the function's parameters, as in "x" or "layers.0.bias". Its
+        outputs are "output", or "output_0" and so on, or the keys of a returned dict, and then the
+        arguments that it changes. One that an input has too gets "_out" added. `free_axes` is as
+        for `fuse`, and replaces what was given there.
         """
-        return Graph(self._record(args, kwargs, free_axes or {}).loaded)
+        axes = self._free_axes if free_axes is None else free_axes
+        return Graph(Recording(self._call_of(args, kwargs), axes, is_snapshot=True).loaded)
 
-    def _positional_names(self, count: int) -> list[str]:
+    def _call_of(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Call:
         names, rest = self._parameters
-        return (names + [f"{rest}_{index}" for index in range(count - len(names))])[:count]
+        names = names + [f"{rest}_{index}" for index in range(len(args) - len(names))]
+        arguments = dict(zip(names, args, strict=False)) | dict(kwargs)
+        if len(arguments) < len(args) + len(kwargs):
+            raise TypeError("an argument is given both by position and by name")
+        return Call(self._function, arguments, len(args))
 
-    def _inline(self, args: tuple[Any, ...], kwargs: dict[str, Any], out: Out) -> Any:
-        if out is not None:
-            raise _core.TraceError("out cannot be used while tracing")
-        return self._function(*args, **kwargs)
+    def _without_free_sizes(self, key: list[Hashable], call: Call) -> tuple[Hashable, ...]:
+        if not self._free_axes:
+            return tuple(key)
+        names = (
+            leaf_name(path)
+            for path, leaf in _trees.leaves(call.arguments)
+            if as_input(leaf) is not None
+        )
+        general: list[Any] = list(key)
+        for place in (i + 1 for i, part in enumerate(key) if type(part) is _core.DType):
+            name, shape = next(names), general[place]
+            if type(shape) is tuple and (mask := free_mask(self._free_axes, name, len(shape))):
+                general[place] = tuple(-1 if mask >> i & 1 else n for i, n in enumerate(shape))
+        return tuple(general)
 
-    def _remember(self, key: Hashable, recording: _Recording) -> _Recording:
-        # Without a lock, which a forked child could find held for ever.
-        self._recordings[key] = recording
-        for old in list(self._recordings)[:-_MOST_TRACES]:
-            self._recordings.pop(old, None)
+    def _recording_for(
+        self, key: list[Hashable], args: tuple[Any, ...], kwargs: Mapping[str, Any]
+    ) -> Recording:
+        call = self._call_of(args, kwargs)
+        general = self._without_free_sizes(key, call)
+        recording = self._recordings.get(general)
+        if recording is not None and recording.may_expire and not recording.is_current():
+            # The others would keep the old arrays alive.
+            self._recordings, self._latest, recording = collections.OrderedDict(), None, None
+        if recording is None:
+            recording = Recording(call, self._free_axes, is_snapshot=False)
+        recordings = self._recordings
+        recordings[general] = recording
+        with contextlib.suppress(KeyError):  # another thread has dropped it
+            recordings.move_to_end(general)
+            while len(recordings) > _MOST_TRACES:
+                recordings.popitem(last=False)
+        self._latest = key, recording
         return recording
 
-    def _record(
-        self, args: tuple[Any, ...], kwargs: dict[str, Any], free_axes: Mapping[str, Axes]
-    ) -> _Recording:
-        trace = _core.Trace()
-        input_names = []
 
-        def stand_in(name: str, value: object) -> object:
-            if (array := _as_input(value)) is None:
-                return value
-            input_names.append(name)
-            return trace.add_input(name, array, _free_mask(free_axes.get(name, ()), array.ndim))
-
-        try:
-            positional = list(map(stand_in, self._positional_names(len(args)), args))
-            named = {name: stand_in(name, value) for name, value in kwargs.items()}
-            if unknown := free_axes.keys() - input_names:
-                raise ValueError(f"free_axes names {min(unknown)!r}; the inputs are {input_names}")
-            returned = self._function(*positional, **named)
-            results = _named_results(returned)
-            names = tuple(f"{name}_out" if name in input_names else name for name in results)
-            loaded = trace.finish(names, tuple(results.values()))
-        finally:
-            trace.close()
-        container = type(returned) if isinstance(returned, dict | tuple | list) else None
-        return _Recording(loaded, tuple(input_names), names, tuple(results), container)
-
-
-def fuse(function: Callable[..., Any], /) -> Fused:
+@overload
+def fuse(
+    function: Callable[..., Any], /, *, free_axes: Mapping[str, Axes] | None = None
+) -> Fused: ...
+@overload
+def fuse(*, free_axes: Mapping[str, Axes]) -> Callable[[Callable[..., Any]], Fused]: ...
+def fuse(
+    function: Callable[..., Any] | None = None, /, *, free_axes: Mapping[str, Axes] | None = None
+) -> Any:
     """Make a function of arrays run as one graph, with its element-wise ops in one pass.
 
     It is traced once for each combination of dtypes, shapes and other arguments, so it may branch
-    on those, but not on an array's elements. Arrays that it captures are copied then.
+    on those, but not on an array's elements. `free_axes` gives, by a parameter's name, axes whose
+    sizes are symbols, so that one trace serves for all of them.
     """
-    return Fused(function)
+    if function is None and free_axes is not None:
+        return functools.partial(Fused, free_axes=free_axes)
+    return Fused(function, free_axes)  # type: ignore[arg-type]

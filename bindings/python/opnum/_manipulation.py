@@ -1,12 +1,13 @@
 """Views, and joining arrays."""
 
+import functools
 import operator
 from collections.abc import Sequence
 from typing import Literal
 
 from . import _core
 from ._core import Array, OutOfRangeError
-from ._named import deliver, named
+from ._named import deliver, named, require
 from ._typing import ArrayLike, Axes, Index, Out, Shape
 
 
@@ -60,12 +61,20 @@ def broadcast_to(x: ArrayLike, /, shape: Shape) -> Array:
 def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
     """Views of the arrays in the shape to which they all broadcast."""
     own = [_core.as_array(array) for array in arrays]
-    return tuple(_core.broadcast(array, _core.broadcast_shape(own)) for array in own)
+    shape = _common_sizes([_core.sizes(array) for array in own])
+    return tuple(_core.broadcast(array, shape) for array in own)
+
+
+def _common_sizes(shapes: Sequence[Shape]) -> tuple[int, ...]:
+    models = [broadcast_to(False, shape) for shape in ((), *shapes)]
+    if any(map(_core.is_traced, models)):
+        return _core.sizes(functools.reduce(_core.logical_or, models))
+    return _core.broadcast_shape(models)
 
 
 def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
     """The shape to which those all broadcast."""
-    return _core.broadcast_shape([broadcast_to(False, shape) for shape in ((), *shapes)])
+    return broadcast_to(False, _common_sizes(shapes)).shape
 
 
 def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> Array:
@@ -79,10 +88,13 @@ def squeeze(x: ArrayLike, /, axis: Axes) -> Array:
     array = _core.as_array(x)
     if axis is None:
         axis = [each for each, size in enumerate(array.shape) if size == 1]
-    index = _index_at(axis, array.ndim, 0)
-    if any(item == 0 and size != 1 for item, size in zip(index, array.shape, strict=False)):
+    chosen = resolve_axes(axis, array.ndim)
+    sizes = [array.shape[each] for each in chosen]
+    if any(not _core.is_traced(size) and size != 1 for size in sizes):
         raise ValueError(f"cannot squeeze axis {axis} of shape {array.shape}: its size is not 1")
-    return array[index]
+    for size in filter(_core.is_traced, sizes):
+        require(size == 1)
+    return array[_index_at(chosen, array.ndim, 0)]
 
 
 def flip(x: ArrayLike, /, *, axis: Axes = None) -> Array:
@@ -132,9 +144,7 @@ def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[
     if indexing == "xy":
         axes[:2] = axes[:2][::-1]
     spread = [
-        reshape(
-            array, [_core.as_array(array).size if each == axis else 1 for each in range(len(axes))]
-        )
+        reshape(array, [-1 if each == axis else 1 for each in range(len(axes))])
         for array, axis in zip(arrays, axes, strict=True)
     ]
     return tuple(_core.positive(array) for array in broadcast_arrays(*spread))
@@ -147,16 +157,24 @@ def repeat(x: ArrayLike, repeats: ArrayLike, /, *, axis: int | None = None) -> A
 
 def tile(x: ArrayLike, repetitions: Shape, /, *, out: Out = None) -> Array:
     """The whole array, that many times along each of its last axes."""
-    array, counts = _core.as_array(x), _listed(repetitions)
+    array = _core.as_array(x)
+    counts = list(repetitions) if isinstance(repetitions, Sequence) else [repetitions]
+    is_traced = any(map(_core.is_traced, counts))
+    counts = counts if is_traced else _listed(repetitions)
     missing = array.ndim - len(counts)
-    return named("tile", (array[(None,) * -missing + (...,)],), [1] * missing + counts, out)
+    array, counts = array[(None,) * -missing + (...,)], [1] * missing + counts
+    if not is_traced:
+        return named("tile", (array,), counts, out)
+    pairs = list(zip(counts, array.shape, strict=True))
+    spread = broadcast_to(array[(None, slice(None)) * array.ndim], [n for p in pairs for n in p])
+    return deliver(reshape(spread, [count * size for count, size in pairs], copy=True), out)
 
 
 def roll(x: ArrayLike, /, shift: Shape, *, axis: Axes = None, out: Out = None) -> Array:
     """Shift elements along axes, or along the flattened array, and bring the last ones round."""
     array = _core.as_array(x)
     if axis is None:
-        return deliver(reshape(roll(reshape(array, -1), shift, axis=0), array.shape), out)
+        return deliver(reshape(roll(reshape(array, -1), shift, axis=0), _core.sizes(array)), out)
     axes, shifts = _listed(axis), _listed(shift)
     if len(shifts) == 1:
         shifts *= len(axes)

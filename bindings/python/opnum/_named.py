@@ -17,6 +17,11 @@ def named(
     return deliver(_core.call_named(op, inputs, [], list(integers), [], ())[0], out)
 
 
+def require(condition: ArrayLike) -> None:
+    """Makes each run of a traced function fail unless the condition holds."""
+    named("Assert", (condition,), [])
+
+
 def diagonal_number(k: int) -> int:
     """One that fits 64 bits. Those that do not lie outside any matrix, as these limits do."""
     return max(min(k, 2**62), -(2**62))

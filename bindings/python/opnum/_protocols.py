@@ -8,7 +8,7 @@ from . import _core, _printing, _storage
 from ._core import Array, DType
 
 # The ufuncs behind NumPy's operators, and the functions of ours that do the same.
-_NUMPY_OPERATORS = {
+NUMPY_OPERATORS = {
     name: getattr(_core, name)
     for name in [
         "add",
@@ -35,7 +35,7 @@ _NUMPY_OPERATORS = {
 }
 
 # What PyTorch's operators call, but for those in place.
-_TORCH_OPERATORS = frozenset(
+TORCH_OPERATORS = frozenset(
     [
         "add",
         "sub",
@@ -95,7 +95,7 @@ def _numpy_dtype(dtype: DType) -> Any:
 def _array_ufunc(x: Array, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
     """`a + x` is ours to compute. All else is NumPy's, on views, and so `a += x` changes a."""
     if method == "__call__" and not options and type(inputs[0]) is not Array:
-        ours = _NUMPY_OPERATORS.get(ufunc.__name__)
+        ours = NUMPY_OPERATORS.get(ufunc.__name__)
         if ours is not None and type(inputs[0]).__module__ == "numpy":
             return ours(*inputs)
     results = getattr(ufunc, method)(
@@ -119,7 +119,7 @@ def _torch_function(
     """The same for PyTorch, whose `t + x` then falls back on our operator."""
     import torch
 
-    if getattr(function, "__name__", "") in _TORCH_OPERATORS and not kwargs:
+    if getattr(function, "__name__", "") in TORCH_OPERATORS and not kwargs:
         return NotImplemented
     return function(
         *_converted(args, torch.from_dlpack), **_converted(kwargs or {}, torch.from_dlpack)

@@ -163,7 +163,7 @@ def _normalize(op: Op, x: ArrayLike, axis: int | None, out: Out) -> Array:
     if axis is not None:
         return _core.call(op, (x,), out, PROMOTE, operator.index(axis), None, None)
     array = _core.as_array(x)
-    return deliver(reshape(_normalize(op, reshape(array, -1), 0, None), array.shape), out)
+    return deliver(reshape(_normalize(op, reshape(array, -1), 0, None), _core.sizes(array)), out)
 
 
 def softmax(x: ArrayLike, /, axis: int | None = -1, *, out: Out = None) -> Array:
@@ -176,6 +176,13 @@ def log_softmax(x: ArrayLike, /, axis: int | None = -1, *, out: Out = None) -> A
     return _normalize(_LOG_SOFTMAX, x, axis, out)
 
 
+def _slab(x: Array, axis: int, value: complex, dtype: DTypeLike) -> Array:
+    """One more slice for that axis of x."""
+    shape = list(_core.sizes(x))
+    shape[resolve_axis(axis, x.ndim)] = 1
+    return full(shape, value, dtype=dtype, device=x.device)
+
+
 def _running(
     op: Op, x: ArrayLike, axis: int | None, dtype: DTypeLike | None, initial: int | None, out: Out
 ) -> Array:
@@ -186,12 +193,7 @@ def _running(
     if initial is None:
         return _accumulate(op, array, axis, dtype, PROMOTE, out)
     axis = resolve_axis(axis or 0, array.ndim)
-    last = full(
-        (*array.shape[:axis], 1, *array.shape[axis + 1 :]),
-        initial,
-        dtype=array.dtype,
-        device=array.device,
-    )
+    last = _slab(array, axis, initial, array.dtype)
     return _accumulate(op, concat((array, last), axis=axis), axis, dtype, PROMOTE, out, (True,))
 
 
@@ -237,9 +239,7 @@ def diff(
     def slab(end: ArrayLike) -> Array:
         if type(end) not in (bool, int, float, complex):
             return _core.as_array(end)
-        shape = list(array.shape)
-        shape[resolve_axis(axis, array.ndim)] = 1
-        return full(shape, end, dtype=result_type(array, end), device=array.device)
+        return _slab(array, axis, end, result_type(array, end))
 
     if prepend is not None or append is not None:
         array = concat(

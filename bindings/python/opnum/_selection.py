@@ -1,11 +1,12 @@
 """Choosing and ordering elements."""
 
 import operator
+from collections.abc import Callable
 from typing import Literal
 
 from . import _core
 from ._core import PROMOTE, Array, Op
-from ._creation import with_dtype_of
+from ._creation import diagonal_numbers, with_dtype_of, zeros
 from ._manipulation import reshape
 from ._named import diagonal_number, named
 from ._typing import ArrayLike, Out
@@ -94,16 +95,28 @@ def searchsorted(
     if side not in ("left", "right"):
         raise ValueError(f"side is {side!r}, but must be 'left' or 'right'")
     ordered = _core.as_array(x1) if sorter is None else take(x1, sorter)
-    if ordered.shape != _core.as_array(x1).shape:
+    if sorter is not None and ordered.shape != _core.as_array(x1).shape:
         raise ValueError(f"the sorter has shape {ordered.shape}, but must have x1's")
     return _core.search_sorted(ordered, with_dtype_of(ordered, x2), side == "right")
 
 
+def _triangle(
+    op: str, keeps: Callable[[Array, int], Array], x: ArrayLike, k: int, out: Out
+) -> Array:
+    if not _core.is_traced(k):
+        return named(op, (x,), [diagonal_number(k)], out)
+    array = _core.as_array(x)
+    if array.ndim < 2:
+        raise ValueError(f"a triangle needs at least two axes, not shape {array.shape}")
+    mask = keeps(diagonal_numbers(*array.shape[-2:]), k)
+    return _core.where(mask, array, zeros((), dtype=array.dtype), out=out)
+
+
 def tril(x: ArrayLike, /, *, k: int = 0, out: Out = None) -> Array:
     """Each matrix, with zeros above its diagonal k."""
-    return named("opnum_tril", (x,), [diagonal_number(k)], out)
+    return _triangle("opnum_tril", operator.le, x, k, out)
 
 
 def triu(x: ArrayLike, /, *, k: int = 0, out: Out = None) -> Array:
     """Each matrix, with zeros below its diagonal k."""
-    return named("opnum_triu", (x,), [diagonal_number(k)], out)
+    return _triangle("opnum_triu", operator.ge, x, k, out)

@@ -8,7 +8,7 @@ from . import _core
 from ._core import Array, matmul
 from ._creation import astype, eye, result_type
 from ._manipulation import matrix_transpose, resolve_axes
-from ._named import diagonal_number, named
+from ._named import diagonal_number, named, require
 from ._reductions import max, min, reduce, sum
 from ._typing import ArrayLike, Axes, DTypeLike, Out
 
@@ -67,13 +67,16 @@ def matrix_norm(
 def matrix_power(x: ArrayLike, n: int, /) -> Array:
     """Each square matrix to the power n, which is not negative."""
     factor = _core.as_array(x)
-    if factor.ndim < 2 or factor.shape[-1] != factor.shape[-2]:
+    is_square = factor.ndim > 1 and factor.shape[-1] == factor.shape[-2]
+    if _core.is_traced(is_square):
+        require(is_square)
+    elif not is_square:
         raise ValueError(f"matrix_power needs square matrices, not shape {factor.shape}")
     if n < 0:
         raise NotImplementedError("a negative power needs an inverse, which opnum lacks")
     if n == 0:
         identity = eye(factor.shape[-1], dtype=factor.dtype, device=factor.device)
-        return _core.positive(_core.broadcast(identity, factor.shape))
+        return _core.positive(_core.broadcast(identity, _core.sizes(factor)))
     power = _core.positive(factor)
     for bit in bin(n)[3:]:
         power = power @ power @ factor if bit == "1" else power @ power

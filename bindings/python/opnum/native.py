@@ -76,7 +76,7 @@ def exec(
             dtype or (arrays[0].dtype if arrays else _core.float32),
             device or (arrays[0].device if arrays else None),
         )
-    is_traced = any(isinstance(array, _core.Traced) for array in arrays)
+    is_traced = _core.is_tracing()
     if state is None and family in ("random", "stateless") and not is_traced:
         raise ValueError(f"the {family} family needs state=opnum.native.RandomState(seed)")
     return _core.call(op, arrays, out, flags, dims, _exact(params), dtype, state)

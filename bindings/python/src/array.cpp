@@ -6,32 +6,37 @@
 namespace opnum::python {
 namespace {
 
-std::shared_ptr<void> ownerOf(void* memory, opnumContext* context) {
-  return {memory, [context](void* owned) { opnumFree(context, owned); }};
-}
+struct OwnMemory {
+  opnumContext* context;
+  bool isShared = false;
+
+  void operator()(void* memory) const { opnumFree(context, memory); }
+};
+
+}  // namespace
 
 ShapeInfo denseShapeInfo(int32_t dtype, std::span<const int64_t> shape) {
   ShapeInfo info;
-  check(opnumMakeShapeInfo(dtype, static_cast<int32_t>(shape.size()), shape.data(), nullptr,
-                           info.data()));
+  check(opnumMakeShapeInfo(dtype, countOf(shape), shape.data(), nullptr, info.data()));
   return info;
 }
-
-}  // namespace
 
 Array::Array(const int64_t* shapeInfo, opnumContext* context) : context_(context) {
   setLayout(shapeInfo);
   void* memory = nullptr;
   check(opnumAllocate(context, layout_.endByte, &memory));
-  owner_ = ownerOf(memory, context);
+  owner_ = {memory, OwnMemory{context}};
   data_ = static_cast<char*>(memory);
+  if (activeTraceCount.load(std::memory_order_relaxed) != 0) noteAllocation(*this);
 }
 
 Array::Array(int32_t dtype, std::span<const int64_t> shape, opnumContext* context)
     : Array(denseShapeInfo(dtype, shape).data(), context) {}
 
 Array::Array(const opnumNewArray& made, opnumContext* context)
-    : Array(made.data, made.shapeInfo, ownerOf(made.data, context), false, context) {}
+    : Array(made.data, made.shapeInfo, {made.data, OwnMemory{context}}, false, context) {
+  noteAllocation(*this);
+}
 
 Array::Array(void* data, const int64_t* shapeInfo, std::shared_ptr<void> owner, bool isReadOnly,
              opnumContext* context)
@@ -55,24 +60,36 @@ void Array::setLayout(const int64_t* shapeInfo) {
   std::copy_n(shapeInfo, length, longInfo_.empty() ? shortInfo_.data() : longInfo_.data());
 }
 
+bool Array::isShared() const {
+  const auto* own = std::get_deleter<OwnMemory>(owner_);
+  return own == nullptr || own->isShared;
+}
+
+void Array::markShared() const {
+  if (auto* own = std::get_deleter<OwnMemory>(owner_)) own->isShared = true;
+}
+
+void refuseWriteToElement() {
+  throw nb::value_error(
+      "an element such as x[0] is a read-only copy; assign with x[0] = value, or take the view "
+      "x[0, ...]");
+}
+
 char* Array::writableData() const {
-  if (isElement_) {
-    throw nb::value_error(
-        "an element such as x[0] is a read-only copy; assign with x[0] = value, or take the view "
-        "x[0, ...]");
-  }
+  if (isElement_) refuseWriteToElement();
   if (isReadOnly_) throw nb::value_error("the output array is read-only");
+  if (activeTraceCount.load(std::memory_order_relaxed) != 0) noteWrite(*this);
   return data_;
 }
 
 Array Array::asElement() const {
   Array element(shapeInfo(), context_);
   if (context_ == nullptr) {
-    std::memcpy(element.data_, data_, layout_.endByte);
+    std::memcpy(element.data_, data(), layout_.endByte);
   } else {
     element.assign(*this);
   }
-  element.isReadOnly_ = element.isElement_ = true;
+  element.markElement();
   return element;
 }
 

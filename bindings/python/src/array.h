@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <span>
 #include <vector>
@@ -27,6 +28,16 @@ void defineDTypes(nb::module_& module);
 
 using ShapeInfo = std::array<int64_t, OPNUM_MAX_SHAPE_INFO_LENGTH>;
 
+ShapeInfo denseShapeInfo(int32_t dtype, std::span<const int64_t> shape);
+
+class Array;
+
+// While a function is traced, its trace learns of each use of an array's memory: see trace.h.
+inline std::atomic<int> activeTraceCount = 0;
+void noteAllocation(const Array& array);
+void noteRead(const Array& array);
+void noteWrite(const Array& array);
+
 class Array {
  public:
   // Uninitialised. The shapeInfo is dense.
@@ -44,11 +55,16 @@ class Array {
     return {data_ + byteOffset, shapeInfo, owner_, isReadOnly_, context_};
   }
 
-  [[nodiscard]] char* data() const { return data_; }
+  // The first is for using the elements, and the second for knowing where they are.
+  [[nodiscard]] char* data() const {
+    if (activeTraceCount.load(std::memory_order_relaxed) != 0) noteRead(*this);
+    return data_;
+  }
+  [[nodiscard]] char* address() const { return data_; }
   [[nodiscard]] const int64_t* shapeInfo() const {
     return longInfo_.empty() ? shortInfo_.data() : longInfo_.data();
   }
-  [[nodiscard]] opnumArray raw() const { return {data_, shapeInfo()}; }
+  [[nodiscard]] opnumArray raw() const { return {data(), shapeInfo()}; }
   [[nodiscard]] const opnumLayout& layout() const { return layout_; }
   [[nodiscard]] int32_t dtype() const { return layout_.dtype; }
   [[nodiscard]] int32_t rank() const { return layout_.rank; }
@@ -63,9 +79,14 @@ class Array {
   [[nodiscard]] const std::shared_ptr<void>& owner() const { return owner_; }
   void setOwner(std::shared_ptr<void> owner) { owner_ = std::move(owner); }
 
+  // Whether another library may write to its memory.
+  [[nodiscard]] bool isShared() const;
+  void markShared() const;
+
   // As NumPy's scalars are, an element is a copy that never changes. This array has rank 0.
   [[nodiscard]] Array asElement() const;
   [[nodiscard]] bool isElement() const { return isElement_; }
+  void markElement() { isReadOnly_ = isElement_ = true; }
 
   // The data pointer, or an error if the array is read-only.
   [[nodiscard]] char* writableData() const;
@@ -95,6 +116,13 @@ class Array {
   std::array<int64_t, OPNUM_SHAPE_INFO_LENGTH(6)> shortInfo_;
   std::vector<int64_t> longInfo_;
 };
+
+[[noreturn]] void refuseWriteToElement();
+
+template <class Items>
+int32_t countOf(const Items& items) {
+  return static_cast<int32_t>(items.size());
+}
 
 // Null if the object is not one of ours.
 const Array* asOwnArray(nb::handle object);

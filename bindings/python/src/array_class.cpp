@@ -74,7 +74,7 @@ template <binaryfunc PyNumberMethods::* kSlot>
 void shortenOperator(nb::handle type, const char* name) {
   static const opnumOpInfo kOp = opOfFunction(name);
   static const auto kApply = [](nb::handle x, nb::handle y) {
-    return callOp(kOp, std::array{x, y}, {.mayDefer = true});
+    return callOp(kOp, std::array{x, y}, {.isOperator = true});
   };
   static const nb::handle kRaising =
       nb::cpp_function(kApply, nb::arg().none(), nb::arg().none()).release();
@@ -102,7 +102,11 @@ void defineArray(nb::module_& module) {
   nb::class_<Array> array(module, "Array", nb::type_slots(kSlots.data()), nb::is_final(),
                           nb::is_weak_referenceable(),
                           "An n-dimensional array. Make one with opnum.asarray.");
-  array.def_prop_ro("strides", byteStrides, "In bytes, as NumPy's are.")
+  array.def_prop_ro("shape", [](const Array& self) { return toTuple(self.shape()); })
+      .def_prop_ro("ndim", &Array::rank)
+      .def_prop_ro("size", [](const Array& self) { return self.layout().length; })
+      .def_prop_ro("device", [](const Array& self) { return deviceName(self.context()); })
+      .def_prop_ro("strides", byteStrides, "In bytes, as NumPy's are.")
       .def_prop_ro(
           "shape_info",
           [](const Array& self) {
@@ -116,7 +120,7 @@ void defineArray(nb::module_& module) {
       .def("__dlpack_device__", [](const Array& self) { return deviceCodes(self.context()); })
       .def("to_device", toDevice, nb::arg(), nb::kw_only(), "stream"_a = nb::none(),
            "The array on that device: itself if it is there, and else a copy.");
-  defineAttributes(array);
+  defineCommonAttributes(array);
   defineOperators(array);
   defineScalarConversions(array);
   defineViews(array);

@@ -74,7 +74,7 @@ std::optional<Array> importArrayInterface(nb::handle object, bool mayCopy) {
     throw nb::type_error("the data of __array_interface__ is no contiguous buffer");
   const int64_t offset = entry("offset").is_none() ? 0 : toIntegers(entry("offset")).at(0);
   checkWithin(memory, offset, bytes->layout().endByte);
-  memory.data = bytes->data() + offset;
+  memory.data = bytes->address() + offset;
   memory.isReadOnly = bytes->isReadOnly();
   memory.owner = bytes->owner();
   return adopt(memory, mayCopy);

@@ -3,7 +3,7 @@
 #include "bindings/python/src/call.h"
 #include "bindings/python/src/conversion.h"
 #include "bindings/python/src/device.h"
-#include "bindings/python/src/tracing.h"
+#include "bindings/python/src/traced.h"
 
 namespace opnum::python {
 namespace {
@@ -79,28 +79,26 @@ struct Dims {
   int32_t count;
 };
 
-Traced recordJoin(const Traced& first, const nb::tuple& objects, int32_t axis) {
-  std::vector<int32_t> values;
-  for (const nb::handle object : objects) values.push_back(first.valueOf(object));
-  int32_t result = 0;
-  check(opnumBuilderConcat(first.builder(), values.data(), static_cast<int32_t>(values.size()),
-                           axis, &result));
-  return first.sibling(result);
-}
-
 nb::object join(const nb::list& objects, int32_t axis, nb::handle out) {
-  if (const Traced* traced = findTraced(objects)) {
-    refuseTracedOut(out);
-    return nb::cast(recordJoin(*traced, nb::tuple(objects), axis));
-  }
-  const ArrayList inputs(objects, false);
-  ShapeInfo info;
-  check(opnumConcatResult(inputs.data(), inputs.count(), axis, info.data()));
-  Array z = out.is_none() ? Array(info.data(), inputs.context) : inputs.output(out);
-  runNative(inputs.length, [&] {
-    return opnumConcat(z.context(), inputs.data(), inputs.count(), axis, z.data(), z.shapeInfo());
-  });
-  return nb::cast(std::move(z));
+  const auto record = [&](Trace& trace) {
+    std::vector<int32_t> values;
+    for (const nb::handle object : nb::tuple(objects)) values.push_back(arrayIn(trace, object));
+    return std::vector{trace.add(opnumBuilderConcat, values.data(), countOf(values), axis)};
+  };
+  const auto compute = [&] {
+    const ArrayList inputs(objects, false);
+    ShapeInfo info;
+    check(opnumConcatResult(inputs.data(), inputs.count(), axis, info.data()));
+    const Array z = out.is_none() ? Array(info.data(), inputs.context) : inputs.output(out);
+    runNative(inputs.length, [&] {
+      return opnumConcat(z.context(), inputs.data(), inputs.count(), axis, z.data(), z.shapeInfo());
+    });
+    return std::vector{z};
+  };
+  Trace* trace = findTrace(objects);
+  if (trace == nullptr) trace = traceOfTarget(out);
+  if (trace != nullptr) return deliver(*trace, record(*trace)[0], out);
+  return nb::cast(std::move((out.is_none() ? staged(compute, record) : compute())[0]));
 }
 
 void sortInPlace(nb::handle keyObject, nb::handle valueObject, nb::handle axes, bool isDescending) {

@@ -76,16 +76,18 @@ std::optional<Array> importBuffer(nb::handle object, bool mayCopy) {
     if (std::optional<Array> bits = importBFloat16(object, mayCopy)) return bits;
     dtypeCode(attributeOf(object, "dtype"));
   }
-  const Array array = adopt({.data = view.buf,
-                             .dtype = dtypeOf(format, view.itemsize),
-                             .shape = {view.shape, static_cast<size_t>(view.ndim)},
-                             .byteStrides = view.strides,
-                             .swapsBytes = format.find_first_of(">!") == 0,
-                             .isReadOnly = view.readonly != 0,
-                             .owner = held},
-                            mayCopy);
+  Array array = adopt({.data = view.buf,
+                       .dtype = dtypeOf(format, view.itemsize),
+                       .shape = {view.shape, static_cast<size_t>(view.ndim)},
+                       .byteStrides = view.strides,
+                       .swapsBytes = format.find_first_of(">!") == 0,
+                       .isReadOnly = view.readonly != 0,
+                       .owner = held},
+                      mayCopy);
+  if (view.ndim > 0 || !mayCopy || !isNumPyScalar(object)) return array;
   // As in NumPy, the array of a scalar is a new one.
-  return view.ndim == 0 && mayCopy && isNumPyScalar(object) ? array.copyAs(array.dtype()) : array;
+  array.markElement();
+  return array.copyAs(array.dtype());
 }
 
 int exportBuffer(PyObject* self, Py_buffer* view, int flags) {
@@ -112,6 +114,10 @@ int exportBuffer(PyObject* self, Py_buffer* view, int flags) {
     noteExport(*array);
   } catch (const std::bad_alloc&) {
     return refuse("out of memory");
+  } catch (const TraceError& error) {
+    view->obj = nullptr;
+    PyErr_SetString(traceErrorClass(), error.what());
+    return -1;
   }
   auto* byteStrides = PyMem_New(Py_ssize_t, array->rank() + 1);
   if (byteStrides == nullptr) return refuse("out of memory");
@@ -120,7 +126,7 @@ int exportBuffer(PyObject* self, Py_buffer* view, int flags) {
     byteStrides[axis] = array->strides()[axis] * itemSize;
   const bool hasAxes = array->rank() > 0;
   *view = {
-      .buf = array->data(),
+      .buf = array->address(),
       .obj = Py_NewRef(self),
       .len = array->layout().length * itemSize,
       .itemsize = itemSize,

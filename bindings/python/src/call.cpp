@@ -5,7 +5,7 @@
 
 #include "bindings/python/src/conversion.h"
 #include "bindings/python/src/device.h"
-#include "bindings/python/src/tracing.h"
+#include "bindings/python/src/traced.h"
 
 namespace opnum::python {
 namespace {
@@ -37,7 +37,7 @@ class Operand {
       converted_ = std::make_unique<Array>(*std::move(converted));
       array = converted_.get();
     }
-    operand = {array->data(), array->shapeInfo(), 0};
+    operand = {array->address(), array->shapeInfo(), 0};
     length = array->layout().length;
     dtype_ = array->dtype();
     return true;
@@ -47,7 +47,11 @@ class Operand {
   void moveTo(opnumContext* context, opnumOperand& operand) {
     converted_ = std::make_unique<Array>(array->on(context));
     array = converted_.get();
-    operand = {array->data(), array->shapeInfo(), 0};
+    operand = {array->address(), array->shapeInfo(), 0};
+  }
+
+  [[nodiscard]] bool isNumber() const {
+    return number_ || (traced != nullptr && traced->kind() == Traced::Kind::kNumber);
   }
 
   [[nodiscard]] bool isHugeInteger() const { return number_ && number_->isHugeInteger; }
@@ -103,16 +107,131 @@ nb::object newResult(const opnumCall& call, int32_t dtype, opnumContext* context
   return result;
 }
 
-nb::object record(const Traced& first, std::span<const nb::handle> operands, const opnumCall& call,
-                  const CallOptions& options, const char* function) {
-  refuseTracedOut(options.out);
-  std::array<int32_t, kMostOperands> values{};
-  for (size_t i = 0; i < operands.size(); ++i)
-    values[i] = asTraced(operands[i]) != nullptr ? first.valueOf(operands[i]) : -1;
-  int32_t result = 0;
-  check(opnumBuilderCall(first.builder(), &call, values.data(), options.dtype, &result), function);
-  return nb::cast(first.sibling(result));
-}
+// A call whose operands have been read.
+class Call {
+ public:
+  Call(const opnumOpInfo& op, std::span<const nb::handle> objects, const CallOptions& options)
+      : op_(op),
+        objects_(objects),
+        options_(options),
+        // Without promotion, the user has called the op by its number.
+        function_((options.flags & OPNUM_PROMOTE) != 0 ? op.name : nullptr) {}
+
+  // False if an operator does not apply.
+  bool readOperands() {
+    for (size_t i = 0; i < objects_.size(); ++i) {
+      if (held_[i].read(objects_[i], raw_[i])) continue;
+      if (options_.isOperator) return false;
+      raiseError(PyExc_TypeError, "%s takes arrays and numbers, not %s", calledFunction(op_.name),
+                 Py_TYPE(objects_[i].ptr())->tp_name);
+    }
+    if (std::ranges::any_of(held_, &Operand::isHugeInteger)) placeHugeIntegers(op_, held_);
+    return true;
+  }
+
+  [[nodiscard]] bool hasOut() const { return options_.out.is_valid() && !options_.out.is_none(); }
+
+  nb::object compute() {
+    int64_t work = 0;
+    opnumContext* context = nullptr;
+    for (const Operand& operand : held_) {
+      work = std::max(work, operand.length);
+      if (operand.array != nullptr && context == nullptr) context = operand.array->context();
+    }
+    const opnumCall call = describe();
+    nb::object result =
+        hasOut() ? outputArray(options_.out) : newResult(call, options_.dtype, context, function_);
+    const Array& z = *nb::inst_ptr<Array>(result);
+    for (size_t i = 0; i < objects_.size(); ++i) {
+      if (held_[i].array == nullptr) continue;
+      raw_[i].data = held_[i].array->data();
+      if (held_[i].array->context() == z.context()) continue;
+      if (!isPlainData(objects_[i])) requireOn(z.context(), *held_[i].array);
+      held_[i].moveTo(z.context(), raw_[i]);
+    }
+    checkDType(z.dtype());
+    char* target = z.writableData();
+    runNative(
+        std::max(work, z.layout().length),
+        [&] { return opnumExec(z.context(), &call, target, z.shapeInfo()); }, function_);
+    return result;
+  }
+
+  nb::object computeWhileTracing(Trace& trace) {
+    // It draws anew in each call, whatever its operands are.
+    if (op_.family == OPNUM_RANDOM) return record(trace);
+    if (hasOut()) return compute();
+    // The graph would not follow them.
+    if (options_.params != nullptr) noteRead(*options_.params);
+    nb::object result;
+    trace.stage([&] { return std::vector{nb::cast<Array>(result = compute())}; },
+                [&] { return std::vector{valueIn(trace, options_.dtype)}; });
+    return result;
+  }
+
+  nb::object record(Trace& trace) {
+    if (op_.family == OPNUM_RANDOM && options_.state != nullptr) {
+      throw TraceError(
+          "a fused function cannot advance a RandomState; leave the state out to draw anew in each "
+          "call, or draw outside and pass the array");
+    }
+    if (hasOut()) {
+      const int32_t dtype = Traced::standingFor(trace, options_.out).dtype();
+      checkDType(dtype);
+      return deliver(trace, valueIn(trace, dtype), options_.out);
+    }
+    const int32_t value = valueIn(trace, options_.dtype);
+    if (!std::ranges::all_of(std::span(held_).first(objects_.size()), &Operand::isNumber))
+      return deliver(trace, value, {});
+    return nb::cast(options_.isOperator ? Traced::holding(trace, value, Traced::Kind::kNumber)
+                                        : Traced::holding(trace, trace.named("identity", {value})));
+  }
+
+ private:
+  [[nodiscard]] opnumCall describe() const {
+    const Array* params = options_.params;
+    return {op_.family,
+            op_.number,
+            options_.flags,
+            countOf(objects_),
+            raw_.data(),
+            options_.dims.data(),
+            params != nullptr ? params->data() : nullptr,
+            countOf(options_.dims),
+            params != nullptr ? params->dtype() : 0,
+            params != nullptr ? static_cast<int32_t>(params->layout().length) : 0,
+            options_.state,
+            options_.offset};
+  }
+
+  void checkDType(int32_t ofOut) const {
+    if (options_.dtype == 0 || options_.dtype == ofOut) return;
+    raiseError(PyExc_TypeError, "out has dtype %s, but dtype is %s", opnumDtypeName(ofOut),
+               opnumDtypeName(options_.dtype));
+  }
+
+  int32_t valueIn(Trace& trace, int32_t dtype) {
+    std::array<int32_t, kMostOperands> values = {-1, -1, -1};
+    for (size_t i = 0; i < objects_.size(); ++i) {
+      if (held_[i].array != nullptr) values[i] = trace.valueOf(*held_[i].array);
+      if (held_[i].traced == nullptr) continue;
+      values[i] =
+          function_ != nullptr ? operandIn(trace, objects_[i]) : arrayIn(trace, objects_[i]);
+    }
+    const opnumCall call = describe();
+    int32_t result = 0;
+    Recorder::checkRecorded(opnumBuilderCall(trace.builder(), &call, values.data(), dtype, &result),
+                            function_);
+    return result;
+  }
+
+  const opnumOpInfo& op_;
+  std::span<const nb::handle> objects_;
+  const CallOptions& options_;
+  const char* function_;
+  std::array<Operand, kMostOperands> held_;
+  std::array<opnumOperand, kMostOperands> raw_;
+};
 
 }  // namespace
 
@@ -133,71 +252,29 @@ nb::object callOp(const opnumOpInfo& op, std::span<const nb::handle> operands,
   if (operands.size() > kMostOperands)
     raiseError(PyExc_ValueError, "%s takes %d operand(s), not %zu", op.name, op.operandCount,
                operands.size());
-  std::array<Operand, kMostOperands> held;
-  std::array<opnumOperand, kMostOperands> raw;
-  int64_t work = 0;
-  opnumContext* context = nullptr;
-  for (size_t i = 0; i < operands.size(); ++i) {
-    if (!held[i].read(operands[i], raw[i])) {
-      if (options.mayDefer) return nb::borrow(Py_NotImplemented);
-      raiseError(PyExc_TypeError, "%s takes arrays and numbers, not %s", calledFunction(op.name),
-                 Py_TYPE(operands[i].ptr())->tp_name);
-    }
-    work = std::max(work, held[i].length);
-    if (held[i].array != nullptr && context == nullptr) context = held[i].array->context();
-  }
-  if (std::ranges::any_of(held, &Operand::isHugeInteger)) placeHugeIntegers(op, held);
-  // Without promotion, the user has called the op by its number.
-  const char* function = (options.flags & OPNUM_PROMOTE) != 0 ? op.name : nullptr;
-  const Array* params = options.params;
-  const opnumCall call{op.family,
-                       op.number,
-                       options.flags,
-                       static_cast<int32_t>(operands.size()),
-                       raw.data(),
-                       options.dims.data(),
-                       params != nullptr ? params->data() : nullptr,
-                       static_cast<int32_t>(options.dims.size()),
-                       params != nullptr ? params->dtype() : 0,
-                       params != nullptr ? static_cast<int32_t>(params->layout().length) : 0,
-                       options.state,
-                       options.offset};
-
-  for (const Operand& operand : held) {
-    if (operand.traced == nullptr) continue;
-    // A graph's constants are kept on the host.
-    for (size_t i = 0; context != nullptr && i < operands.size(); ++i) {
-      if (held[i].array != nullptr) held[i].moveTo(nullptr, raw[i]);
-    }
-    return record(*operand.traced, operands, call, options, function);
-  }
-  const bool hasOut = options.out.is_valid() && !options.out.is_none();
-  nb::object result =
-      hasOut ? outputArray(options.out) : newResult(call, options.dtype, context, function);
-  const Array& z = *nb::inst_ptr<Array>(result);
-  for (size_t i = 0; i < operands.size(); ++i) {
-    if (held[i].array == nullptr || held[i].array->context() == z.context()) continue;
-    if (!isPlainData(operands[i])) requireOn(z.context(), *held[i].array);
-    held[i].moveTo(z.context(), raw[i]);
-  }
-  if (options.dtype != 0 && options.dtype != z.dtype()) {
-    raiseError(PyExc_TypeError, "out has dtype %s, but dtype is %s", opnumDtypeName(z.dtype()),
-               opnumDtypeName(options.dtype));
-  }
-  char* target = z.writableData();
-  runNative(
-      std::max(work, z.layout().length),
-      [&] { return opnumExec(z.context(), &call, target, z.shapeInfo()); }, function);
-  return result;
+  Call call(op, operands, options);
+  if (!call.readOperands()) return nb::borrow(Py_NotImplemented);
+  if (Trace* trace = findTrace(operands)) return call.record(*trace);
+  if (Trace* trace = traceOfTarget(options.out)) return call.record(*trace);
+  Trace* trace = Trace::active();
+  return trace != nullptr ? call.computeWhileTracing(*trace) : call.compute();
 }
 
 nb::object callInPlace(const opnumOpInfo& op, nb::handle self, nb::handle other) {
-  const auto& array = nb::cast<const Array&>(self);
-  if (!array.isElement())
-    return callOp(op, std::array{self, other}, {.out = self, .mayDefer = true});
-  const nb::object copy = nb::cast(array.copyAs(array.dtype()));
+  const Array* array = asOwnArray(self);
+  const Traced* traced = asTraced(self);
+  if (traced != nullptr && traced->kind() == Traced::Kind::kNumber)
+    return nb::borrow(Py_NotImplemented);
+  if (traced != nullptr ? traced->kind() == Traced::Kind::kArray
+                        : array == nullptr || !array->isElement())
+    return callOp(op, std::array{self, other}, {.out = self, .isOperator = true});
+  const nb::object copy = traced != nullptr ? deliver(traced->trace(), traced->value(), {})
+                                            : nb::cast(array->copyAs(array->dtype()));
   nb::object result = callInPlace(op, copy, other);
-  return result.is(copy) ? nb::cast(nb::cast<const Array&>(copy).asElement()) : result;
+  if (!result.is(copy)) return result;
+  if (Trace* trace = traceOf(copy))
+    return nb::cast(Traced::holding(*trace, operandIn(*trace, copy), Traced::Kind::kElement));
+  return nb::cast(nb::cast<const Array&>(copy).asElement());
 }
 
 }  // namespace opnum::python

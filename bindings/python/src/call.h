@@ -10,8 +10,8 @@ struct CallOptions {
   int32_t dtype = 0;  // of a new array, if not the natural one
   std::span<const int32_t> dims = {};
   const Array* params = nullptr;
-  // For operators: an operand that is no array gives NotImplemented, and not an error.
-  bool mayDefer = false;
+  // Then an operand that is no array gives NotImplemented, and traced numbers give a number.
+  bool isOperator = false;
   opnumRandomState* state = nullptr;
   int64_t offset = 0;
 };

@@ -239,16 +239,17 @@ Array toArray(nb::handle object, int32_t dtype) {
              Py_TYPE(object.ptr())->tp_name);
 }
 
+int64_t toInteger(nb::handle object) {
+  const Py_ssize_t value =
+      enterPython([&] { return PyNumber_AsSsize_t(object.ptr(), PyExc_OverflowError); });
+  if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  return value;
+}
+
 std::vector<int64_t> toIntegers(nb::handle object) {
-  const auto integer = [](nb::handle item) -> int64_t {
-    const Py_ssize_t value =
-        enterPython([&] { return PyNumber_AsSsize_t(item.ptr(), PyExc_OverflowError); });
-    if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
-    return value;
-  };
-  if (!isSequence(object)) return {integer(object)};
+  if (!isSequence(object)) return {toInteger(object)};
   std::vector<int64_t> values;
-  for (const nb::handle item : nb::tuple(object)) values.push_back(integer(item));
+  for (const nb::handle item : nb::tuple(object)) values.push_back(toInteger(item));
   return values;
 }
 

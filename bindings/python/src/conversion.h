@@ -32,6 +32,8 @@ std::optional<Array> shareMemory(nb::handle object, bool mayCopy);
 std::optional<Array> tryToArray(nb::handle object, int32_t dtype = 0);
 Array toArray(nb::handle object, int32_t dtype = 0);
 
+int64_t toInteger(nb::handle object);
+
 // From an integer or a sequence of them.
 std::vector<int64_t> toIntegers(nb::handle object);
 std::vector<int32_t> toAxes(nb::handle object);

@@ -105,7 +105,7 @@ Imported consume(nb::handle capsule, bool isReadOnly, bool mayCopy) {
                              .owner = owner,
                              .context = context},
                             mayCopy);
-  return {array, isCopy || array.data() != data};
+  return {array, isCopy || array.address() != data};
 }
 
 // An array that has no `+=` is not meant to change: JAX's, TensorFlow's and Arrow's.

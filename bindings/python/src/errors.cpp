@@ -15,6 +15,7 @@ namespace {
 PyObject* outOfRangeError = nullptr;
 PyObject* limitError = nullptr;
 PyObject* deviceError = nullptr;
+PyObject* traceError = nullptr;
 
 PyObject* exceptionFor(opnumStatus status) {
   switch (status) {
@@ -55,6 +56,8 @@ bool isInArrayFunction(PyFrameObject* frame) {
 }
 
 }  // namespace
+
+PyObject* traceErrorClass() { return traceError; }
 
 const char* calledFunction(const char* function) {
   nb::object frame = nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
@@ -97,6 +100,17 @@ void defineErrors(nb::module_& module) {
   deviceError = PyErr_NewExceptionWithDoc("opnum.DeviceError", "CUDA is missing, or has failed.",
                                           PyExc_RuntimeError, nullptr);
   module.attr("DeviceError") = nb::handle(deviceError);
+  traceError = PyErr_NewExceptionWithDoc("opnum.TraceError",
+                                         "A fused function did something that cannot be recorded.",
+                                         PyExc_TypeError, nullptr);
+  module.attr("TraceError") = nb::handle(traceError);
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const TraceError& error) {
+      PyErr_SetObject(traceError, toText(error.what()).ptr());
+    }
+  });
 }
 
 }  // namespace opnum::python

@@ -3,11 +3,19 @@
 
 #include <nanobind/nanobind.h>
 
+#include <stdexcept>
+
 #include "opnum/NativeOps.h"
 
 namespace opnum::python {
 
 namespace nb = nanobind;
+
+// Python's class of that name. Throwing this needs no GIL.
+struct TraceError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+PyObject* traceErrorClass();
 
 // Raises the exception that suits the status. Its message names the function that the user called,
 // which is `function` unless one of the package's Python functions has called that.

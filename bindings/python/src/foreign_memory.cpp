@@ -40,11 +40,6 @@ class Exports {
     std::weak_ptr<void> owner;
   };
 
-  static std::pair<intptr_t, intptr_t> rangeOf(const Array& array) {
-    const auto origin = reinterpret_cast<intptr_t>(array.data());
-    return {origin + array.layout().firstByte, origin + array.layout().endByte};
-  }
-
   std::map<intptr_t, Range> ranges_;
   size_t sweptAt_ = 0;
 };
@@ -114,7 +109,16 @@ Array adopt(const ForeignMemory& memory, bool mayCopy) {
   return array;
 }
 
-void noteExport(const Array& array) { exports().add(array); }
+std::pair<intptr_t, intptr_t> rangeOf(const Array& array) {
+  const auto origin = reinterpret_cast<intptr_t>(array.address());
+  return {origin + array.layout().firstByte, origin + array.layout().endByte};
+}
+
+void noteExport(const Array& array) {
+  noteRead(array);
+  array.markShared();
+  exports().add(array);
+}
 
 void refuseMasked(nb::handle object) {
   if (hasTypeName(Py_TYPE(object.ptr()), "numpy.ndarray") || isNumPyScalar(object)) return;

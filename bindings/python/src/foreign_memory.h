@@ -24,6 +24,9 @@ Array adopt(const ForeignMemory& memory, bool mayCopy);
 // Otherwise each round trip would add a link to a chain of owners that is never freed.
 void noteExport(const Array& array);
 
+// The addresses of its first byte, and of that after its last.
+std::pair<intptr_t, intptr_t> rangeOf(const Array& array);
+
 // Refuses NumPy's masked arrays and their like, if they hide any element.
 void refuseMasked(nb::handle object);
 

@@ -193,6 +193,31 @@ nb::object steps(const LoadedGraph& self, const nb::tuple& inputNames, const nb:
   return rows;
 }
 
+// The dtype, shape and chunked axis of each output. Of the first `unknownCount` inputs, only the
+// shapes count.
+nb::list checkChunks(const LoadedGraph& self, const nb::tuple& inputNames, const nb::tuple& values,
+                     size_t unknownCount, std::vector<int32_t> axes,
+                     const std::vector<int64_t>& lengths, const nb::tuple& outputNames) {
+  Feeds feeds(inputNames, values, nb::str("cpu"));
+  for (size_t i = 0; i < unknownCount; ++i) feeds.inputs.at(i).data = nullptr;
+  axes.resize(feeds.inputs.size(), -1);
+  std::vector<const char*> names;
+  for (const nb::handle name : outputNames) names.push_back(toName(name));
+  std::vector<int32_t> outputAxes(names.size() + 1);
+  std::vector<ShapeInfo> infos(names.size() + 1);
+  runNative(INT64_MAX, [&] {
+    return opnumGraphCheckChunks(self.graph.get(), feeds.inputs.data(), axes.data(), countOf(axes),
+                                 lengths.data(), countOf(lengths), names.data(), countOf(names),
+                                 outputAxes.data(), infos[0].data());
+  });
+  nb::list rows;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const Array model(nullptr, infos[i].data(), nullptr, true);
+    rows.append(nb::make_tuple(dtypeObject(model.dtype()), toTuple(model.shape()), outputAxes[i]));
+  }
+  return rows;
+}
+
 }  // namespace
 
 const char* toPath(const nb::bytes& path) {
@@ -225,6 +250,7 @@ void defineGraph(nb::module_& module) {
       .def("save", save)
       .def("variables", variables)
       .def("nodes", nodes)
+      .def("check_chunks", checkChunks)
       .def("run", run, plain, plain, plain, plain, plain, plain, plain, plain, device)
       .def("steps", steps, plain, plain, plain, plain, device);
   nb::dict passes;

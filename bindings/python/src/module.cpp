@@ -10,7 +10,7 @@
 #include "bindings/python/src/graph.h"
 #include "bindings/python/src/operators.h"
 #include "bindings/python/src/selection.h"
-#include "bindings/python/src/tracing.h"
+#include "bindings/python/src/traced_views.h"
 
 namespace opnum::python {
 namespace {
@@ -105,15 +105,37 @@ void defineRandomState(nb::module_& module) {
              [](uint64_t first, uint64_t second) { return opnumRandomState{first, second}; });
 }
 
+// As for a Python integer, a size that the dtype cannot hold is refused.
+nb::object recordCast(Trace& trace, nb::handle object, int32_t dtype) {
+  if (asTraced(object) == nullptr || asTraced(object)->kind() != Traced::Kind::kNumber ||
+      kindOf(asTraced(object)->dtype()) == 'f')
+    return callOp(opNamed("assign"), {&object, 1}, {.flags = 0, .dtype = dtype});
+  const Traced result = allocated(trace, dtype, nb::tuple());
+  result.assign(operandIn(trace, object));
+  return nb::cast(result);
+}
+
+nb::object allocate(nb::handle shape, nb::handle dtype, nb::handle device) {
+  if (Trace* trace = traceWithin(shape))
+    return nb::cast(allocated(*trace, dtypeCode(dtype), shape));
+  Array array(dtypeCode(dtype), toIntegers(shape), contextNamed(device));
+  // Whatever the memory held must not get into a graph.
+  if (Trace::active() != nullptr) array.assign(toArray(nb::bool_(false)));
+  return nb::cast(std::move(array));
+}
+
 void defineCreation(nb::module_& module) {
   module.def(
       "as_array",
       [](nb::handle object, nb::handle dtype) {
         const int32_t code = dtypeCode(dtype);
-        if (const Traced* traced = asTraced(object)) {
-          const bool isSame = code == 0 || code == traced->dtype();
-          return isSame ? nb::borrow(object)
-                        : callOp(opNamed("assign"), {&object, 1}, {.flags = 0, .dtype = code});
+        if (Trace* trace = traceOf(object)) {
+          const Traced* traced = asTraced(object);
+          const int32_t own = traced != nullptr ? traced->dtype() : asOwnArray(object)->dtype();
+          if (code != 0 && code != own) return recordCast(*trace, object, code);
+          return traced == nullptr || traced->kind() == Traced::Kind::kArray
+                     ? nb::borrow(object)
+                     : deliver(*trace, arrayIn(*trace, object), {});
         }
         const Array* own = asOwnArray(object);
         // As in NumPy, the array of an element is a new one.
@@ -132,12 +154,7 @@ void defineCreation(nb::module_& module) {
       },
       nb::arg().none(), nb::arg());
   module.def("import_dlpack", importDLPack, nb::arg(), nb::arg().none(), nb::arg().none());
-  module.def(
-      "allocate",
-      [](nb::handle shape, nb::handle dtype, nb::handle device) {
-        return Array(dtypeCode(dtype), toIntegers(shape), contextNamed(device));
-      },
-      nb::arg(), nb::arg(), nb::arg("device") = nb::none());
+  module.def("allocate", allocate, nb::arg(), nb::arg(), nb::arg("device") = nb::none());
 }
 
 void defineSettings(nb::module_& module) {

@@ -6,30 +6,13 @@
 #include "bindings/python/src/conversion.h"
 #include "bindings/python/src/device.h"
 #include "bindings/python/src/graph.h"
-#include "bindings/python/src/tracing.h"
+#include "bindings/python/src/traced.h"
 
 namespace opnum::python {
 namespace {
 
-template <class T>
-int32_t countOf(const std::vector<T>& items) {
-  return static_cast<int32_t>(items.size());
-}
-
-nb::list record(const Traced& traced, const char* name, const nb::tuple& inputs,
-                const opnumArguments& arguments) {
-  std::vector<int32_t> values;
-  for (const nb::handle input : inputs) values.push_back(traced.valueOf(input));
-  int32_t first = 0;
-  int32_t count = 0;
-  check(opnumBuilderNamedOp(traced.builder(), name, values.data(), countOf(values), &arguments,
-                            &first, &count));
-  nb::list results;
-  for (int32_t i = 0; i < count; ++i) results.append(traced.sibling(first + i));
-  return results;
-}
-
-nb::list compute(const char* name, const nb::tuple& inputs, const opnumArguments& arguments) {
+std::vector<Array> compute(const char* name, const nb::tuple& inputs,
+                           const opnumArguments& arguments) {
   Operands operands;
   for (const nb::handle input : inputs) operands.read(input);
   std::vector<Array> arrays = operands.gather();
@@ -55,9 +38,8 @@ nb::list compute(const char* name, const nb::tuple& inputs, const opnumArguments
   runNative(INT64_MAX, [&] {
     return opnumExecNamedOp(context, &call, raw.data() + inputCount, countOf(shapes));
   });
-  nb::list results;
-  for (const Array& result : std::span(arrays).subspan(inputCount)) results.append(Array(result));
-  return results;
+  arrays.erase(arrays.begin(), arrays.end() - countOf(shapes));
+  return arrays;
 }
 
 nb::list callNamed(nb::handle name, const nb::tuple& inputs, const std::vector<double>& floats,
@@ -68,9 +50,19 @@ nb::list callNamed(nb::handle name, const nb::tuple& inputs, const std::vector<d
   for (const nb::handle dtype : dtypes) codes.push_back(dtypeCode(dtype));
   const opnumArguments arguments{floats.data(),   wholes.data(),   bools.data(),   codes.data(),
                                  countOf(floats), countOf(wholes), countOf(bools), countOf(codes)};
-  const Traced* traced = findTraced(inputs);
-  return traced != nullptr ? record(*traced, toName(name), inputs, arguments)
-                           : compute(toName(name), inputs, arguments);
+  const char* op = toName(name);
+  const auto record = [&](Trace& trace) {
+    std::vector<int32_t> values;
+    for (const nb::handle input : inputs) values.push_back(arrayIn(trace, input));
+    return trace.named(op, values, arguments);
+  };
+  // It draws anew in each call, whatever its inputs are.
+  if (Trace::active() != nullptr && std::string_view(op) == "randomuniform") {
+    nb::list results;
+    results.append(Traced::holding(*Trace::active(), record(*Trace::active())[0]));
+    return results;
+  }
+  return computeOrRecord(inputs, [&] { return compute(op, inputs, arguments); }, record);
 }
 
 }  // namespace

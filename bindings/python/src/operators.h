@@ -22,20 +22,12 @@ inline nb::object namespaceFor(nb::handle /*array*/, nb::handle version) {
 }
 
 template <class Self>
-void defineAttributes(nb::class_<Self>& array) {
+void defineCommonAttributes(nb::class_<Self>& array) {
   array.def("__array_namespace__", namespaceFor, nb::kw_only(),
             nb::arg("api_version") = nb::none());
-  array.def_prop_ro("dtype", [](const Self& self) { return dtypeObject(self.dtype()); })
-      .def_prop_ro("shape", [](const Self& self) { return toTuple(self.shape()); })
-      .def_prop_ro("ndim", &Self::rank)
-      .def_prop_ro("size", [](const Self& self) { return self.layout().length; })
-      .def_prop_ro("device", []([[maybe_unused]] const Self& self) {
-        if constexpr (std::is_same_v<Self, Array>) return deviceName(self.context());
-        return deviceName(nullptr);
-      });
+  array.def_prop_ro("dtype", [](const Self& self) { return dtypeObject(self.dtype()); });
 }
 
-// A traced value is never written, so `x += y` falls back to `x = x + y`.
 template <class Self>
 void defineOperators(nb::class_<Self>& array) {
   using namespace nb::literals;
@@ -45,7 +37,7 @@ void defineOperators(nb::class_<Self>& array) {
   };
   const auto defineForward = [&](const std::string& name, const opnumOpInfo& op) {
     define(name, [op](nb::handle self, nb::handle other) {
-      return callOp(op, std::array{self, other}, {.mayDefer = true});
+      return callOp(op, std::array{self, other}, {.isOperator = true});
     });
   };
   for (const auto& [name, opName] : {Row{"add", "add"},
@@ -64,9 +56,8 @@ void defineOperators(nb::class_<Self>& array) {
     const opnumOpInfo op = opOfFunction(opName);
     defineForward(name, op);
     define("r" + name, [op](nb::handle self, nb::handle other) {
-      return callOp(op, std::array{other, self}, {.mayDefer = true});
+      return callOp(op, std::array{other, self}, {.isOperator = true});
     });
-    if (!std::is_same_v<Self, Array>) continue;
     define("i" + name,
            [op](nb::handle self, nb::handle other) { return callInPlace(op, self, other); });
   }
@@ -83,7 +74,7 @@ void defineOperators(nb::class_<Self>& array) {
                                      {"__abs__", "abs"},
                                      {"__invert__", "bitwise_invert"}}) {
     array.def(name.c_str(), [op = opOfFunction(opName)](nb::handle self) {
-      return callOp(op, std::array{self}, {});
+      return callOp(op, std::array{self}, {.isOperator = true});
     });
   }
   array.attr("__hash__") = nb::none();

@@ -2,35 +2,16 @@
 
 #include "bindings/python/src/selection.h"
 
-#include <nanobind/stl/vector.h>
-
 #include "bindings/python/src/conversion.h"
 #include "bindings/python/src/device.h"
-#include "bindings/python/src/tracing.h"
+#include "bindings/python/src/traced.h"
 
 namespace opnum::python {
 namespace {
 
-nb::tuple itemsOf(nb::handle key) {
-  return PyTuple_Check(key.ptr()) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key);
-}
-
 bool isPlainIndex(nb::handle item) {
   return PyLong_CheckExact(item.ptr()) || PySlice_Check(item.ptr()) || item.is_none() ||
          item.is(Py_Ellipsis);
-}
-
-// An integer array of rank 0 is an integer.
-std::optional<Array> asIndexArray(nb::handle item) {
-  if (isPlainIndex(item) || asTraced(item) != nullptr) return {};
-  std::optional<Array> array = tryToArray(item);
-  if (!array || kindOf(array->dtype()) == 'b') return array;
-  const bool isIntegral = kindOf(array->dtype()) == 'i' || kindOf(array->dtype()) == 'u';
-  if (array->rank() == 0) return {};
-  if (!isIntegral && array->layout().length > 0)
-    raiseError(PyExc_IndexError, "an index array holds integers or bools, not %s",
-               opnumDtypeName(array->dtype()));
-  return array;
 }
 
 // Index arrays may come from the host, as in PyTorch and CuPy.
@@ -61,38 +42,69 @@ class Selectors {
   std::vector<opnumSelector> raw_;
 };
 
-Array readOperand(nb::handle object) {
-  if (asTraced(object) != nullptr)
-    refuseToTrace("nonzero, repeat, searchsorted, isin and the unique functions");
-  return toArray(object);
-}
-
-// call(context, first, second, result)
+// The op of that name, which is call(context, first, second, result).
 template <class Call>
-Array fromPair(nb::handle first, nb::handle second, const Call& call) {
-  Operands operands;
-  for (const nb::handle object : {first, second})
-    isPlainData(object) ? operands.read(object) : operands.add(readOperand(object));
-  const std::vector<Array> arrays = operands.gather();
-  const std::array raw = {arrays[0].raw(), arrays[1].raw()};
-  opnumNewArray result;
-  runNative(arrays[0].layout().length + arrays[1].layout().length,
-            [&] { return call(operands.context(), raw.data(), &raw[1], &result); });
-  return {result, operands.context()};
+nb::object fromPair(const char* op, const opnumArguments& arguments, nb::handle first,
+                    nb::handle second, const Call& call) {
+  const auto compute = [&] {
+    Operands operands;
+    for (const nb::handle object : {first, second}) operands.read(object);
+    const std::vector<Array> arrays = operands.gather();
+    const std::array raw = {arrays[0].raw(), arrays[1].raw()};
+    opnumNewArray result;
+    runNative(arrays[0].layout().length + arrays[1].layout().length,
+              [&] { return call(operands.context(), raw.data(), &raw[1], &result); });
+    return std::vector{Array(result, operands.context())};
+  };
+  return computeOrRecord(std::array{first, second}, compute, [&](Trace& trace) {
+    return trace.named(op, std::array{arrayIn(trace, first), arrayIn(trace, second)}, arguments);
+  })[0];
 }
 
-Array nonzero(nb::handle object) {
-  const Array x = readOperand(object);
+opnumArguments boolArguments(std::span<const uint8_t> bools) {
+  opnumArguments arguments{};
+  arguments.bools = bools.data();
+  arguments.boolCount = countOf(bools);
+  return arguments;
+}
+
+nb::object repeat(nb::handle x, nb::handle counts, int32_t axis) {
+  const int64_t integer = axis;
+  opnumArguments arguments{};
+  arguments.integers = &integer;
+  arguments.integerCount = 1;
+  return fromPair("opnum_repeat", arguments, x, counts,
+                  [&](opnumContext* context, auto* first, auto* second, auto* result) {
+                    return opnumRepeat(context, first, second, axis, result);
+                  });
+}
+
+nb::object searchSorted(nb::handle sorted, nb::handle values, bool isRight) {
+  const uint8_t side = isRight ? 1 : 0;
+  return fromPair("opnum_search_sorted", boolArguments({&side, 1}), sorted, values,
+                  [&](opnumContext* context, auto* first, auto* second, auto* result) {
+                    return opnumSearchSorted(context, first, second, side, result);
+                  });
+}
+
+// [rank, count]
+nb::object nonzero(nb::handle object) {
+  if (Trace* trace = traceOf(object)) {
+    const int32_t x = arrayIn(*trace, object);
+    if (trace->describe(x).layout.rank == 0)
+      throw nb::value_error("nonzero needs an array with at least one axis");
+    return deliver(*trace, trace->permute(trace->named("Where", {x}), std::array{1, 0}), {});
+  }
+  const Array x = toArray(object);
   const opnumArray raw = x.raw();
   opnumNewArray result;
   runNative(x.layout().length, [&] { return opnumNonzero(x.context(), &raw, &result); });
-  return {result, x.context()};
+  return nb::cast(Array(result, x.context()));
 }
 
 // The values, and those of the other results that are wanted.
-std::vector<Array> unique(nb::handle object, bool wantsFirsts, bool wantsInverse,
-                          bool wantsCounts) {
-  const Array x = readOperand(object);
+std::vector<Array> computeUnique(const Array& x, bool wantsFirsts, bool wantsInverse,
+                                 bool wantsCounts) {
   const opnumArray raw = x.raw();
   std::array<opnumNewArray, 4> made;
   const std::array results = {made.data(), wantsFirsts ? &made[1] : nullptr,
@@ -107,7 +119,38 @@ std::vector<Array> unique(nb::handle object, bool wantsFirsts, bool wantsInverse
   return arrays;
 }
 
+nb::list unique(nb::handle x, bool wantsFirsts, bool wantsInverse, bool wantsCounts) {
+  return computeOrRecord(
+      std::array{x},
+      [&] { return computeUnique(toArray(x), wantsFirsts, wantsInverse, wantsCounts); },
+      [&](Trace& trace) {
+        std::vector<uint8_t> wants;
+        for (const bool each : {wantsFirsts, wantsInverse, wantsCounts})
+          wants.push_back(each ? 1 : 0);
+        return trace.named("opnum_unique", std::array{arrayIn(trace, x)}, boolArguments(wants));
+      });
+}
+
 }  // namespace
+
+nb::tuple itemsOf(nb::handle key) {
+  return PyTuple_Check(key.ptr()) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key);
+}
+
+void checkIndexDType(int32_t dtype) {
+  if (kindOf(dtype) != 'f' && kindOf(dtype) != 'c') return;
+  raiseError(PyExc_IndexError, "an index array holds integers or bools, not %s",
+             opnumDtypeName(dtype));
+}
+
+std::optional<Array> asIndexArray(nb::handle item) {
+  if (isPlainIndex(item)) return {};
+  std::optional<Array> array = tryToArray(item);
+  if (!array || kindOf(array->dtype()) == 'b') return array;
+  if (array->rank() == 0) return {};
+  if (array->layout().length > 0) checkIndexDType(array->dtype());
+  return array;
+}
 
 opnumIndex toIndex(nb::handle item) {
   if (item.is_none()) return {OPNUM_INDEX_NEW_AXIS, 0, 0, 0};
@@ -124,7 +167,7 @@ opnumIndex toIndex(nb::handle item) {
   if (PyErr_Occurred() != nullptr || PyBool_Check(item.ptr())) {
     PyErr_Clear();
     raiseError(PyExc_IndexError,
-               "an index is an integer, a slice, None, ... or, outside fuse, an array of integers "
+               "an index is an integer, a slice, None, ... or an array of integers "
                "or bools, not %s",
                Py_TYPE(item.ptr())->tp_name);
   }
@@ -163,20 +206,11 @@ void defineSelection(nb::module_& module) {
   module.def("nonzero", nonzero)
       .def("unique", unique)
       .def("is_in",
-           [](nb::handle x, nb::handle members) { return fromPair(x, members, opnumIsIn); })
-      .def("repeat",
-           [](nb::handle x, nb::handle counts, int32_t axis) {
-             return fromPair(x, counts,
-                             [&](opnumContext* context, auto* first, auto* second, auto* result) {
-                               return opnumRepeat(context, first, second, axis, result);
-                             });
+           [](nb::handle x, nb::handle members) {
+             return fromPair("opnum_is_in", {}, x, members, opnumIsIn);
            })
-      .def("search_sorted", [](nb::handle sorted, nb::handle values, bool isRight) {
-        return fromPair(sorted, values,
-                        [&](opnumContext* context, auto* first, auto* second, auto* result) {
-                          return opnumSearchSorted(context, first, second, isRight ? 1 : 0, result);
-                        });
-      });
+      .def("repeat", repeat)
+      .def("search_sorted", searchSorted);
 }
 
 }  // namespace opnum::python

@@ -1,8 +1,16 @@
 #pragma once
 
+#include <optional>
+
 #include "bindings/python/src/array.h"
 
 namespace opnum::python {
+
+nb::tuple itemsOf(nb::handle key);
+
+// Nothing for any other item. An integer array of rank 0 is an integer.
+std::optional<Array> asIndexArray(nb::handle item);
+void checkIndexDType(int32_t dtype);
 
 // Refuses anything but an integer, a slice, None or ...
 opnumIndex toIndex(nb::handle item);

@@ -34,7 +34,7 @@ Array reinterpreted(const Array& source, nb::handle dtype, nb::handle shape) {
                source.layout().endByte);
   }
   const bool isAligned =
-      reinterpret_cast<uintptr_t>(source.data()) % opnumDtypeSize(view.dtype()) == 0;
+      reinterpret_cast<uintptr_t>(source.address()) % opnumDtypeSize(view.dtype()) == 0;
   return isAligned ? view : source.copyAs(source.dtype()).view(info.data());
 }
 

@@ -7,7 +7,7 @@
 #include "bindings/python/src/conversion.h"
 #include "bindings/python/src/operators.h"
 #include "bindings/python/src/selection.h"
-#include "bindings/python/src/tracing.h"
+#include "bindings/python/src/traced_views.h"
 
 namespace opnum::python {
 namespace {
@@ -22,25 +22,7 @@ std::vector<opnumIndex> toIndexes(nb::handle key) {
   return indexes;
 }
 
-Traced indexed(const Traced& x, nb::handle key) {
-  const std::vector<opnumIndex> indexes = toIndexes(key);
-  return x.derive(opnumBuilderIndex, indexes.data(), static_cast<int32_t>(indexes.size()));
-}
-
-Traced permuted(const Traced& x, const std::vector<int32_t>& axes) {
-  return x.derive(opnumBuilderPermute, axes.data(), static_cast<int32_t>(axes.size()));
-}
-
-Traced broadcast(const Traced& x, const std::vector<int64_t>& sizes) {
-  return x.derive(opnumBuilderBroadcast, sizes.data(), static_cast<int32_t>(sizes.size()));
-}
-
-Traced reshaped(const Traced& x, const std::vector<int64_t>& sizes, std::optional<bool> /*copy*/) {
-  return x.derive(opnumBuilderReshape, sizes.data(), static_cast<int32_t>(sizes.size()));
-}
-
 Array indexed(const Array& array, nb::handle key) {
-  if (holdsArrays(key)) return selected(array, key);
   const std::vector<opnumIndex> indexes = toIndexes(key);
   ShapeInfo info;
   int64_t offset = 0;
@@ -49,18 +31,31 @@ Array indexed(const Array& array, nb::handle key) {
   return array.view(info.data(), offset);
 }
 
-Traced itemAt(const Traced& x, nb::handle key) { return indexed(x, key); }
+bool hasEllipsis(nb::handle key) {
+  if (!PyTuple_Check(key.ptr())) return key.is(Py_Ellipsis);
+  for (const nb::handle item : nb::borrow<nb::tuple>(key)) {
+    if (item.is(Py_Ellipsis)) return true;
+  }
+  return false;
+}
+
+// The trace that must record a view of x with this index or shape, or null.
+Trace* traceOfView(nb::handle x, nb::handle items) {
+  Trace* trace = traceOf(x);
+  return trace != nullptr ? trace : traceWithin(items);
+}
+
+Array gathered(nb::handle x, nb::handle key) {
+  return staged([&] { return std::vector{selected(nb::cast<const Array&>(x), key)}; },
+                [&](Trace& trace) { return std::vector{recordSelection(trace, x, key)}; })[0];
+}
 
 // As in NumPy, integers for all axes give an element, and with an ellipsis a view.
-Array itemAt(const Array& array, nb::handle key) {
-  Array picked = indexed(array, key);
-  if (picked.rank() > 0 || key.is(Py_Ellipsis)) return picked;
-  if (PyTuple_Check(key.ptr())) {
-    for (const nb::handle item : nb::borrow<nb::tuple>(key)) {
-      if (item.is(Py_Ellipsis)) return picked;
-    }
-  }
-  return picked.asElement();
+nb::object getItem(nb::handle x, nb::handle key) {
+  if (Trace* trace = traceOfView(x, key))
+    return nb::cast(itemAt(Traced::standingFor(*trace, x), key));
+  Array picked = holdsArrays(key) ? gathered(x, key) : indexed(nb::cast<const Array&>(x), key);
+  return nb::cast(picked.rank() > 0 || hasEllipsis(key) ? std::move(picked) : picked.asElement());
 }
 
 Array permuted(const Array& array, const std::vector<int32_t>& axes) {
@@ -96,11 +91,7 @@ Array broadcast(const Array& array, const std::vector<int64_t>& sizes) {
 nb::tuple broadcastShape(const nb::sequence& arrays) {
   const nb::tuple held(arrays);
   std::vector<const int64_t*> infos;
-  for (const nb::handle array : held) {
-    const Traced* traced = asTraced(array);
-    infos.push_back(traced != nullptr ? traced->shapeInfo()
-                                      : nb::cast<const Array&>(array).shapeInfo());
-  }
+  for (const nb::handle array : held) infos.push_back(nb::cast<const Array&>(array).shapeInfo());
   ShapeInfo info;
   check(opnumBroadcastShapes(infos.data(), static_cast<int32_t>(infos.size()), info.data()));
   return toTuple(std::span(info).subspan(1, info[0]));
@@ -134,13 +125,16 @@ Array fromShapeInfo(const Array& buffer, nb::handle shapeInfo, int64_t offset) {
   return buffer.view(info.data(), offset);
 }
 
-template <class Self>
-size_t length(const Self& array) {
+size_t length(const Array& array) {
   if (array.rank() == 0) throw nb::type_error("an array of rank 0 has no length");
   return static_cast<size_t>(array.shape()[0]);
 }
 
-void assignAt(const Array& self, nb::handle key, nb::handle value) {
+void setItem(nb::handle x, nb::handle key, nb::handle value) {
+  for (Trace* trace : {traceOfTarget(x), traceWithin(key), traceOf(value)}) {
+    if (trace != nullptr) return assignAt(Traced::standingFor(*trace, x), key, value);
+  }
+  const auto& self = nb::cast<const Array&>(x);
   const std::optional<Array> shared = shareMemory(value, true);
   Array values = shared ? *shared : toArray(value, self.dtype());
   // As in NumPy, leading axes of size 1 need no place in the target.
@@ -148,46 +142,44 @@ void assignAt(const Array& self, nb::handle key, nb::handle value) {
   holdsArrays(key) ? assignSelected(self, key, values) : indexed(self, key).assign(values);
 }
 
-template <class Self>
-void defineFunctionsOf(nb::module_& module) {
-  module.def("permute", [](const Self& x, nb::handle axes) { return permuted(x, toAxes(axes)); })
-      .def("broadcast",
-           [](const Self& x, nb::handle shape) { return broadcast(x, toIntegers(shape)); })
-      .def(
-          "reshape",
-          [](const Self& x, nb::handle shape, std::optional<bool> copy) {
-            return reshaped(x, toIntegers(shape), copy);
-          },
-          nb::arg(), nb::arg(), nb::arg().none());
+nb::object broadcastTo(nb::handle x, nb::handle shape) {
+  if (Trace* trace = traceOfView(x, shape))
+    return nb::cast(broadcast(Traced::standingFor(*trace, x), shape));
+  return nb::cast(broadcast(nb::cast<const Array&>(x), toIntegers(shape)));
+}
+
+nb::object reshape(nb::handle x, nb::handle shape, std::optional<bool> copy) {
+  if (Trace* trace = traceOfView(x, shape))
+    return nb::cast(reshaped(Traced::standingFor(*trace, x), shape, copy));
+  return nb::cast(reshaped(nb::cast<const Array&>(x), toIntegers(shape), copy));
 }
 
 }  // namespace
 
 template <class Self>
 void defineViews(nb::class_<Self>& array) {
-  array
-      .def(
-          "__getitem__", [](const Self& self, nb::handle key) { return itemAt(self, key); },
-          nb::arg("index").none())
-      .def("__len__", length<Self>)
+  array.def("__getitem__", getItem, nb::arg("index").none())
+      .def("__setitem__", setItem, nb::arg("index").none(), nb::arg("value"))
       .def("__iter__",
            [](nb::handle self) {
-             length(nb::cast<const Self&>(self));
+             nb::len(self);
              return nb::steal(PySeqIter_New(self.ptr()));
            })
       .def_prop_ro("T", transposed<Self>, "A view with the axes reversed.")
       .def_prop_ro("mT", matrixTransposed<Self>, "A view with the last two axes swapped.");
-  if constexpr (std::is_same_v<Self, Array>)
-    array.def("__setitem__", assignAt, nb::arg("index").none(), nb::arg("value"));
+  if constexpr (std::is_same_v<Self, Array>) array.def("__len__", length);
 }
 
 template void defineViews(nb::class_<Array>& array);
 template void defineViews(nb::class_<Traced>& array);
 
 void defineViewFunctions(nb::module_& module) {
-  defineFunctionsOf<Array>(module);
-  defineFunctionsOf<Traced>(module);
-  module.def("broadcast_shape", broadcastShape).def("from_shape_info", fromShapeInfo);
+  module.def("permute", [](const Array& x, nb::handle axes) { return permuted(x, toAxes(axes)); })
+      .def("permute", [](const Traced& x, nb::handle axes) { return permuted(x, toAxes(axes)); })
+      .def("broadcast", broadcastTo)
+      .def("reshape", reshape, nb::arg(), nb::arg(), nb::arg().none())
+      .def("broadcast_shape", broadcastShape)
+      .def("from_shape_info", fromShapeInfo);
 }
 
 }  // namespace opnum::python

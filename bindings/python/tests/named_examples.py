@@ -110,6 +110,14 @@ _GROUPS = {
     "opnum_roll": Example([X], (2, 3), (1, 2)),
     "opnum_diff": Example([X], (2, 2), (1, 1)),
     "opnum_take_along_axis": Example([X, ints([2], [0])], (2, 1), (1,)),
+    "opnum_select": Example([X, ints(1, 1, 0)], (3, 2), (4, 0, 0, 0, 1, 0, 2, 1)),
+    "opnum_assign": Example([X, ints(7)], (2, 3), (0, 1, 0, 0)),
+    "opnum_select_strided": Example([X], (2,), (1, 2, 3)),
+    "opnum_assign_strided": Example([X, ints(7)], (2, 3), (1, 2, 3)),
+    "opnum_unique": Example([ints(4, 4, 1)], (2,)),
+    "opnum_search_sorted": Example([ints(1, 4), X], (2, 3)),
+    "opnum_is_in": Example([X, ints(1, 4)], (2, 3)),
+    "opnum_repeat": Example([X, ints(1, 4)], (5, 3), (0,)),
     "opnum_vecdot": Example([X, X], (2,), (1,)),
 }
 EXAMPLES = {op: example for names, example in _GROUPS.items() for op in names.split()}

@@ -68,6 +68,14 @@ SEPARABLE = {
     "product": (lambda m, x: x @ W, (5, -1)),
     "moved axes": (lambda m, x: m.stack([x.T, -x.T]), (5, 3)),
     "reads its shape": (lambda m, x: m.reshape(x, (x.shape[0], 5, 2)), (5, -1)),
+    "merged axes": (lambda m, x: m.reshape(m.exp(m.reshape(x, (-1, 2))), (-1, 10)), (5, -1)),
+    "time first": (lambda m, x: m.reshape(m.exp(m.reshape(x.T, (-1,))), (10, -1)), (5, -1)),
+    "lookup": (lambda m, x: m.take(W, m.argmax(x, axis=1), axis=0), (5, -1)),
+    "picked columns": (lambda m, x: x[:, [3, 1]], (5, -1)),
+    "sorted rows": (lambda m, x: m.take_along_axis(x, m.argsort(x, axis=1), axis=1), (5, -1)),
+    "padded rows": (lambda m, x: m.concat([m.zeros_like(x[:, :2]), x], axis=1), (5, -1)),
+    "integer product": (lambda m, x: m.astype(x * 9, m.int64) @ np.int64(W * 9), (5, -1)),
+    "size of a row": (lambda m, x: m.where(x > 0, x / x.shape[1], 0), (5, -1)),
     "complex": (lambda m, x: m.astype(x, m.complex64) * 1j, (5, 3)),
 }
 
@@ -95,7 +103,7 @@ def test_inputs_line_up_whatever_their_chunks():
     assert_close(xd.apply(lambda x, y, z: x * y - z, x, row, x.max()), X * X[0] - X.max())
     assert_close(xd.apply(lambda x, y: x * y[:, None], x, column), X * X[:, :1])
     assert_close(xd.apply(xp.multiply, column[:, None], row), X[:, :1] * X[0])
-    # In a square, only a trial can tell a row from a column.
+    # In a square, only the function can tell a row from a column.
     square = x[:10]
     assert_close(xd.apply(xp.multiply, square, row), X[:10] * X[0])
     assert_close(xd.apply(lambda x, y: x * y[:, None], square, row), X[:10] * X[0][:, None])
@@ -142,7 +150,20 @@ def noisy(x):
         (lambda x: xp.reshape(x, (-1,)), "does not keep that axis"),
         (lambda x: x @ x.T, "does not keep that axis"),
         (lambda x: x[1:], "does not keep that axis"),
-        (lambda x: x - x[2], "a part of it fails"),
+        (lambda x: x - x[2], "mixes"),
+        (lambda x: x + X, "a part of it fails"),
+        (lambda x: x[:10], "does not keep that axis"),
+        (lambda x: x[::-1], "positions"),
+        (lambda x: xp.roll(x, 6, axis=0), "positions"),
+        (lambda x: xp.tril(x, k=8), "positions"),
+        (lambda x: xp.where(xp.any(x > 1000), x, -x), "mixes"),
+        (lambda x: x + xp.arange(x.shape[0])[:, None], "length"),
+        (lambda x: x + xp.sum(xp.ones_like(x)), "mixes"),
+        (lambda x: x + xp.softmax(xp.ones_like(x), axis=0), "mixes"),
+        (lambda x: x * xp.sum(x[:, : x.shape[0] // 12], axis=1)[:, None], "mixes"),
+        (lambda x: xp.reshape(x.T, x.shape), "mixes"),
+        (lambda x: xp.take_along_axis(x, xp.astype(x > 0, xp.int64), axis=0), "mixes"),
+        (lambda x: xp.reshape(x[x > 0], (-1, 1)), "depends on elements"),
         (lambda x: x - xp.mean(x, axis=0), "mixes"),
         (lambda x: xp.softmax(x, axis=0), "mixes"),
         (lambda x: xp.sort(x, axis=0), "mixes"),
@@ -157,16 +178,29 @@ def test_chunks_that_would_change_the_result_are_refused(function, cause):
         xd.apply(function, da.from_array(X, (5, -1)))
 
 
-def test_a_chunk_of_an_unforeseen_shape_is_an_error():
+def test_a_saved_graph_is_checked_for_the_whole_axis():
     first_six = xp.fuse(lambda x: x[:6]).trace(X)
-    with pytest.raises(ValueError, match="cannot be computed by chunks"):
-        xd.run(first_six, {"x": da.from_array(X, (8, -1))})["output"].compute()
+    assert_close(xd.run(first_six, {"x": da.from_array(X[:6], (2, -1))})["output"], X[:6])
+    with pytest.raises(ValueError, match="does not keep that axis"):
+        xd.run(first_six, {"x": da.from_array(X, (4, -1))})
+
+
+def test_a_huge_array_is_checked_without_memory():
+    x = da.zeros((10**10, 10), chunks=(10**8, -1), dtype=np.float32)
+    assert xd.apply(lambda x: xp.softmax(x @ W), x).shape == (10**10, 3)
+    with pytest.raises(ValueError, match="length of the axis"):
+        xd.apply(lambda x: x + xp.arange(x.shape[0])[:, None], x[:4000].rechunk(1000))
+
+
+def test_nested_arguments():
+    x = da.from_array(X, (5, -1))
+    assert_close(xd.apply(lambda d: {"z": [d["x"] @ d["w"]]}, {"x": x, "w": W})["z"][0], X @ W)
 
 
 def test_bad_arguments():
     graph, x = dense_graph(), da.from_array(X, (5, -1))
     for error, message, call in [
-        (ValueError, "trial on made-up chunks", lambda: xd.run(graph, {"x": x.rechunk(5)})),
+        (ValueError, "a part of it fails", lambda: xd.run(graph, {"x": x.rechunk(5)})),
         (ValueError, "other arrays stay whole", lambda: xd.apply(xp.add, x, X)),
         (ValueError, "compute_chunk_sizes", lambda: xd.run(graph, {"x": x[x[:, 0] > 0]})),
         (ValueError, "absent", lambda: xd.run(graph, {"x": x}, "absent")),

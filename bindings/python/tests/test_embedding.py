@@ -95,7 +95,7 @@ except MemoryError as error:
 def test_a_full_disk_leaves_the_old_file_whole(tmp_path, save):
     code = f"""
 import pathlib, opnum as xp
-path, x = pathlib.Path("{tmp_path}/saved"), xp.ones(100_000)
+path, x = pathlib.Path("{tmp_path}/saved"), xp.arange(100_000)
 path.write_text("old")
 try:
     {save}

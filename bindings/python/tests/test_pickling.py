@@ -60,7 +60,7 @@ import pickle, sys, cloudpickle, opnum
 def power(x, n=3, *, shift=1):
     return x + shift if n == 1 else power(x, n - 1, shift=shift) * x
 
-assert pickle.loads(pickle.dumps(power))([2.0]).tolist() == [12.0]
+assert pickle.loads(pickle.dumps(power))(opnum.asarray([2.0])).tolist() == [12.0]
 sys.stdout.buffer.write(cloudpickle.dumps(power))
 """
     sent = subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, check=True).stdout

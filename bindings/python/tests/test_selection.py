@@ -187,8 +187,6 @@ def test_repeat(place, counts, axis):
         (lambda: xp.searchsorted([[1]], 1), ValueError, r"shape \[1, 1\]"),
         (lambda: xp.searchsorted([1, 2], 1, sorter=[0]), ValueError, "the sorter has shape"),
         (lambda: xp.searchsorted([1j], 1), TypeError, "complex128"),
-        (lambda: xp.fuse(xp.nonzero)([1]), xp.TraceError, "cannot be traced"),
-        (lambda: xp.fuse(lambda x: x[x > 0])([1]), IndexError, "outside fuse"),
     ],
 )
 def test_refusals(call, error, cause):

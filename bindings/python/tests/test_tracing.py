@@ -140,16 +140,10 @@ def test_fused_functions_nest_and_can_be_methods():
 
         @xp.fuse
         def __call__(self, x):
-            x += self.bias
-            return inner(x)
+            return inner(x + self.bias)
 
-    before = Y.copy()
     assert_same(Model()(Y), (Y + 1) * (Y + 1))
-    assert_same(Y, before)
-
-
-def assign(x):
-    x[0] = 1
+    assert_same(xp.fuse(lambda x: xp.fuse(lambda y: y + x)(Y))(X), X + Y)
 
 
 @pytest.mark.parametrize(
@@ -158,9 +152,8 @@ def assign(x):
         (lambda x: x if x[0, 0] > 0 else -x, "cannot branch on a traced value"),
         (lambda x: float(xp.sum(x)), "no elements yet"),
         (np.sin, "no elements yet"),
-        (assign, "in place"),
-        (lambda x: xp.exp(x, out=x), "out cannot be used"),
-        (lambda x: xp.fuse(lambda y: y + x)(Y), "two fused functions"),
+        (lambda x: xp.fuse(lambda y: y + x).trace(Y), "two traces"),
+        (lambda x: {x.dtype, 1}, "not set"),
         (lambda x: None, "must return"),
     ],
 )
@@ -174,10 +167,8 @@ def test_errors_come_while_tracing():
         xp.fuse(lambda x: x + x.T).trace(Y)
     with pytest.raises(OverflowError, match="300"):
         xp.fuse(lambda x: x + 300).trace(np.int8([1]))
-    with pytest.raises(NotImplementedError, match="depends on the values"):
-        xp.fuse(lambda x: xp.native.call("Where", x > 0)).trace(Y)
-    with pytest.raises(TypeError, match="dict is neither"):
-        xp.fuse(lambda x: x["a"])({"a": Y})
+    with pytest.raises(TypeError, match="set is neither"):
+        xp.fuse(lambda x, axes: x)(Y, {0})
     kept = []
     xp.fuse(lambda x: kept.append(x) or x)(Y)
     with pytest.raises(xp.TraceError, match="has ended"):
@@ -217,7 +208,7 @@ def test_saving(tmp_path):
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path):
-    graph = xp.fuse(lambda x: x + np.ones(100_000)).trace(np.ones(1))
+    graph = xp.fuse(lambda x: x + np.arange(100_000)).trace(np.ones(1))
     (tmp_path / "graph.fb").write_bytes(b"old")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -253,5 +244,5 @@ def test_the_version_is_in_the_file_identifier():
     assert b"OPN" not in (DATA / "format_0.fb").read_bytes()[:8]
     content = (DATA / "format_1.fb").read_bytes()
     assert content[4:8] == b"OPN1"
-    with pytest.raises(ValueError, match="'OPN2', is not one of this version"):
-        xp.Graph.load(content[:7] + b"2" + content[8:])
+    with pytest.raises(ValueError, match="'OPN9', is not one of this version"):
+        xp.Graph.load(content[:7] + b"9" + content[8:])

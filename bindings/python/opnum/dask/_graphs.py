@@ -6,7 +6,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -14,31 +14,78 @@ from dask.array.utils import meta_from_array
 from dask.base import tokenize
 from dask.delayed import delayed
 
-from .. import _core
-from .._fuse import Fused, _as_input, _Recording
+from .. import _core, _trees
+from .._fuse import Fused
 from .._graph import Graph
+from .._recording import Call, Recording, as_input, leaf_name
 from .._typing import ArrayLike
-from ._cuts import Block, Cut, Result, Sizes, block_shapes, plan
+from ._cuts import Block, Cut, Sizes, first_fitting
+
+
+class Result(NamedTuple):
+    dtype: np.dtype[Any]
+    shape: Sizes
+    axes: Sizes  # the one that each cut crosses
 
 
 @dataclass
 class _Work:
     """What all chunks need. It is a task of its own, so that a worker receives it once."""
 
-    graphs: dict[tuple[Sizes, ...] | None, Graph]  # by the blocks' shapes, or None for any
+    graph: Graph
     names: Sequence[str]  # of the inputs that come in blocks
     whole_inputs: dict[str, Block]
-    outputs: Sequence[str]
+    outputs: tuple[str, ...]
 
     def __call__(self, blocks: Sequence[Block]) -> dict[str, Block]:
-        graph = self.graphs.get(None) or self.graphs[tuple(block.shape for block in blocks)]
         inputs = self.whole_inputs | dict(zip(self.names, blocks, strict=True))
-        return {name: np.asarray(z) for name, z in graph.run(inputs, self.outputs).items()}
+        return {name: np.asarray(z) for name, z in self.graph.run(inputs, self.outputs).items()}
 
     def token(self) -> str:
-        files = {graph: tokenize(graph.to_bytes()) for graph in set(self.graphs.values())}
-        graphs = [(shapes, files[graph]) for shapes, graph in self.graphs.items()]
-        return tokenize(graphs, self.names, self.whole_inputs, self.outputs)
+        return tokenize(self.graph.to_bytes(), self.names, self.whole_inputs, self.outputs)
+
+    def results(self, arrays: Iterable[da.Array], cuts: Sequence[Cut]) -> dict[str, Result]:
+        """Raises ValueError unless the library can prove that the cuts change no result."""
+        models = [_model(x.shape, x.dtype) for x in arrays]
+        inputs = (*self.names, *self.whole_inputs), (*models, *self.whole_inputs.values())
+
+        def check(cut: Cut) -> list[tuple[_core.DType, Sizes, int]]:
+            axes = [cut.axes.get(place, -1) for place in range(len(models))]
+            return self.graph._loaded.check_chunks(
+                *inputs, len(models), axes, cut.chunks, self.outputs
+            )
+
+        try:
+            whole = check(Cut({}, (), ""))
+        except NotImplementedError as error:
+            if cuts:
+                raise _refusal(cuts[0], error) from None
+            return {name: Result(z.dtype, z.shape, ()) for name, z in self(models).items()}
+        crossed = []
+        for cut in cuts:
+            try:
+                crossed.append([axis for _, _, axis in check(cut)])
+            except (ValueError, NotImplementedError) as error:
+                raise _refusal(cut, error) from None
+        results = {}
+        for i, (name, (dtype, shape, _)) in enumerate(zip(self.outputs, whole, strict=True)):
+            axes = tuple(each[i] for each in crossed)
+            if len(set(axes)) < len(axes):
+                raise _refusal(cuts[0], f"another chunked axis lines up with it in {name!r}")
+            results[name] = Result(np.asarray(_core.allocate(0, dtype)).dtype, shape, axes)
+        return results
+
+
+def _model(shape: Sizes, dtype: np.dtype[Any]) -> Block:
+    """It takes no memory."""
+    return np.broadcast_to(np.ones((), dtype.newbyteorder("=")), shape)
+
+
+def _refusal(cut: Cut, cause: object) -> ValueError:
+    return ValueError(
+        f"chunks along {cut.description} would give wrong results: {cause}. Rechunk so that the"
+        " axis is one chunk. Only Dask arrays are cut into chunks; other arrays stay whole"
+    )
 
 
 def _check_arrays(arrays: Mapping[str, da.Array]) -> None:
@@ -60,8 +107,8 @@ def _run_chunk(
             (block,) = block
         inputs.append(np.asarray(block))
     outputs = work(inputs)
-    for name, (_, trial_shape, axes) in results.items():
-        shape = list(trial_shape)
+    for name, (_, whole_shape, axes) in results.items():
+        shape = list(whole_shape)
         for axis, (place, input_axis) in zip(axes, cut_axes, strict=True):
             shape[axis] = inputs[place].shape[input_axis]
         if outputs[name].shape != tuple(shape):
@@ -72,9 +119,8 @@ def _run_chunk(
     return outputs
 
 
-def _by_chunks(
-    work: _Work, arrays: Iterable[da.Array], cuts: Sequence[Cut], results: Mapping[str, Result]
-) -> dict[str, da.Array]:
+def _by_chunks(work: _Work, arrays: Iterable[da.Array], cuts: Sequence[Cut]) -> dict[str, da.Array]:
+    results = work.results(arrays, cuts)
     # In blockwise's index notation, a cut is its own number, and other axes take later ones.
     cut_labels = tuple(range(len(cuts)))
     labels = itertools.count(len(cuts))
@@ -119,60 +165,53 @@ def run(
 ) -> dict[str, da.Array]:
     """`graph.run` on each chunk of the Dask arrays among the inputs. Other inputs stay whole.
 
-    Every output must keep each chunked axis, and not mix elements along it. A small trial checks
-    that now, and raises ValueError.
+    Every output must keep each chunked axis, and not mix elements along it. That is checked now,
+    from the graph, and raises ValueError.
     """
     if not isinstance(graph, Graph):
         raise TypeError(f"run takes a Graph, not {type(graph).__name__}; apply takes a function")
     arrays = {name: x for name, x in inputs.items() if isinstance(x, da.Array)}
     _check_arrays(arrays)
     whole_inputs = {name: _snapshot(x) for name, x in inputs.items() if name not in arrays}
-    work = _Work({None: graph}, tuple(arrays), whole_inputs, graph._names(outputs))
-    return _by_chunks(work, arrays.values(), *plan(work, arrays))
+    work = _Work(graph, tuple(arrays), whole_inputs, graph._names(outputs))
+    return first_fitting(arrays, functools.partial(_by_chunks, work, arrays.values()))
 
 
 def apply(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Call a fused function on each chunk of the Dask arrays among its arguments, as `run` does.
 
     It returns Dask arrays, in the function's own tuple, list or dict. The function is traced here,
-    for each shape of chunk, so the workers need only opnum.
+    with the chunked axes free, so the workers need only opnum.
     """
     if isinstance(function, Graph):
         raise TypeError("apply takes a function, not a Graph; run takes a Graph")
     if "out" in kwargs:
         raise TypeError("out cannot be used with Dask arrays")
     fused = function if isinstance(function, Fused) else Fused(function)
-    named = dict(zip(fused._positional_names(len(args)), args, strict=True)) | kwargs
-    if len(named) < len(args) + len(kwargs):
-        raise TypeError("an argument is given both by position and by name")
-    arrays = {name: x for name, x in named.items() if isinstance(x, da.Array)}
+    call = fused._call_of(args, kwargs)
+    leaves = {leaf_name(path): leaf for path, leaf in _trees.leaves(call.arguments)}
+    arrays = {name: x for name, x in leaves.items() if isinstance(x, da.Array)}
     _check_arrays(arrays)
     whole_inputs = {
         name: _snapshot(x)
-        for name, x in named.items()
-        if name not in arrays and _as_input(x) is not None
+        for name, x in leaves.items()
+        if name not in arrays and as_input(x) is not None
     }
 
-    def record(shapes: Iterable[Sizes]) -> _Recording:
-        examples = named | whole_inputs
-        for (name, x), shape in zip(arrays.items(), shapes, strict=True):
-            examples[name] = np.broadcast_to(np.zeros((), x.dtype), shape)
-        positional = tuple(examples.values())[: len(args)]
-        # With free axes, the traces of different shapes are mostly the same file.
-        free_axes = dict.fromkeys(arrays)
-        return fused._record(positional, {name: examples[name] for name in kwargs}, free_axes)
+    def example(leaf: Any) -> object:
+        return _model(leaf.shape, leaf.dtype) if isinstance(leaf, da.Array) else leaf
 
-    def compute(blocks: Sequence[Block]) -> dict[str, Block]:
-        recording = record(block.shape for block in blocks)
-        graph = Graph(recording.loaded)
-        return _Work({None: graph}, tuple(arrays), whole_inputs, recording.output_names)(blocks)
+    examples = Call(call.function, _trees.mapped(call.arguments, example), call.positional_count)
 
-    cuts, results = plan(compute, arrays)
-    work = _Work({}, tuple(arrays), whole_inputs, tuple(results))
-    distinct: dict[bytes, Graph] = {}
-    for lengths in itertools.product(*(sorted(set(cut.chunks)) for cut in cuts)):
-        shapes = block_shapes(arrays.values(), cuts, lengths)
-        recording = record(shapes)
-        graph = Graph(recording.loaded)
-        work.graphs[shapes] = distinct.setdefault(graph.to_bytes(), graph)
-    return recording.pack(list(_by_chunks(work, arrays.values(), cuts, results).values()))
+    def plan(cuts: Sequence[Cut]) -> Any:
+        free_axes = {
+            name: [cut.axes[place] for cut in cuts if place in cut.axes]
+            for place, name in enumerate(arrays)
+        }
+        recording = Recording(examples, free_axes, is_snapshot=True)
+        if recording.written:
+            raise _core.TraceError("a function of Dask arrays cannot change its arguments in place")
+        work = _Work(Graph(recording.loaded), tuple(arrays), whole_inputs, recording.output_names)
+        return recording.pack(list(_by_chunks(work, arrays.values(), cuts).values()))
+
+    return first_fitting(arrays, plan)

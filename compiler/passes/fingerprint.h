@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+
+#include "ops/program/program.h"
+
+namespace opnum {
+
+// Equal text means equal work.
+class Fingerprint {
+ public:
+  template <class T>
+    requires std::is_scalar_v<T>
+  void add(T value) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): an op is known by its address
+    text.append(reinterpret_cast<const char*>(&value), sizeof(value));
+  }
+
+  void add(const Value& value) {
+    add(value.type());
+    text.append(reinterpret_cast<const char*>(value.data()), sizeOf(value.type()));
+  }
+
+  void add(const Ref& ref) { addAll(ref.buffer, ref.dtype, ref.offset, ref.shape, ref.strides); }
+  void add(const ElementwiseStep& step) { addAll(step.code.instructions, step.code.results); }
+  void add(const CatalogueStep& step) { addAll(step.op, step.dims, step.parameters); }
+  void add(const ContractionStep& step) { add(step.depthRank); }
+  void add(const IndexedStep& step) { add(step.scatters); }
+  void add(const CheckStep& /*step*/) {}
+  void add(const BlockedStep& /*step*/) {}
+
+  void add(const FusedCode::Instruction& each) {
+    addAll(each.op, each.computeType, each.resultType, each.operands, each.parameters.values,
+           each.parameters.condition, each.parameters.dtype);
+  }
+
+  template <std::ranges::sized_range List>
+  void add(const List& items) {
+    add(items.size());
+    for (const auto& item : items) add(item);
+  }
+
+  // What the step does, apart from its operands.
+  void addAction(const Step& step) {
+    add(step.action.index());
+    std::visit([&](const auto& action) { add(action); }, step.action);
+  }
+
+  template <class... Parts>
+  void addAll(const Parts&... parts) {
+    (add(parts), ...);
+  }
+
+  std::string text;
+};
+
+}  // namespace opnum

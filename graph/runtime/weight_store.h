@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <unordered_set>
+
+#include "graph/ir/graph.h"
+#include "ops/backend/device.h"
+
+namespace opnum {
+
+// The forms of a graph's weights that all its plans share: copies on devices, and arrays that were
+// computed from them. Any thread may call.
+class WeightStore {
+ public:
+  // A 128-bit hash of how an array was computed, and from what.
+  using Derivation = std::array<uint64_t, 2>;
+
+  explicit WeightStore(const Graph& graph);
+
+  [[nodiscard]] bool isWeight(const Tensor& array) const { return weights_.contains(array.data()); }
+  [[nodiscard]] int64_t weightBytes() const { return weightBytes_; }
+
+  // Made when a run there first needs it. Absent if the array is no weight.
+  [[nodiscard]] Tensor copyOn(const Device& device, const Tensor& array) const;
+
+  // A derived array lasts as long as some plan holds it. Null if none does.
+  [[nodiscard]] std::shared_ptr<std::byte> findDerived(const Derivation& derivation) const;
+  void addDerived(const Derivation& derivation, const std::shared_ptr<std::byte>& memory) const;
+
+ private:
+  std::unordered_set<const std::byte*> weights_;
+  int64_t weightBytes_ = 0;
+  mutable std::mutex uploading_;
+  mutable std::map<std::pair<int32_t, const std::byte*>, Tensor> copies_;
+  mutable std::map<Derivation, std::weak_ptr<std::byte>> derived_;
+  mutable size_t liveAtLastSweep_ = 0;
+};
+
+}  // namespace opnum
