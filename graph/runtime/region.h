@@ -32,7 +32,7 @@ struct Region {
   std::vector<Input> inputs;
   std::vector<int32_t> outputs;
   bool convertsInputs = false;
-  BoundedCache<Plan, 64> plans;
+  BoundedCache<Plan, 128> plans;
 };
 
 }  // namespace opnum

@@ -7,8 +7,11 @@
 
 #include "loops/cpu_backend.h"
 #include "loops/gemm/packed_weights.h"
+#include "loops/gemm/vector_products.h"
 #include "loops/runtime/memory.h"
 #include "loops/runtime/threads.h"
+
+#include "helpers/axis_merging.h"
 
 namespace opnum {
 namespace {
@@ -40,9 +43,8 @@ class JoinedAxes {
   void addOuter(const Axis& axis) {
     if (axis.size == 1) return;
     length *= axis.size;
-    Axis next{};
-    if (!axes_.empty()) next.add(axes_.back(), axes_.back().size);
-    if (!axes_.empty() && next.x == axis.x && next.y == axis.y && next.z == axis.z) {
+    const auto strides = [](const Axis& each) { return std::array{each.x, each.y, each.z}; };
+    if (!axes_.empty() && canMerge(axes_.back().size, strides(axes_.back()), strides(axis))) {
       axes_.back().size *= axis.size;
     } else {
       axes_.push_back(axis);
@@ -229,9 +231,73 @@ class ContractionRoutine final : public Routine {
   double nanoseconds_;
 };
 
+// One row by each of some matrices. That waits for memory, so y is read as it lies, and not packed.
+class RowProducts final : public Routine {
+ public:
+  // Null unless the task is of that kind, and large enough. Only its sizes and steps decide.
+  static std::unique_ptr<Routine> compile(const ContractionTask& task) {
+    constexpr int64_t kShortestDot = 64;
+    constexpr int64_t kFewestInDots = 8 << 10;
+    constexpr int64_t kFewestInColumns = 256 << 10;  // a smaller y is quicker packed, in the cache
+    if (task.depthRank != 1) return nullptr;
+    const int64_t size = sizeOf(task.z.dtype);
+    const int outerRank = task.z.rank() - 1;
+    const VectorProduct like{nullptr,
+                             nullptr,
+                             nullptr,
+                             size,
+                             {task.y.strides.back() * size, task.y.strides[outerRank] * size},
+                             task.x.strides.back() * size,
+                             task.z.shape.back(),
+                             task.x.shape.back()};
+    const bool suits = like.steps.row == size
+                           ? like.length * like.depth >= kFewestInColumns
+                           : like.depth >= kShortestDot && task.y.length >= kFewestInDots;
+    if (!suits || !VectorMultiplier(like, task.z.dtype)) return nullptr;
+    JoinedAxes batches;
+    for (int axis = outerRank - 1; axis >= 0; --axis) {
+      if (task.z.shape[axis] > 1 && task.y.strides[axis] == 0) return nullptr;
+      batches.addOuter({task.z.shape[axis], task.x.strides[axis] * size,
+                        task.y.strides[axis] * size, task.z.strides[axis] * size});
+    }
+    return std::make_unique<RowProducts>(like, task.z.dtype, std::move(batches));
+  }
+
+  RowProducts(const VectorProduct& like, DType dtype, JoinedAxes batches)
+      : like_(like), multiplier_(like, dtype), batches_(std::move(batches)) {}
+
+  void run(const Backend& backend, std::byte* const* data) const override {
+    constexpr double kBytesPerNanosecond = 20;
+    const double bytes = static_cast<double>(batches_.length * like_.zStep) *
+                         static_cast<double>(like_.length) * static_cast<double>(like_.depth);
+    const int threads = threadsFor(bytes / kBytesPerNanosecond,
+                                   static_cast<const CpuBackend&>(backend).threadLimit());
+    const int64_t share = roundUp(divideUp(like_.length, divideUp(threads, batches_.length)), 16);
+    const int64_t parts = divideUp(like_.length, share);
+    const Scratch scratch(threads * multiplier_.scratchBytes());
+    parallelFor(batches_.length * parts, threads, [&](int64_t first, int64_t end, int worker) {
+      for (; first < end; ++first) {
+        const Axis batch = batches_.offsetsAt(first / parts);
+        VectorProduct product = like_;
+        product.vector = data[0] + batch.x;
+        product.matrix = data[1] + batch.y;
+        product.z = data[2] + batch.z;
+        multiplier_.multiply(product.part(first % parts * share, share),
+                             scratch.data() + (worker * multiplier_.scratchBytes()));
+      }
+    });
+  }
+
+ private:
+  VectorProduct like_;
+  VectorMultiplier multiplier_;
+  JoinedAxes batches_;
+};
+
 }  // namespace
 
 std::unique_ptr<Routine> compileContraction(const ContractionTask& task) {
+  if (std::unique_ptr<Routine> routine = RowProducts::compile(task)) return routine;
   return std::make_unique<ContractionRoutine>(task);
 }
 
