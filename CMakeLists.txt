@@ -35,7 +35,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   blas/*.cpp compiler/*.cpp formats/*.cpp graph/*.cpp helpers/*.cpp loops/*.cpp ops/*.cpp)
 # Code that runs once for each plan is not worth twice the time to compile.
 set(planning ${sources})
-list(FILTER planning INCLUDE REGEX "/(compiler|compiler/passes|formats|formats/[a-z0-9]+|graph/[a-z]+|ops/library|ops/program)/[a-z_]+\\.cpp$|/blas/(graph|graph_builder|named_ops|npy|selection)\\.cpp$")
+list(FILTER planning INCLUDE REGEX "/(compiler|compiler/passes|formats|formats/[a-z0-9]+|graph/[a-z]+|ops/library|ops/program|ops/steps)/[a-z_]+\\.cpp$|/blas/(graph|graph_builder|named_ops|npy|selection)\\.cpp$")
 list(FILTER planning EXCLUDE REGEX "/(delivery|engine|interpreter|plan|run_context|step_runner|file_image)\\.cpp$")
 list(REMOVE_ITEM sources ${kernels} ${planning})
 add_library(opnum_planning OBJECT ${planning})

@@ -23,7 +23,7 @@ using Words = int64_t __attribute__((vector_size(kVectorBytes)));
 
 constexpr int64_t kLine = 64;
 constexpr int64_t kPiece = 4 * kLine;
-constexpr int64_t kBites = 16;
+constexpr int64_t kChunks = 16;
 
 // The compiler must then compute it.
 template <class T>
@@ -45,8 +45,8 @@ void storePiece(char* to, Words words, bool streams) {
 }
 
 // Reads and writes at the same pace, each in that many runs at once.
-void moveBite(const char* from, int64_t pieces, char* to, int64_t piecesOut, int64_t runs,
-              bool streams) {
+void moveChunk(const char* from, int64_t pieces, char* to, int64_t piecesOut, int64_t runs,
+               bool streams) {
   const int64_t length = pieces / runs;
   const int64_t lengthOut = piecesOut / runs;
   const int64_t steps = length > lengthOut ? length : lengthOut;
@@ -88,13 +88,13 @@ void moveBytes(const char* from, int64_t bytes, char* to, int64_t bytesOut, int6
   goesBackward = !goesBackward;
 #pragma omp parallel
   {
-    const int64_t pieces = bytes / kPiece / kBites / omp_get_num_threads();
-    const int64_t piecesOut = bytesOut / kPiece / kBites / omp_get_num_threads();
-    for (int64_t turn = 0; turn < kBites; ++turn) {
-      const int64_t bite =
-          (omp_get_thread_num() * kBites) + (goesBackward ? kBites - 1 - turn : turn);
-      moveBite(from + (bite * pieces * kPiece), pieces, to + (bite * piecesOut * kPiece), piecesOut,
-               runs, streams != 0);
+    const int64_t pieces = bytes / kPiece / kChunks / omp_get_num_threads();
+    const int64_t piecesOut = bytesOut / kPiece / kChunks / omp_get_num_threads();
+    for (int64_t turn = 0; turn < kChunks; ++turn) {
+      const int64_t chunk =
+          (omp_get_thread_num() * kChunks) + (goesBackward ? kChunks - 1 - turn : turn);
+      moveChunk(from + (chunk * pieces * kPiece), pieces, to + (chunk * piecesOut * kPiece),
+                piecesOut, runs, streams != 0);
     }
   }
 }

@@ -148,7 +148,7 @@ opnumStatus opnumBuilderNamedOp(opnumBuilder* builder, const char* name, const i
     const int32_t result = encoder.named(
         requireNamedOp(nonNull(name, "name"), 0), valuesOf(inputs, inputCount, "inputs"),
         arguments != nullptr ? readArguments(*arguments) : Arguments());
-    *count = builder->graph.valueCount() - result;
+    *count = builder->graph.producerOf(result).outputs.back() + 1 - result;
     return result;
   });
 }

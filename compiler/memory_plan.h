@@ -13,7 +13,7 @@ struct Lifetime {
   int32_t last;
 };
 
-// Places buffers in one stretch of memory. Those that are never needed together may share a place.
+// Places buffers in one range of memory. Those that are never needed together may share a place.
 struct MemoryPlan {
   MemoryPlan(std::span<const Lifetime> buffers, int32_t stepCount);
 

@@ -43,46 +43,20 @@ std::optional<SeparabilityProof::Slicing> SeparabilityProof::requirementOn(const
   return {};
 }
 
-bool SeparabilityProof::passThroughCatalogue(const Step& step, Slicing slicing) {
-  const auto& call = std::get<CatalogueStep>(step.action);
-  const int fromEnd = slicing.axis - step.outputs[0].rank();
-  if (call.op->family != Family::MATRIX) {
-    return std::ranges::count(call.dims, fromEnd) == 0 &&
-           std::ranges::all_of(step.inputs, [&](const Ref& x) { return require(x, slicing); });
-  }
-  const Ref& x = step.inputs[0];
-  const Ref& y = step.inputs[1];
-  // As if a vector were a matrix, whose axis of size 1 the product has too.
-  const int place = fromEnd - (y.rank() == 1 || (x.rank() == 1 && fromEnd < -1) ? 1 : 0);
-  const auto requireOf = [&](const Ref& factor, int innerAxis) {
-    const int axis = factor.rank() + place;
-    const bool hasAxis = place != innerAxis && axis >= 0 && factor.shape[axis] > 1;
-    return require(factor, {hasAxis ? axis : -1, slicing.run});
-  };
-  return requireOf(x, -1) && requireOf(y, -2);
-}
-
 bool SeparabilityProof::passThrough(const Step& step) {
   if (step.outputs.empty() || step.outputs[0].length() == 0 || !isUsed(step.outputs[0]))
     return true;
   const Ref& z = step.outputs[0];
   const std::optional<Slicing> slicing = requirementOn(z);
   if (!slicing || step.isRandom()) return false;
-  const auto [axis, run] = *slicing;
-  if (axis < 0 || step.as<ElementwiseStep>() != nullptr)
-    return std::ranges::all_of(step.inputs, [&](const Ref& x) { return require(x, *slicing); });
-  if (step.as<CatalogueStep>() != nullptr) return passThroughCatalogue(step, *slicing);
-  const Ref& x = step.inputs[0];
-  const Ref& y = step.inputs[1];
-  if (step.as<ContractionStep>() != nullptr) {
-    return axis < z.rank() - 1 ? require(x, *slicing) && require(y, *slicing)
-                               : require(x, {}) && require(y, {y.rank() - 1, run});
+  const std::optional<InputAxes> axes = slicing->axis < 0
+                                            ? InputAxes(step.inputs.size(), kWholeInput)
+                                            : step.inputAxesFor(slicing->axis);
+  if (!axes) return false;
+  for (size_t i = 0; i < axes->size(); ++i) {
+    if (!require(step.inputs[i], {(*axes)[i], slicing->run})) return false;
   }
-  // The indexes, y, address some leading axes of one operand. The other has a single axis for
-  // those.
-  const int addressed = step.as<IndexedStep>()->scatters ? static_cast<int>(y.shape[1]) : 1;
-  if (axis >= addressed) return require(x, {axis + x.rank() - z.rank(), run}) && require(y, {});
-  return !step.as<IndexedStep>()->scatters && require(x, {}) && require(y, *slicing);
+  return true;
 }
 
 }  // namespace opnum

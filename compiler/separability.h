@@ -37,7 +37,6 @@ class SeparabilityProof {
   static constexpr int64_t kShared = 0;
 
   [[nodiscard]] bool slicesMatch(const Ref& ref, Slicing slicing, int64_t sliceBytes) const;
-  bool passThroughCatalogue(const Step& step, Slicing slicing);
 
   const Program& program_;
   int64_t sliceCount_;

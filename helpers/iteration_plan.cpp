@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "helpers/axis_merging.h"
+
 namespace opnum {
 namespace {
 
@@ -62,7 +64,7 @@ IterationPlan::IterationPlan(const ArrayView& leader, std::span<const ArrayView>
     axes[rank++] = {1, {}};
     for (int i = 0; i < operandCount; ++i) axes[0].strides[i] = sizeOf(dtypes[i]);
   }
-  mergeAxes();
+  rank = static_cast<int>(mergeAxes(std::span(axes).first(rank), &Axis::strides));
 }
 
 [[gnu::always_inline]] inline void IterationPlan::insertAxis(Axis axis) {
@@ -77,22 +79,6 @@ IterationPlan::IterationPlan(const ArrayView& leader, std::span<const ArrayView>
     axes[place] = axes[place - 1];
   }
   axes[place] = axis;
-}
-
-[[gnu::always_inline]] inline void IterationPlan::mergeAxes() {
-  int last = 0;
-  for (int axis = 1; axis < rank; ++axis) {
-    bool continuesLast = true;
-    for (int i = 0; i < operandCount; ++i) {
-      continuesLast &= axes[axis].strides[i] == axes[last].strides[i] * axes[last].size;
-    }
-    if (continuesLast) {
-      axes[last].size *= axes[axis].size;
-    } else {
-      axes[++last] = axes[axis];
-    }
-  }
-  rank = last + 1;
 }
 
 void IterationPlan::advance(PerOperand<std::byte*>& data, std::span<const Axis> axes,

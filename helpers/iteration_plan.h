@@ -58,7 +58,6 @@ struct IterationPlan {
 
  private:
   void insertAxis(Axis axis);
-  void mergeAxes();
   [[nodiscard]] bool isHarmlessOverlap(int operand) const;
 };
 

@@ -20,6 +20,7 @@
 #include <type_traits>
 
 #include "helpers/convert.h"
+#include "helpers/reciprocal.h"
 #include "ops/backend/deviation_range.h"
 #include "ops/catalogue/parameters.h"
 

@@ -141,7 +141,7 @@ class Group {
   }
 
   void closeBlocked(std::vector<Step>& steps) {
-    BlockedStep blocked{{}, slabs_, chooseBlockSlabs()};
+    BlockedStep blocked{{}, {}, slabs_, chooseBlockSlabs()};
     blocked.endsInPartials = members_.back().reducesIt && blocked.blockSlabs < slabs_;
     std::vector<Step> after;
     if (blocked.endsInPartials)

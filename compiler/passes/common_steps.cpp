@@ -1,7 +1,6 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "compiler/passes/fingerprint.h"
 #include "compiler/passes/passes.h"
 
 namespace opnum {
@@ -28,7 +27,7 @@ void mergeCommonSteps(Program& program) {
     const Ref& z = step.outputs[0];
     Fingerprint print;
     print.addAll(step.inputs, z.dtype, z.shape, z.strides);
-    print.addAction(step);
+    step.identify(print);
     standIn[z.buffer] = firstWith.try_emplace(std::move(print.text), z.buffer).first->second;
     isRepeat.back() = standIn[z.buffer] != z.buffer;
   }

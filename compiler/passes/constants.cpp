@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "compiler/passes/fingerprint.h"
 #include "compiler/passes/passes.h"
 #include "graph/runtime/weight_store.h"
 #include "ops/backend/transfer.h"
@@ -114,7 +113,7 @@ class ConstantFolding {
     Facts& result = facts_[step.outputs[0].buffer];
     Fingerprint print;
     print.add(program_.buffers[step.outputs[0].buffer].bytes);
-    print.addAction(step);
+    step.identify(print);
     for (const auto* refs : {&step.inputs, &step.outputs}) {
       for (const Ref& ref : *refs) {
         const Facts& operand = derivationOf(ref.buffer);

@@ -124,7 +124,7 @@ class Fusion {
   }
 
   [[nodiscard]] Step merged(FusedGroup group) const {
-    Step whole{ElementwiseStep{}, group.inputs, std::move(group.outputs)};
+    Step whole{ElementwiseStep(), group.inputs, std::move(group.outputs)};
     FusedCode& code = std::get<ElementwiseStep>(whole.action).code;
     std::vector<Ref>& values = group.inputs;
     const auto valueOf = [&](const Ref& ref) {

@@ -62,26 +62,21 @@ void mergeReducedAxes(Step& step) {
 }  // namespace
 
 std::optional<CutStep> cutAlongFirstAxis(const Step& whole) {
-  const auto* call = whole.as<CatalogueStep>();
-  const bool isAxisOp =
-      call != nullptr && (isReduction(call->op->family) || call->op->family == Family::ALONG_AXIS);
-  const auto* fused = whole.as<ElementwiseStep>();
-  if (whole.mayFail() || !(isAxisOp || fused != nullptr || whole.as<ContractionStep>() != nullptr))
-    return {};
+  const std::optional<int> coupledAxes = whole.coupledAxes();
+  if (whole.mayFail() || !coupledAxes) return {};
 
   Step step = whole;
-  const bool isElementwise = fused != nullptr && fused->code.runScale == 0;
+  const bool isElementwise = whole.as<ElementwiseStep>() != nullptr && *coupledAxes == 0;
   if (isElementwise)
     step.forEachRef(
         [order = memoryOrder(step.outputs[0])](Ref& ref) { ref = ref.permuted(order); });
   // The leading axes along which results do not depend on each other.
-  int freeAxes = step.outputs[0].rank() - (isAxisOp || isElementwise ? 0 : 1);
-  if (isAxisOp && !call->dims.empty()) freeAxes += call->dims[0];
+  int freeAxes = step.outputs[0].rank() - *coupledAxes;
   while (freeAxes > 1 && mergeFirstAxes(step)) --freeAxes;
 
   const bool hasFreeAxis = freeAxes > 0 && step.inputs[0].shape[0] > 1;
-  const bool reducesIt =
-      !hasFreeAxis && isAxisOp && !call->dims.empty() && stagesOf(step) != nullptr;
+  const bool reducesIt = !hasFreeAxis && whole.as<CatalogueStep>() != nullptr && *coupledAxes > 0 &&
+                         stagesOf(step) != nullptr;
   if (reducesIt) mergeReducedAxes(step);
   if (!reducesIt && freeAxes == 0) {
     if (step.inputs.back().rank() == kMaxRank) return {};
@@ -103,14 +98,14 @@ std::vector<Step> reduceInTwoStages(Program& program, Step& step, int64_t blocks
   shape[0] = blocks;
   step.outputs[0] = program.addTemporary(Layout(dtype, shape));
 
-  const CatalogueStep combine{&findOpByName(stages.rest), {-z.rank()}, {}};
+  const CatalogueStep combine(findOpByName(stages.rest), {-z.rank()});
   if (stages.whole != "mean") return {{combine, step.outputs, {z}, step.nodes}};
   const Ref total = program.addTemporary(Layout(dtype, z.shape));
   const int64_t count = step.inputs[0].length() / z.length();
   FusedCode::Instruction scale{&findOpByName("affine"), dtype, z.dtype, {0}, {}};
   scale.parameters.values[0] = Value(1 / static_cast<double>(count));
   return {{combine, step.outputs, {total}, step.nodes},
-          {ElementwiseStep{{{scale}, {1}}}, {total}, {z}, step.nodes}};
+          {ElementwiseStep({{scale}, {1}}), {total}, {z}, step.nodes}};
 }
 
 }  // namespace opnum

@@ -1,27 +1,28 @@
 // How a thread's number becomes the addresses of its elements.
 #pragma once
 
-#include <bit>
 #include <span>
 
 #include "helpers/convert.h"
 #include "helpers/error.h"
 #include "helpers/iteration_plan.h"
+#include "helpers/reciprocal.h"
 
 namespace opnum::cuda {
 
 inline constexpr int kWarpSize = 32;
 inline constexpr int kBlockThreads = 256;
 
-// Divides by multiplying, as Granlund and Montgomery describe. The dividend's top bit must be 0.
+// Divides an index through its Reciprocal. The dividend's top bit must be 0.
 class Divisor {
  public:
   Divisor() = default;
 
-  explicit Divisor(uint64_t divisor) : value_(divisor), shift_(std::bit_width(divisor - 1)) {
-    const auto scaled = static_cast<uint64_t>((((Wide{1} << shift_) - divisor) << 64) / divisor);
-    magic64_ = scaled + 1;
-    magic32_ = static_cast<uint32_t>(scaled >> 32) + 1;
+  explicit Divisor(uint64_t divisor) : value_(divisor) {
+    const Reciprocal reciprocal(divisor);
+    magic64_ = reciprocal.multiplier;
+    magic32_ = static_cast<uint32_t>((reciprocal.multiplier - 1) >> 32) + 1;
+    shift_ = reciprocal.shift;
   }
 
   [[nodiscard]] OPNUM_PORTABLE uint64_t value() const { return value_; }

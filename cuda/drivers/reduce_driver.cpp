@@ -26,7 +26,7 @@ ReduceKernel kernelFor(const ReductionTask& task) {
   return (counts ? countingReduceKernel : arithmeticReduceKernel)(task.op, task.computeType);
 }
 
-// The passes of one geometry. Tallies lie in the order [block of steps][output][group].
+// The passes of one geometry. Accumulators lie in the order [block of steps][output][group].
 class Passes {
  public:
   Passes(const Stream& stream, const ReductionTask& task, const ReduceGeometry& geometry)
@@ -54,16 +54,16 @@ class Passes {
     next_.steps.addAxes(geometry.outerReduced());
   }
 
-  // One tally for each output and group.
-  Memory toTallies() && {
-    while (stepCount() > 1 || !tallies_) mergeSteps();
-    return std::move(tallies_);
+  // One accumulator for each output and group.
+  Memory toAccumulators() && {
+    while (stepCount() > 1 || !accumulators_) mergeSteps();
+    return std::move(accumulators_);
   }
 
   void finish(const std::byte* leftovers) && {
     const int64_t slots = powerOfTwoFor(group_.size);
     // Interleaved groups lie apart, so a pass in the memory's order comes first.
-    while ((isInterleaved_ && !tallies_) ||
+    while ((isInterleaved_ && !accumulators_) ||
            stepCount() > mostHeight(std::max(slots, leastWidth(outputCount_ * slots))))
       mergeSteps();
     ReduceArguments arguments = next_;
@@ -80,19 +80,19 @@ class Passes {
  private:
   [[nodiscard]] int64_t stepCount() const { return static_cast<int64_t>(next_.steps.length()); }
 
-  // Of a block. Elements are read by whole warps, and tallies a 32-byte sector at a time.
+  // Of a block. Elements are read by whole warps, and accumulators a 32-byte sector at a time.
   [[nodiscard]] int64_t leastWidth(int64_t columns) const {
-    return std::min<int64_t>(tallies_ ? 4 : kWarpSize, powerOfTwoFor(columns));
+    return std::min<int64_t>(accumulators_ ? 4 : kWarpSize, powerOfTwoFor(columns));
   }
 
   // Smaller blocks fill a multiprocessor better, which the pass over the elements needs.
   [[nodiscard]] int64_t mostHeight(int64_t width) const {
-    return std::max<int64_t>((tallies_ ? kMostReduceThreads : kBlockThreads) / width, 1);
+    return std::max<int64_t>((accumulators_ ? kMostReduceThreads : kBlockThreads) / width, 1);
   }
 
-  // Gives that operand the strides of a block's tallies.
-  void addressTallies(std::span<Axis> outputs, Axis& group, int operand) const {
-    int64_t stride = group.strides[operand] = kernel_.tallyBytes;
+  // Gives that operand the strides of a block's accumulators.
+  void addressAccumulators(std::span<Axis> outputs, Axis& group, int operand) const {
+    int64_t stride = group.strides[operand] = kernel_.accumulatorBytes;
     stride *= group.size;
     for (Axis& axis : outputs) {
       axis.strides[operand] = stride;
@@ -104,13 +104,13 @@ class Passes {
     const int64_t columns = outputCount_ * group_.size;
     const int64_t height = std::min(powerOfTwoFor(stepCount()), mostHeight(leastWidth(columns)));
     const int64_t blocks = divideUp(stepCount(), height);
-    const int64_t blockBytes = columns * kernel_.tallyBytes;
+    const int64_t blockBytes = columns * kernel_.accumulatorBytes;
     Memory merged = stream_.allocate(blocks * blockBytes);
 
     std::vector<Axis> axes = outputs_;
     Axis group = group_;
-    addressTallies(axes, group, kZ);
-    axes.insert(axes.begin() + (isInterleaved_ && !tallies_ ? 1 : 0), group);
+    addressAccumulators(axes, group, kZ);
+    axes.insert(axes.begin() + (isInterleaved_ && !accumulators_ ? 1 : 0), group);
     ReduceArguments arguments = next_;
     arguments.z.data = merged.get();
     arguments.zBlockStep = blockBytes;
@@ -118,10 +118,10 @@ class Passes {
     arguments.outputs.addAxes(axes);
     launch(arguments, columns, 1, height);
 
-    tallies_ = std::move(merged);
-    addressTallies(outputs_, group_, kX);
-    next_.x.data = tallies_.get();
-    next_.readsTallies = true;
+    accumulators_ = std::move(merged);
+    addressAccumulators(outputs_, group_, kX);
+    next_.x.data = accumulators_.get();
+    next_.readsAccumulators = true;
     next_.steps = {};
     next_.steps.addAxis(blocks, PerOperand<int64_t>{blockBytes});
   }
@@ -146,7 +146,7 @@ class Passes {
   bool isInterleaved_;
   Operand z_;
   ReduceArguments next_{};
-  Memory tallies_{nullptr, release};
+  Memory accumulators_{nullptr, release};
 };
 
 }  // namespace
@@ -154,7 +154,7 @@ class Passes {
 void runReduction(const Stream& stream, const ReductionTask& task) {
   const ReduceGeometry geometry(task);
   const Memory leftovers = geometry.leftoverRows > 0
-                               ? Passes(stream, task, geometry.leftovers()).toTallies()
+                               ? Passes(stream, task, geometry.leftovers()).toAccumulators()
                                : Memory(nullptr, release);
   Passes(stream, task, geometry).finish(leftovers.get());
 }

@@ -1,8 +1,8 @@
 // One kernel for each reduction and compute type. It follows ReduceGeometry, so it gives the CPU's
 // bits.
 //
-// A thread folds one step of one column, or reads its tally from an earlier pass. A block merges
-// its steps pairwise. In the last pass it also merges each output's groups, and finishes.
+// A thread folds one step of one column, or reads its accumulator from an earlier pass. A block
+// merges its steps pairwise. In the last pass it also merges each output's groups, and finishes.
 #pragma once
 
 #include "cuda/drivers/kernel.h"
@@ -11,12 +11,13 @@ namespace opnum::cuda {
 
 inline constexpr int kMostReduceThreads = 512;
 
-// Offsets are those of ReductionTask's operands. x may hold tallies, and z does unless it finishes.
+// Offsets are those of ReductionTask's operands. x may hold accumulators, and z does unless it
+// finishes.
 struct ReduceArguments {
   Operand x;
   Operand y;
   Operand z;
-  bool readsTallies;
+  bool readsAccumulators;
   bool finishes;
   int32_t widthBits;  // a block has 2^widthBits columns, and the rest of its threads are steps
   int32_t groupBits;  // each output has 2^groupBits columns, of which `groups` are in use
@@ -28,8 +29,8 @@ struct ReduceArguments {
   Offsets<kMaxOperands> rowStep;
   Offsets<kMaxOperands> groupStep;
   int64_t firstPosition;
-  int64_t zBlockStep;          // from the tallies of one block of steps to those of the next
-  const std::byte* leftovers;  // null, or a tally for each output to merge last
+  int64_t zBlockStep;          // from the accumulators of one block of steps to those of the next
+  const std::byte* leftovers;  // null, or an accumulator for each output to merge last
   int64_t reducedLength;
   KernelParameters foldParameters;
   KernelParameters wideParameters;
@@ -39,7 +40,7 @@ struct ReduceArguments {
 
 struct ReduceKernel {
   Kernel<ReduceArguments> function;
-  int64_t tallyBytes;
+  int64_t accumulatorBytes;
   DType wideType;
 };
 

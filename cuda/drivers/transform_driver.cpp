@@ -4,6 +4,7 @@
 
 #include "cuda/drivers/drivers.h"
 #include "cuda/drivers/transform_kernel.h"
+#include "ops/catalogue/family_dispatch.h"
 
 namespace opnum::cuda {
 namespace {
@@ -14,20 +15,8 @@ using Axis = IterationPlan::Axis;
 constexpr int64_t kSmallLength = 1 << 16;
 
 TransformKernel functorKernel(const OpInfo& op, DType computeType) {
-  switch (op.family) {
-    case Family::TRANSFORM_SAME:
-    case Family::TRANSFORM_FLOAT:
-    case Family::TRANSFORM_BOOL:
-      return unaryKernel(op, computeType);
-    case Family::TRANSFORM_STRICT:
-      return strictKernel(op, computeType);
-    case Family::SCALAR:
-    case Family::PAIRWISE:
-    case Family::BROADCAST:
-      return arithmeticKernel(op, computeType);
-    default:
-      return logicKernel(op, computeType);
-  }
+  const auto find = finderFor(op.family, unaryKernel, strictKernel, arithmeticKernel, logicKernel);
+  return find(op, computeType);
 }
 
 // The axis along which the operand is contiguous, if a tile would read it better than rows do. Else

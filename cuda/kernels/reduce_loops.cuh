@@ -8,14 +8,15 @@
 
 namespace opnum::cuda {
 
+using simdOps::reduce::Accumulator;
 using simdOps::reduce::Place;
-using simdOps::reduce::Tally;
 using ReduceOffsets = Offsets<kMaxOperands>;
 
-// The tally of the thread that is `distance` further on. Every thread of the block must call.
-// A thread gives its tally away only once, so no later write can spoil a read.
+// The accumulator of the thread that is `distance` further on. Every thread of the block must call.
+// A thread gives its accumulator away only once, so no later write can spoil a read.
 template <class Wide>
-OPNUM_DEVICE Wide tallyOfLater(Wide own, unsigned distance, bool isInWarp, bool gives, bool takes) {
+OPNUM_DEVICE Wide accumulatorOfLater(Wide own, unsigned distance, bool isInWarp, bool gives,
+                                     bool takes) {
   using Words = Pack<unsigned long long, sizeof(Wide) / 8>;
   __shared__ Words posted[kMostReduceThreads];
   auto words = bitCast<Words>(own);
@@ -36,26 +37,26 @@ struct Fold {
   static constexpr int kBatch = Op::kCost <= Transcendental::kCost ? 8 : 1;
 
   template <class Reducer, class Pivot>
-  using TallyOf =
+  using AccumulatorOf =
       decltype(Reducer::lift(std::declval<Place<V, Pivot>>(), toLane(convert<T>(kInput))...));
 
   static auto pivotType() {
     if constexpr (std::is_void_v<typename Op::Pivot>) {
       return nullptr;
     } else {
-      return TallyOf<typename Op::Pivot, std::nullptr_t>{};
+      return AccumulatorOf<typename Op::Pivot, std::nullptr_t>{};
     }
   }
 
-  using Block = TallyOf<Op, decltype(pivotType())>;
+  using Block = AccumulatorOf<Op, decltype(pivotType())>;
   using W = Widened<typename Block::Lane::Element>;
-  using Wide = Tally<LaneOf<W>, Block::kCount>;
+  using Wide = Accumulator<LaneOf<W>, Block::kCount>;
 
   template <class Reducer, class Pivot>
   OPNUM_DEVICE static auto pass(const ReduceArguments& arguments, const ReduceOffsets& at, int rows,
                                 Pivot pivot) {
     Parameters<V> parameters = parametersAs<T>(arguments.foldParameters);
-    TallyOf<Reducer, Pivot> tally{};
+    AccumulatorOf<Reducer, Pivot> accumulator{};
 #pragma unroll 1
     for (int first = 0; first < rows; first += kBatch) {
       const auto batchOf = [&](const Operand& input, int operand) {
@@ -69,10 +70,11 @@ struct Fold {
       for (int i = 0; i < kBatch; ++i) {
         const auto lifted = Reducer::lift(Place<V, Pivot>{parameters, first + i, rows, pivot},
                                           toLane(batches[kInput].items[i])...);
-        if (first + i < rows) tally = first + i == 0 ? lifted : Reducer::combine(tally, lifted);
+        if (first + i < rows)
+          accumulator = first + i == 0 ? lifted : Reducer::combine(accumulator, lifted);
       }
     }
-    return Reducer::seal(tally, Place<V, Pivot>{parameters, 0, rows, pivot});
+    return Reducer::seal(accumulator, Place<V, Pivot>{parameters, 0, rows, pivot});
   }
 
   OPNUM_DEVICE static Wide step(const ReduceArguments& arguments, const ReduceOffsets& at,
@@ -124,34 +126,35 @@ struct ReduceSeat {
 // Merges steps, then groups, then leftovers. One loop does all three, so the merge is compiled
 // once.
 template <class Monoid, class Wide, class V>
-OPNUM_DEVICE Wide mergeBlock(const ReduceArguments& arguments, const ReduceSeat& seat, Wide tally,
-                             const Parameters<V>& parameters) {
+OPNUM_DEVICE Wide mergeBlock(const ReduceArguments& arguments, const ReduceSeat& seat,
+                             Wide accumulator, const Parameters<V>& parameters) {
   unsigned reach = 1;
   unsigned groups = arguments.groups;
   for (bool hasLeftovers = arguments.leftovers != nullptr;
        reach < seat.height || groups > 1 || hasLeftovers;) {
     bool takes = seat.isActive;
-    Wide later = tally;
+    Wide later = accumulator;
     if (reach < seat.height) {
       const unsigned distance = reach << arguments.widthBits;
       const unsigned phase = seat.level & ((2 * reach) - 1);
       takes &= phase == 0 && seat.step + reach < arguments.steps.length();
-      later = tallyOfLater(tally, distance, distance < kWarpSize, phase == reach, takes);
+      later =
+          accumulatorOfLater(accumulator, distance, distance < kWarpSize, phase == reach, takes);
       reach *= 2;
     } else if (groups > 1) {
       const unsigned kept = groups - (groups / 2);
       const bool gives = seat.level == 0 && seat.group >= kept && seat.group < groups;
       takes &= seat.level == 0 && seat.group + kept < groups;
-      later = tallyOfLater(tally, kept, groups <= kWarpSize, gives, takes);
+      later = accumulatorOfLater(accumulator, kept, groups <= kWarpSize, gives, takes);
       groups = kept;
     } else {
       takes &= seat.level == 0 && seat.group == 0;
       if (takes) later = *global<Wide>(arguments.leftovers + (seat.output * sizeof(Wide)));
       hasLeftovers = false;
     }
-    if (takes) tally = Monoid::merge(tally, later, parameters);
+    if (takes) accumulator = Monoid::merge(accumulator, later, parameters);
   }
-  return tally;
+  return accumulator;
 }
 
 template <class Op, class T, int... kInput>
@@ -162,7 +165,7 @@ __global__ void __launch_bounds__(kMostReduceThreads)
   using Wide = typename Folding::Wide;
   const ReduceSeat seat(arguments);
   ReduceOffsets at{};
-  Wide tally{};
+  Wide accumulator{};
   if (seat.isActive) {
 #pragma unroll
     for (int i = 0; i < kMaxOperands; ++i)
@@ -171,19 +174,20 @@ __global__ void __launch_bounds__(kMostReduceThreads)
     arguments.steps.advance(at, seat.step);
     const uint64_t rowBlocks = arguments.rowBlocks.value();
     const bool isLast = seat.step + 1 == (arguments.rowBlocks.quotient(seat.step) + 1) * rowBlocks;
-    tally = arguments.readsTallies
-                ? *global<Wide>(arguments.x.data + at.of[ReductionTask::kX])
-                : Folding::step(arguments, at, isLast ? arguments.lastRows : arguments.rows);
+    accumulator = arguments.readsAccumulators
+                      ? *global<Wide>(arguments.x.data + at.of[ReductionTask::kX])
+                      : Folding::step(arguments, at, isLast ? arguments.lastRows : arguments.rows);
   }
   const Parameters<LaneOf<W>> parameters = parametersAs<W>(arguments.wideParameters);
-  tally = mergeBlock<typename Op::Monoid>(arguments, seat, tally, parameters);
+  accumulator = mergeBlock<typename Op::Monoid>(arguments, seat, accumulator, parameters);
   if (!seat.isActive || seat.level != 0 || seat.group != 0) return;
   std::byte* z = arguments.z.data + at.of[ReductionTask::kZ];
   if (arguments.finishes) {
     store(z, arguments.z.dtype,
-          fromLane<W>(Op::finish(tally, toLane(convert<W>(arguments.reducedLength)), parameters)));
+          fromLane<W>(
+              Op::finish(accumulator, toLane(convert<W>(arguments.reducedLength)), parameters)));
   } else {
-    *global<Wide>(z + (seat.stepBlock * arguments.zBlockStep)) = tally;
+    *global<Wide>(z + (seat.stepBlock * arguments.zBlockStep)) = accumulator;
   }
 }
 

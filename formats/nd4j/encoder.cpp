@@ -196,18 +196,17 @@ int32_t Encoder::legacy(const Request& request, bool suitsNd4j) {
   node.legacyOp = &request.op;
   node.opName = request.op.name;
   node.inputs = request.operands;
-  node.arguments.floats = request.parameters;
+  node.parameters = request.parameters;
   node.dimensions = request.dims;
   if (isReduction(request.op.family)) {
     node.keepsDims = request.keepsDims;
-    node.arguments.bools = {request.keepsDims};
     // No dimensions would mean all of them.
     const Layout none(DType::INT32, std::array<int64_t, 1>{0});
     if (request.dims.empty()) node.inputs.push_back(constant(none.view(nullptr), DType::INT32));
   }
   if (request.op.family == Family::SUMMARY_STATS && request.op.number < OPNUM_FIRST_OWN_OP) {
-    node.isBiasCorrected = node.arguments.floatOr(0, 0) != 0;
-    node.arguments.floats.clear();
+    node.isBiasCorrected = !node.parameters.empty() && node.parameters[0] != 0;
+    node.parameters.clear();
   }
   if (suitsNd4j && isScalarFamily(request.op.family)) {
     node.scalar = *builder_.stored(node.inputs.back());
@@ -360,33 +359,33 @@ int32_t Encoder::matmul(int32_t x, int32_t y) {
 }
 
 std::optional<int32_t> Encoder::namedAsLegacy(std::string_view name, const Values& inputs,
-                                              const Arguments& arguments) {
+                                              const Attributes& attributes) {
   const auto* found = std::ranges::find(kLegacyOnly, name, &Synonym::second);
   if (found == kLegacyOnly.end() || inputs.size() != 1) return {};
   const OpInfo& op = findOpByName(found->first);
   const Extents x = builder_.extentsOf(inputs[0]);
   if (!isReduction(op.family)) {
-    const double setting = arguments.floatOr(0, name == "lrelu" ? 0.01 : 0);
+    const double alpha = attributes.number("alpha");
     const int32_t operand =
-        constant(scalarView(&setting, DType::FLOAT64), builder_.describe(inputs[0]).dtype);
+        constant(scalarView(&alpha, DType::FLOAT64), builder_.describe(inputs[0]).dtype);
     return withExtents(binary({op, {inputs[0], operand}, {}, {}}), 0, x);
   }
   builder_.relyOnRanks();
-  const bool isCorrected = arguments.flag(1);
-  const std::vector<int32_t> axes = arguments.integers.empty()
-                                        ? std::vector<int32_t>{OPNUM_ALL_AXES}
-                                        : axesFrom(arguments.integers);
+  const bool isCorrected = op.family == Family::SUMMARY_STATS && attributes.flag("bias_corrected");
+  const std::vector<int32_t> axes = !attributes.has("axes") ? std::vector<int32_t>{OPNUM_ALL_AXES}
+                                                            : axesFrom(attributes.integers("axes"));
   const int32_t result =
       reduction({op, inputs, std::vector<double>(op.parameters.count, isCorrected ? 1 : 0), axes,
-                 arguments.flag(0)});
-  return withExtents(
-      result, 0,
-      ExtentRules::reduced(x, resolveAxes(axes, static_cast<int>(x.size())), arguments.flag(0)));
+                 attributes.flag("keep_dims")});
+  return withExtents(result, 0,
+                     ExtentRules::reduced(x, resolveAxes(axes, static_cast<int>(x.size())),
+                                          attributes.flag("keep_dims")));
 }
 
 int32_t Encoder::named(const NamedOp& op, std::vector<int32_t> inputs, Arguments arguments) {
-  withSubject([&] { return op.name(); }, [&] { op.checkArgumentCounts(arguments); });
-  if (const std::optional<int32_t> result = namedAsLegacy(op.name(), inputs, arguments))
+  withSubject([&] { return op.name(); }, [&] { op.signature.refuseSurplus(arguments); });
+  if (const std::optional<int32_t> result =
+          namedAsLegacy(op.name(), inputs, Attributes(op.signature, arguments)))
     return *result;
   for (const int64_t code : arguments.dtypes) dtypeFromCode(code, "a dtype argument");
   // These two go by their aliases in Java.

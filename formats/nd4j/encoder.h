@@ -18,7 +18,7 @@ class Encoder {
   // Input i of the call is values[i], or a constant if that is negative. See opnumBuilderCall.
   int32_t call(const Call& call, std::span<const int32_t> values, std::optional<DType> dtype);
 
-  // The results are the builder's last values, from the one returned on.
+  // The first result. The others follow it.
   int32_t named(const NamedOp& op, std::vector<int32_t> inputs, Arguments arguments);
 
   using Values = std::vector<int32_t>;
@@ -51,6 +51,7 @@ class Encoder {
   Extents extentsOfSizes(const Values& sizes);
   int32_t shapeOperand(const Values& sizes);
   Values broadcastSizes(const Values& values, int skippedAxes);
+  Dependence matchSizes(int32_t x, const Values& sizes, Extents& source);
   int32_t narrowed(int32_t literal, DType dtype);
   int32_t storedConstant(const ArrayView& array, DType dtype);
 
@@ -77,10 +78,11 @@ class Encoder {
   int32_t alongAxis(const Request& request);
   int32_t matmul(int32_t x, int32_t y);
   std::optional<int32_t> namedAsLegacy(std::string_view name, const Values& inputs,
-                                       const Arguments& arguments);
+                                       const Attributes& attributes);
 
   GraphBuilder& builder_;
   std::map<Values, int32_t> shapes_;  // by their sizes
+  std::map<Values, int32_t> equalities_;
 };
 
 }  // namespace opnum

@@ -20,10 +20,12 @@ bool takesWholeAxis(const opnumIndex& slice) {
 }
 
 Node stridedSliceNode(int32_t x, int64_t openEnds, Sizes begins, Sizes ends, Sizes steps) {
-  Shape arguments = {0, 0, openEnds, 0, 0};
+  Shape bounds;
   for (const Sizes list : {begins, ends, steps})
-    arguments.insert(arguments.end(), list.begin(), list.end());
-  return namedNode("strided_slice", {x}, {{}, std::move(arguments), {}, {}});
+    bounds.insert(bounds.end(), list.begin(), list.end());
+  Node node = namedNode("strided_slice", {x});
+  node.attributes.set("end_mask", openEnds).set("bounds", bounds);
+  return node;
 }
 
 bool takesAxis(const opnumIndex& index) {

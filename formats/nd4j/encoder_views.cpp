@@ -168,10 +168,34 @@ int32_t Encoder::reshape(int32_t x, const Values& sizes) {
   } else {
     std::ranges::copy(examplesOf(extents), std::back_inserter(arguments));
   }
+  Extents source = builder_.extentsOf(x);
+  const auto inferred = std::ranges::find(extents, -1, &Extent::example);
+  const Dependence assumed =
+      inferred != extents.end() ? matchSizes(x, sizes, source) : Dependence();
   const int32_t result = node("reshape", std::move(inputs), std::move(arguments));
   return withExtents(
       result, 0,
-      builder_.rules().reshaped(builder_.extentsOf(x), extents, builder_.describe(result).shape));
+      builder_.rules().reshaped(source, extents, builder_.describe(result).shape, assumed));
+}
+
+// An axis of x may have come from broadcasting one of the sizes with others. It equals that size
+// unless the size is 1, so it is taken to, under the conditions that are returned.
+Dependence Encoder::matchSizes(int32_t x, const Values& sizes, Extents& source) {
+  const Extents wanted = extentsOfSizes(sizes);
+  Dependence assumed;
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (!wanted[i].isFree() || std::ranges::count(source, wanted[i]) > 0) continue;
+    const auto axis = std::ranges::find_if(source, [&](const Extent& own) {
+      return own.example == wanted[i].example && std::ranges::count(wanted, own) == 0 &&
+             std::ranges::find_first_of(own.symbols, wanted[i].symbols) != own.symbols.end();
+    });
+    if (axis == source.end()) continue;
+    const Values pair = {sizeAt(x, axis - source.begin()), cast(sizes[i], DType::INT64)};
+    if (!equalities_.contains(pair)) equalities_.emplace(pair, node("equals", pair));
+    assumed.conditions.insert(equalities_[pair]);
+    *axis = wanted[i];
+  }
+  return assumed;
 }
 
 int32_t Encoder::permute(int32_t x, Axes order) {

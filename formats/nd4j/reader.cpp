@@ -87,6 +87,17 @@ void identify(Node& node, const flat::Node& stored, int32_t formatVersion) {
   if (node.legacyOp != nullptr) node.kind = NodeKind::kLegacy;
 }
 
+const Signature& signatureOf(const Node& node) {
+  static constexpr Signature kLegacy = "B keep_dims";
+  static constexpr Signature kEnter = "I frame=0 B is_constant";
+  static constexpr Signature kCreateList = "I size=0";
+  static constexpr Signature kOtherList = "I index";
+  if (node.namedOp != nullptr) return node.namedOp->signature;
+  if (node.legacyOp != nullptr) return kLegacy;
+  if (node.kind == NodeKind::kEnter) return kEnter;
+  return node.kind == NodeKind::kCreateList ? kCreateList : kOtherList;
+}
+
 const flat::Property* findProperty(const flat::Node& node, std::string_view name) {
   for (size_t i = 0; i < countOf(node.properties()); ++i) {
     const flat::Property* property = node.properties()->Get(i);
@@ -174,7 +185,9 @@ class Reader {
 
   GraphFile read(const flat::Graph& root, bool isDisposable) {
     constexpr flatbuffers::voffset_t kSequencesField = 4 + (2 * 9);
-    graph_.declaresResultTypes =
+    // ND4J lists no outputs, and opnum always does. Only M2.1 writes the sequences.
+    isFromNd4j_ = countOf(root.outputs()) == 0;
+    declaresResultTypes_ =
         reinterpret_cast<const flatbuffers::Table&>(root).CheckField(kSequencesField);
     if (countOf(root.variables()) == 0) refuse("it holds no variables");
     if (countOf(root.nodes()) > kMostNodes)
@@ -189,7 +202,6 @@ class Reader {
     addControlDependencies(root);
     markOutputs(root);
     markLoopInvariants();
-    graph_.isFromNd4j = countOf(root.outputs()) == 0;
     return {std::move(graph_), imageOf(file_, std::move(gaps_), isDisposable)};
   }
 
@@ -328,15 +340,21 @@ class Reader {
       refuse("node '", node.name, "' names no op; files from before 2019 cannot be read");
     connect(node, index, stored);
     identify(node, stored, formatVersion_);
-    node.arguments = {list<double>(stored.float_arguments()),
-                      list<int64_t>(stored.integer_arguments()),
-                      list<bool>(stored.bool_arguments()), list<int64_t>(stored.dtype_arguments())};
+    Arguments arguments{
+        list<double>(stored.float_arguments()), list<int64_t>(stored.integer_arguments()),
+        list<bool>(stored.bool_arguments()), list<int64_t>(stored.dtype_arguments())};
+    if (node.legacyOp != nullptr) node.parameters = std::move(arguments.floats);
+    node.attributes = Attributes(signatureOf(node), std::move(arguments));
+    node.takesDeclaredTypes = declaresResultTypes_ && node.kind == NodeKind::kNamed;
+    node.startsFromLimit = isFromNd4j_;
     node.dimensions = list<int32_t>(stored.dimensions());
     if (stored.scalar() != nullptr) {
       node.scalar = withSubject([&] { return concat("the scalar of node '", node.name, "'"); },
                                 [&] { return array(*stored.scalar(), std::nullopt); });
     }
-    node.keepsDims = node.arguments.boolOr(0, boolProperty(stored, "keepDims", false));
+    if (node.legacyOp != nullptr)
+      node.keepsDims = node.attributes.has("keep_dims") ? node.attributes.flag("keep_dims")
+                                                        : boolProperty(stored, "keepDims", false);
     node.isBiasCorrected = boolProperty(stored, "biasCorrected", true);
     if (const flat::Property* shape = node.isRandom() ? findProperty(stored, "shape") : nullptr) {
       node.randomShape =
@@ -351,8 +369,8 @@ class Reader {
                             ? property->strings()
                             : stored.string_arguments();
     node.frameName =
-        countOf(names) > 0 ? textAt(*names, 0) : toText(node.arguments.integerOr(0, 0));
-    node.isLoopInvariant = boolProperty(stored, "isConstant", node.arguments.boolOr(0, false));
+        countOf(names) > 0 ? textAt(*names, 0) : toText(node.attributes.integer("frame"));
+    node.isLoopInvariant = boolProperty(stored, "isConstant", node.attributes.flag("is_constant"));
   }
 
   // A name is a variable's, or else a node's.
@@ -466,6 +484,8 @@ class Reader {
   size_t bytesLeft_;
   std::vector<FileImage::Gap> gaps_;
   Graph graph_;
+  bool isFromNd4j_ = false;
+  bool declaresResultTypes_ = false;
   std::map<ValueId, int32_t> variableById_;
 };
 

@@ -170,7 +170,7 @@ class Writer {
                                 required);
   }
 
-  // ND4J's standard deviation has this setting nowhere else.
+  // ND4J's standard deviation has this attribute nowhere else.
   Offset<flatbuffers::Vector<Offset<flat::Property>>> properties(const Node& source) {
     if (source.legacyOp == nullptr || source.legacyOp->family != Family::SUMMARY_STATS) return {};
     const std::vector<uint8_t> value = {static_cast<uint8_t>(source.isBiasCorrected)};
@@ -178,27 +178,35 @@ class Writer {
         flat::CreatePropertyDirect(file_, "biasCorrected", nullptr, nullptr, nullptr, &value)});
   }
 
+  static Arguments argumentsOf(const Node& source) {
+    if (source.legacyOp == nullptr) return source.attributes.byPosition();
+    Arguments arguments{source.parameters, {}, {}, {}};
+    if (isReduction(source.legacyOp->family)) arguments.bools = {source.keepsDims};
+    return arguments;
+  }
+
   // One at a time, since the order in which arguments are evaluated would change the bytes.
   Offset<flat::Node> node(const Node& source) {
     const auto ownName = text(source.name);
-    const auto settings = properties(source);
+    const auto named = properties(source);
     const auto inputs = listEach(source.inputs, &Writer::id);
     const auto positions = list<int32_t>(source.outputs);
-    const auto floats = list<double>(source.arguments.floats);
-    const auto integers = list<int64_t>(source.arguments.integers);
-    const auto bools = list<uint8_t>(source.arguments.bools);
+    const Arguments arguments = argumentsOf(source);
+    const auto floats = list<double>(arguments.floats);
+    const auto integers = list<int64_t>(arguments.integers);
+    const auto bools = list<uint8_t>(arguments.bools);
     const auto dimensions = list<int32_t>(source.dimensions);
     const auto outputNames = names(source.outputs);
     const auto opName = text(source.opName);
     const auto outputTypes = listEach(source.outputs, &Writer::dtype);
     const auto scalar = array(source.scalar);
     const auto controlInputs = names(source.controlInputs);
-    const auto dtypes = list<int8_t>(source.arguments.dtypes);
+    const auto dtypes = list<int8_t>(arguments.dtypes);
     const OpInfo* legacy = source.legacyOp;
     return flat::CreateNode(
         file_, ids_[source.outputs[0]].first, ownName,
         legacy != nullptr ? static_cast<int8_t>(legacy->family) : kCustomOpType,
-        legacy != nullptr ? legacy->number : hashOfOpName(source.namedOp->name()), settings, inputs,
+        legacy != nullptr ? legacy->number : hashOfOpName(source.namedOp->name()), named, inputs,
         positions, floats, integers, bools, dimensions, outputNames, opName, outputTypes, scalar,
         controlInputs, {}, dtypes);
   }

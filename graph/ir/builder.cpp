@@ -57,7 +57,7 @@ Node namedNode(std::string_view op, std::vector<int32_t> inputs, Arguments argum
   node.kind = NodeKind::kNamed;
   node.namedOp = findNamedOp(op);
   node.inputs = std::move(inputs);
-  node.arguments = std::move(arguments);
+  node.attributes = Attributes(node.namedOp->signature, std::move(arguments));
   node.needsOpnum = node.namedOp->isOurOwn();
   return node;
 }
@@ -227,7 +227,9 @@ int32_t GraphBuilder::sizeOf(int32_t value, int64_t axis) {
     }
   }
   relyOnRanks();
-  const int32_t size = add(namedNode("size_at", {value}, {{}, {axis}, {}, {}}));
+  Node node = namedNode("size_at", {value});
+  node.attributes.set("axis", axis);
+  const int32_t size = add(std::move(node));
   markLiteral(size);
   extentsOfSizes_[size] = extent;
   if (extent.varies()) sizes_[extent.symbols] = size;
@@ -249,6 +251,9 @@ Extent GraphBuilder::extentOfSize(int32_t size) {
 void GraphBuilder::relyOnSize(const Extent& extent) {
   relyOnRanks();
   reliedOn_.insert(extent.dependence.fixedAxes.begin(), extent.dependence.fixedAxes.end());
+  for (const int32_t condition : extent.dependence.conditions) {
+    if (checkedConditions_.insert(condition).second) add(namedNode("Assert", {condition}));
+  }
 }
 
 std::optional<std::vector<Shape>> GraphBuilder::probe(int32_t result,

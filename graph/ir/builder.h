@@ -107,6 +107,7 @@ class GraphBuilder {
   std::map<std::set<int32_t>, int32_t> sizes_;  // by their symbols
   std::map<int32_t, Extent> extentsOfSizes_;
   std::set<InputAxis> reliedOn_;
+  std::set<int32_t> checkedConditions_;
   bool reliesOnRanks_ = false;
 };
 

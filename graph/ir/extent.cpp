@@ -29,7 +29,8 @@ int64_t constantFactorOf(const Extents& extents) {
 void Dependence::add(const Dependence& other) {
   isFree |= other.isFree;
   fixedAxes.insert(other.fixedAxes.begin(), other.fixedAxes.end());
-  if (isFree) fixedAxes.clear();
+  conditions.insert(other.conditions.begin(), other.conditions.end());
+  if (isFree) *this = {true, {}};
 }
 
 Extents constantExtents(Sizes shape) {
@@ -74,7 +75,8 @@ Extents ExtentRules::multiplied(Extents x, Extents y) {
   return result;
 }
 
-Extents ExtentRules::reshaped(const Extents& x, Extents sizes, Sizes example) {
+Extents ExtentRules::reshaped(const Extents& x, Extents sizes, Sizes example,
+                              const Dependence& assumed) {
   const auto inferred = std::ranges::find(sizes, -1, &Extent::example);
   if (inferred == sizes.end()) return sizes;
   // The symbols that are on both sides cancel.
@@ -85,6 +87,7 @@ Extents ExtentRules::reshaped(const Extents& x, Extents sizes, Sizes example) {
     const auto same = std::ranges::find(left, size);
     same != left.end() ? static_cast<void>(left.erase(same)) : dependence.add(size.dependence);
   }
+  dependence.add(assumed);
   const bool keepsOneAxis =
       !dependence.exists() && std::ranges::count_if(left, &Extent::varies) == 1 &&
       constantFactorOf(left) == -constantFactorOf(sizes) && constantFactorOf(left) != 0;

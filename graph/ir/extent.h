@@ -19,10 +19,11 @@ struct InputAxis {
 
 // What can make a size differ from the example's.
 struct Dependence {
-  bool isFree = false;            // a free axis, or the elements of an input
-  std::set<InputAxis> fixedAxes;  // or else these, as long as no run has to check them
+  bool isFree = false;                // a free axis, or the elements of an input
+  std::set<InputAxis> fixedAxes;      // or else these, as long as no run has to check them
+  std::set<int32_t> conditions = {};  // and these bool values, which are true for the example
 
-  [[nodiscard]] bool exists() const { return isFree || !fixedAxes.empty(); }
+  [[nodiscard]] bool exists() const { return isFree || !fixedAxes.empty() || !conditions.empty(); }
   void add(const Dependence& other);
 };
 
@@ -57,8 +58,8 @@ class ExtentRules {
   static Extents reduced(const Extents& x, AxisSet axes, bool keepsDims);
   static Extents multiplied(Extents x, Extents y);  // as matrices
 
-  // One of the sizes may be -1.
-  Extents reshaped(const Extents& x, Extents sizes, Sizes example);
+  // One of the sizes may be -1. What that comes to also depends on `assumed`.
+  Extents reshaped(const Extents& x, Extents sizes, Sizes example, const Dependence& assumed);
   Extents joined(std::span<const Extents> parts, int axis, Sizes example);
 
  private:

@@ -55,14 +55,17 @@ struct Node {
   std::vector<int32_t> inputs;
   std::vector<int32_t> outputs;
   std::vector<int32_t> controlInputs;  // variables that must be live first
-  Arguments arguments;
-  bool needsOpnum = false;  // ND4J could not load it, or would compute it wrongly
+  Attributes attributes;               // of a named op or a list op
+  bool takesDeclaredTypes = false;     // its results are cast to the dtypes of their variables
+  bool needsOpnum = false;  // other programs could not load it, or would compute it wrongly
 
   // Of a legacy op.
+  std::vector<double> parameters;
   std::vector<int32_t> dimensions;
   Tensor scalar;
   bool keepsDims = false;
   bool isBiasCorrected = true;
+  bool startsFromLimit = false;  // see ProgramBuilder::Reduction
   std::optional<Shape> randomShape;
 
   // Of an enter.
@@ -95,8 +98,6 @@ struct Graph {
   std::vector<Variable> variables;
   std::vector<Node> nodes;
   std::unordered_map<std::string, int32_t, NameHash, std::equal_to<>> variableByName;
-  bool declaresResultTypes = false;  // as ND4J M2.1 does: a result's dtype is its variable's
-  bool isFromNd4j = false;           // ND4J lists no outputs in its files, and opnum always does
 };
 
 // "'a', 'b'"

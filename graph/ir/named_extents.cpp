@@ -25,7 +25,7 @@ std::optional<Extents> declaredExtents(GraphBuilder& builder, const Node& node) 
   }
   if ((op != "gather" && op != "opnum_repeat") || node.inputs.size() != 2) return {};
   Extents result = input(0);
-  const int axis = resolveAxis(node.arguments.integerOr(0, 0), static_cast<int>(result.size()));
+  const int axis = resolveAxis(node.attributes.integer("axis"), static_cast<int>(result.size()));
   Extents inserted = input(1);
   if (op == "opnum_repeat") {
     Dependence dependence = result[axis].dependence;

@@ -126,7 +126,7 @@ class Lowering {
     const Ref& z = refOf(node.outputs[0]);
     if (!proof.isUsed(z)) return true;
     const auto slicing = proof.requirementOn(z);
-    if (!slicing || slicing->axis == resolveAxis(node.arguments.integerOr(0, -1), z.rank()))
+    if (!slicing || slicing->axis == resolveAxis(node.attributes.integer("axis"), z.rank()))
       return false;
     return std::ranges::all_of(node.inputs, [&](int32_t input) {
       const Ref& x = refOf(input);

@@ -2,36 +2,15 @@
 
 #include <algorithm>
 #include <chrono>
+#include <unordered_set>
 
 #include "compiler/memory_plan.h"
+#include "graph/runtime/weight_store.h"
 #include "helpers/error.h"
 #include "ops/backend/device.h"
 
 namespace opnum {
 namespace {
-
-std::string summaryOf(const Step& step) {
-  std::string text;
-  if (const auto* blocked = step.as<BlockedStep>()) {
-    for (const Step& inner : blocked->steps) text += (text.empty() ? "" : " > ") + summaryOf(inner);
-    return text;
-  }
-  if (const auto* elementwise = step.as<ElementwiseStep>()) {
-    int count = 0;
-    for (const FusedCode::Instruction& each : elementwise->code.instructions) {
-      const bool isAssignment = each.op->family == Family::TRANSFORM_ANY;
-      if (isAssignment && each.computeType == each.resultType) continue;
-      text += concat(count++ == 0 ? "" : " ", isAssignment ? "cast" : each.op->name);
-    }
-    if (elementwise->code.runScale != 0) return concat("(", text, count > 0 ? " " : "", "sum)");
-    return count > 1 ? "(" + text + ")" : (count == 1 ? text : "copy");
-  }
-  if (const auto* call = step.as<CatalogueStep>()) return call->op->name;
-  if (const auto* contraction = step.as<ContractionStep>())
-    return contraction->depthRank > 1 ? "convolution" : "matmul";
-  if (const auto* indexed = step.as<IndexedStep>()) return indexed->scatters ? "scatter" : "gather";
-  return "assert";
-}
 
 std::span<Step> partsOf(Step& step) {
   auto* blocked = std::get_if<BlockedStep>(&step.action);
@@ -47,8 +26,13 @@ int64_t blockCount(const Step& step) {
 
 class Plan::Compiler {
  public:
-  Compiler(const Backend& backend, Program& program, Plan& plan)
-      : backend_(backend), program_(program), plan_(plan), uses_(program.buffers.size()) {}
+  Compiler(const RunContext& context, Program& program, Plan& plan)
+      : backend_(context.backend),
+        program_(program),
+        plan_(plan),
+        uses_(program.buffers.size()),
+        packingBudget_(kLeastPackingBudget +
+                       (context.weights != nullptr ? context.weights->weightBytes() / 4 : 0)) {}
 
   void run() {
     findUses();
@@ -72,6 +56,24 @@ class Plan::Compiler {
   }
 
  private:
+  static constexpr int64_t kLeastPackingBudget = 40 << 20;
+
+  // A product may keep a packed copy of its weights. The first ones that fit the budget do, so all
+  // of a graph's plans choose alike, and share those copies.
+  const Tensor* packableWeight(const Step& step) {
+    if (step.as<ContractionStep>() == nullptr) return nullptr;
+    const Ref& y = step.inputs[1];
+    const std::byte* data = program_.constantData(y);
+    if (data == nullptr) return nullptr;
+    if (!packed_.contains(data)) {
+      const int64_t bytes = times(times(y.size(-2), y.size(-1)), sizeOf(y.dtype));
+      if (bytes > packingBudget_) return nullptr;
+      packingBudget_ -= bytes;
+      packed_.insert(data);
+    }
+    return &program_.buffers[y.buffer].constant;
+  }
+
   struct Use {
     int32_t first = -1;
     int32_t last = -1;
@@ -140,7 +142,7 @@ class Plan::Compiler {
 
   // For a block of that many slabs.
   [[nodiscard]] std::vector<Task> blockTasks(const BlockedStep& blocked, int64_t slabs,
-                                             int64_t blocks) const {
+                                             int64_t blocks) {
     const auto stage = static_cast<int32_t>(plan_.stages_.size());
     std::vector<Task> tasks;
     std::vector<int32_t> readSoFar;
@@ -173,8 +175,9 @@ class Plan::Compiler {
         ref.shape[0] = isPartial ? 1 : perSlab * slabs;
       });
       for (const Ref& input : step.inputs) readSoFar.push_back(input.buffer);
-      tasks.push_back(
-          {{backend_, program_, std::move(step), std::move(repetitions)}, std::move(operands)});
+      const Tensor* weight = packableWeight(step);
+      tasks.push_back({{backend_, program_, std::move(step), std::move(repetitions), weight},
+                       std::move(operands)});
     }
     return tasks;
   }
@@ -182,7 +185,7 @@ class Plan::Compiler {
   Stage compile(Step& step) {
     Stage stage;
     stage.blocks = blockCount(step);
-    stage.summary = summaryOf(step);
+    stage.summary = step.summary();
     stage.nodes = std::move(step.nodes);
     std::ranges::sort(stage.nodes);
     stage.nodes.erase(std::ranges::unique(stage.nodes).begin(), stage.nodes.end());
@@ -204,7 +207,9 @@ class Plan::Compiler {
     for (Step& part : partsOf(step)) {
       std::vector<Operand> operands;
       part.forEachRef([&](const Ref& ref) { operands.push_back(operandOf(ref)); });
-      stage.tasks.push_back({{backend_, program_, std::move(part)}, std::move(operands)});
+      const Tensor* weight = packableWeight(part);
+      stage.tasks.push_back(
+          {{backend_, program_, std::move(part), {}, weight}, std::move(operands)});
     }
     return stage;
   }
@@ -214,12 +219,14 @@ class Plan::Compiler {
   Plan& plan_;
   std::vector<Use> uses_;
   std::vector<int64_t> offsets_;
+  int64_t packingBudget_;
+  std::unordered_set<const std::byte*> packed_;
 };
 
 Plan::Plan(RunContext& context, Program program, std::vector<Layout> outputs)
     : charge_(context.limits.charge(std::ssize(program.steps) * kBytesPerStep)),
       outputs_(std::move(outputs)) {
-  Compiler(context.backend, program, *this).run();
+  Compiler(context, program, *this).run();
 }
 
 void Plan::run(const RunContext& context, const Memory& memory, uint64_t seed) const {

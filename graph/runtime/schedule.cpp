@@ -85,15 +85,15 @@ class Partition {
   }
 
   // The inputs that must have been computed before the vertex can be planned.
-  [[nodiscard]] std::vector<int32_t> computedSettings(const Node* node) const {
-    std::vector<int32_t> settings;
+  [[nodiscard]] std::vector<int32_t> computedStaticInputs(const Node* node) const {
+    std::vector<int32_t> statics;
     for (size_t i = 0; node != nullptr && i < node->inputs.size(); ++i) {
       const int32_t input = node->inputs[i];
       if (needsValueOf(graph_, *node, i) && !isStatic(input) && flow_.sourceOf(input) >= 0)
-        settings.push_back(input);
+        statics.push_back(input);
     }
-    std::ranges::sort(settings);
-    return settings;
+    std::ranges::sort(statics);
+    return statics;
   }
 
   void place(int32_t vertex) {
@@ -112,19 +112,18 @@ class Partition {
         node == nullptr || node->has(NamedOp::kReadsOnlyShapes) ||
         (!node->isRandom() &&
          std::ranges::all_of(node->readInputs(), [&](int32_t input) { return isStatic(input); }));
-    const std::vector<int32_t> settings = computedSettings(node);
+    const std::vector<int32_t> statics = computedStaticInputs(node);
     bool isConditional = false;
     flow_.forEachInput(vertex, [&](int32_t input) {
       const int32_t source = flow_.sourceOf(input);
       if (source < 0) return;
       isConditional |= facts_[source].stage < 0;
-      facts.stage =
-          std::max(facts.stage,
-                   facts_[source].stage + (std::ranges::binary_search(settings, input) ? 1 : 0));
+      facts.stage = std::max(
+          facts.stage, facts_[source].stage + (std::ranges::binary_search(statics, input) ? 1 : 0));
     });
     if (isConditional) facts.stage = -1;
     const int32_t region =
-        isConditional ? regionToJoin(vertex, settings) : regionOfStage(facts.stage);
+        isConditional ? regionToJoin(vertex, statics) : regionOfStage(facts.stage);
     regionOf[vertex] = region;
     facts.member = static_cast<int32_t>(regions_[region].members.size());
     regions_[region].members.push_back({node != nullptr ? vertex : -1});
@@ -149,14 +148,14 @@ class Partition {
     return stages_[stage];
   }
 
-  int32_t regionToJoin(int32_t vertex, std::span<const int32_t> settings) {
+  int32_t regionToJoin(int32_t vertex, std::span<const int32_t> statics) {
     int32_t region = -1;
     flow_.forEachInput(vertex, [&](int32_t input) {
       if (regionOfVariable(input) >= 0 && facts_[flow_.sourceOf(input)].stage < 0)
         region = std::max(region, regionOfVariable(input));
     });
     const auto isInside = [&](int32_t input) { return regionOfVariable(input) == region; };
-    bool fits = region >= 0 && std::ranges::none_of(settings, isInside);
+    bool fits = region >= 0 && std::ranges::none_of(statics, isInside);
     flow_.forEachInput(vertex, [&](int32_t input) {
       // What is fed is always there, and always live.
       fits = fits && (flow_.sourceOf(input) < 0 || isInside(input) ||
@@ -165,7 +164,7 @@ class Partition {
     return fits ? region : newRegion();
   }
 
-  // Follows each setting back, to the constants, shapes and inputs that it comes from.
+  // Follows each static input back, to the constants, shapes and inputs that it comes from.
   void markSettings(int32_t vertex) {
     const Node* node = flow_.nodeAt(vertex);
     const int32_t region = regionOf[vertex];

@@ -48,19 +48,19 @@ SingleOp::SingleOp(const Backend& backend, const NamedOp& op, std::vector<ArrayV
                    Arguments arguments)
     : op_(op),
       inputs_(std::move(inputs)),
-      arguments_(std::move(arguments)),
+      attributes_(op.signature, std::move(arguments)),
       context_(backend, kOptions) {
   const auto scalar = std::ranges::find(inputs_, 0, &ArrayView::rank);
   const NodeOutline outline{
-      inputs_.size(), arguments_,
+      inputs_.size(), attributes_,
       scalar == inputs_.end() ? -1 : static_cast<int>(scalar - inputs_.begin())};
   withSubject([&] { return describe(); },
               [&] {
                 op.checkInputCount(inputs_.size());
-                op.checkArgumentCounts(arguments_);
+                op.signature.refuseSurplus(attributes_.byPosition());
                 for (size_t slot = 0; slot < inputs_.size(); ++slot) {
-                  isSetting_.push_back(op.needsValueOf(slot, outline));
-                  if (isSetting_.back()) checkInput(slot);
+                  isStatic_.push_back(op.needsValueOf(slot, outline));
+                  if (isStatic_.back()) checkInput(slot);
                 }
               });
 }
@@ -78,7 +78,7 @@ void SingleOp::run(std::span<const ArrayView> outputs) {
   if (values.exists()) {
     values = context_.place(values);
     extraInput_ = values.view();
-  } else if (!outputs.empty() && op_.readsOutput != nullptr && op_.readsOutput(arguments_)) {
+  } else if (!outputs.empty() && op_.readsOutput != nullptr && op_.readsOutput(attributes_)) {
     extraInput_ = outputs[0];
   }
   const std::shared_ptr<const Planned> planned = findOrPlan(outputs);
@@ -111,16 +111,17 @@ bool SingleOp::makeKey(std::span<const ArrayView> outputs, CacheKey& key) const 
               willRun_ ? std::ssize(outputs) : -1});
   for (const ArrayView& input : inputs_) addLayoutToKey(key, input);
   for (const ArrayView& output : outputs) addLayoutToKey(key, output);
-  // Its arguments and settings reach the steps as data.
+  // Its attributes and static inputs reach the steps as data.
   if (op_.coefficients != nullptr) return key.size() <= kLongestKey;
 
-  addListToKey(key, arguments_.integers);
-  addListToKey(key, arguments_.bools);
-  addListToKey(key, arguments_.dtypes);
-  key.push_back(std::ssize(arguments_.floats));
-  for (const double value : arguments_.floats) key.push_back(std::bit_cast<int64_t>(value));
+  const Arguments& given = attributes_.byPosition();
+  addListToKey(key, given.integers);
+  addListToKey(key, given.bools);
+  addListToKey(key, given.dtypes);
+  key.push_back(std::ssize(given.floats));
+  for (const double value : given.floats) key.push_back(std::bit_cast<int64_t>(value));
   for (size_t slot = 0; slot < inputs_.size(); ++slot) {
-    if (isSetting_[slot] && !addElementsToKey(key, context_.backend, inputs_[slot])) return false;
+    if (isStatic_[slot] && !addElementsToKey(key, context_.backend, inputs_[slot])) return false;
   }
   return key.size() <= kLongestKey;
 }
@@ -160,10 +161,10 @@ Refs SingleOp::lower(ProgramBuilder& program, std::span<const ArrayView> outputs
   for (int32_t slot = 0; slot < std::ssize(inputs_); ++slot) {
     const ArrayView& input = inputs_[slot];
     // A copy, since an output may overwrite it.
-    refs.push_back(isSetting_[slot] ? program.constant(context_.fetch(input, input.dtype))
-                                    : program.input(slot, input));
+    refs.push_back(isStatic_[slot] ? program.constant(context_.fetch(input, input.dtype))
+                                   : program.input(slot, input));
   }
-  NamedCall call{.program = program, .inputs = refs, .arguments = arguments_, .outputs = outputs};
+  NamedCall call{.program = program, .inputs = refs, .attributes = attributes_, .outputs = outputs};
   if (extraInput_) {
     (op_.coefficients != nullptr ? call.coefficients : call.oldOutput) =
         program.input(static_cast<int32_t>(refs.size()), *extraInput_);
@@ -175,12 +176,12 @@ Tensor SingleOp::coefficients() {
   if (op_.coefficients == nullptr) return {};
   return withSubject([&] { return describe(); },
                      [&] {
-                       std::vector<Tensor> settings;
+                       std::vector<Tensor> statics;
                        for (size_t slot = 0; slot < inputs_.size(); ++slot) {
-                         if (isSetting_[slot])
-                           settings.push_back(context_.fetch(inputs_[slot], DType::FLOAT64));
+                         if (isStatic_[slot])
+                           statics.push_back(context_.fetch(inputs_[slot], DType::FLOAT64));
                        }
-                       return coefficientsOf(op_, arguments_, settings, inputs_[0].dtype,
+                       return coefficientsOf(op_, attributes_, statics, inputs_[0].dtype,
                                              context_.backend.host());
                      });
 }

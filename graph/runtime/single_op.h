@@ -10,7 +10,7 @@ namespace opnum {
 // It serves for one call, of `results` or of `run`.
 class SingleOp {
  public:
-  // Only the inputs that are settings need data yet.
+  // Only the inputs that are static need data yet.
   SingleOp(const Backend& backend, const NamedOp& op, std::vector<ArrayView> inputs,
            Arguments arguments);
 
@@ -32,9 +32,9 @@ class SingleOp {
 
   const NamedOp& op_;
   std::vector<ArrayView> inputs_;
-  Arguments arguments_;
+  Attributes attributes_;
   RunContext context_;
-  std::vector<bool> isSetting_;
+  std::vector<bool> isStatic_;
   bool willRun_ = false;
   // What the plan reads after the inputs: the coefficients, or the output that it adds to.
   std::optional<ArrayView> extraInput_;

@@ -62,7 +62,7 @@ class ListCall {
   }
 
   [[nodiscard]] int64_t index(bool isInput) const {
-    return isInput ? integer(1) : node_.arguments.integerAt(0, "index");
+    return isInput ? integer(1) : node_.attributes.integer("index");
   }
 
   // ND4J writes a lone -1 for all of them.
@@ -76,7 +76,7 @@ class ListCall {
   }
 
   [[nodiscard]] Token create() const {
-    const int64_t size = inputs_.empty() ? node_.arguments.integerOr(0, 0) : integer(0);
+    const int64_t size = inputs_.empty() ? node_.attributes.integer("size") : integer(0);
     if (size < 0) fail(OPNUM_INVALID_ARGUMENT, "the size is negative: ", size);
     return {{}, std::make_shared<TensorList>(TensorList{size, {}})};
   }

@@ -1,6 +1,7 @@
 // Kernels of the scalar, pairwise and broadcast families, which share them.
 
 #include "loops/simd/prelude.h"
+#include "ops/catalogue/family_dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "loops/elementwise/arithmetic_kernels.cpp"
@@ -14,16 +15,7 @@ namespace {
 #include "loops/elementwise/transform_loops-inl.h"
 
 Kernel findKernel(const OpInfo& op, DType computeType) {
-  switch (op.family) {
-    case Family::SCALAR:
-      DISPATCH_BY_OPNUM(OPNUM_SCALAR_OPS, op.number, pairwise, BinaryLoops, computeType);
-    case Family::PAIRWISE:
-      DISPATCH_BY_OPNUM(OPNUM_PAIRWISE_OPS, op.number, pairwise, BinaryLoops, computeType);
-    case Family::BROADCAST:
-      DISPATCH_BY_OPNUM(OPNUM_BROADCAST_OPS, op.number, pairwise, BinaryLoops, computeType);
-    default:
-      fail(OPNUM_INTERNAL_ERROR, "no kernel here serves ", op.familyName);
-  }
+  DISPATCH_BY_FAMILY(OPNUM_ARITHMETIC_FAMILIES, op, computeType);
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ constexpr int64_t kLongestFlatRow = 512;
 constexpr int64_t kFlatPanelBytes = 8 << 10;
 constexpr int64_t kPlainBlockLength = 64 << 10;
 
-// A transposing block must read and write long enough stretches for DRAM, and fit the L2 cache.
+// A transposing block must read and write long enough ranges for DRAM, and fit the L2 cache.
 constexpr int64_t kTransposedReadBytes = 512;
 constexpr int64_t kTransposedPanelBytes = 256 << 10;
 
@@ -92,7 +92,7 @@ void Blocking::chooseBlockSize(int threads) {
                                          : std::max<int64_t>(blockRows, 1);
   } else if (transposes) {
     blockRows = std::min(rowCount, kTransposedReadBytes / widestPacked);
-    // Few rows are read from one stretch of memory, and need no large panel.
+    // Few rows are read from one range of memory, and need no large panel.
     const int64_t bytes = std::min(kTransposedPanelBytes, blockRows * 4096);
     blockColumns = roundUp(std::min(bytes / widestPacked, fairLength) / blockRows + 1, kCacheLine) -
                    kCacheLine;

@@ -1,4 +1,4 @@
-// Division of many integers by one, as a multiplication and shifts (Granlund and Montgomery, 1994).
+// Division of many integers by one, through its Reciprocal.
 // It stands in for y in the functors that are DividingByY, and gives the same results.
 
 template <class T>
@@ -6,11 +6,10 @@ class Divisor {
  public:
   static constexpr T kLeast = 2;
 
-  OPNUM_INLINE explicit Divisor(T value)
-      : value_(value), shift_(std::bit_width(static_cast<Word>(value - 1)) - 1) {
-    const auto word = static_cast<Word>(value);
-    const Wide scale = kHasSpareBit ? Wide{1} << shift_ : (Wide{2} << shift_) - word;
-    multiplier_ = static_cast<Word>(((scale << kBits) / word) + 1);
+  OPNUM_INLINE explicit Divisor(T value) : value_(value) {
+    const Reciprocal reciprocal(static_cast<Word>(value));
+    shift_ = reciprocal.shift - 1;
+    multiplier_ = kHasSpareBit ? reciprocal.halved() : reciprocal.multiplier;
   }
 
   // Below zero, a floored quotient is that of the complement, complemented.
@@ -33,10 +32,8 @@ class Divisor {
  private:
   // No instruction set multiplies vectors of bytes.
   using Word = std::conditional_t<sizeof(T) == 1, uint16_t, BitsOf<T>>;
-  __extension__ using Wide =
-      std::conditional_t<sizeof(Word) == 8, unsigned __int128,
-                         std::conditional_t<sizeof(Word) == 4, uint64_t, uint32_t>>;
-  static constexpr int kBits = 8 * sizeof(Word);
+  using Wide = Reciprocal<Word>::Wide;
+  static constexpr int kBits = Reciprocal<Word>::kBits;
   // Without one, the multiplier needs a bit more than a word, and an addition stands in for that.
   static constexpr bool kHasSpareBit = std::numeric_limits<T>::digits < kBits;
 

@@ -1,4 +1,5 @@
 #include "loops/elementwise/kernel.h"
+#include "ops/catalogue/family_dispatch.h"
 
 #include <algorithm>
 #include <cstring>
@@ -33,20 +34,8 @@ void Kernel::runTail(const KernelArguments& arguments, int64_t first, int64_t co
 }
 
 Kernel functorKernel(const OpInfo& op, DType computeType) {
-  switch (op.family) {
-    case Family::TRANSFORM_SAME:
-    case Family::TRANSFORM_FLOAT:
-    case Family::TRANSFORM_BOOL:
-      return unaryKernel(op, computeType);
-    case Family::TRANSFORM_STRICT:
-      return strictKernel(op, computeType);
-    case Family::SCALAR:
-    case Family::PAIRWISE:
-    case Family::BROADCAST:
-      return arithmeticKernel(op, computeType);
-    default:
-      return logicKernel(op, computeType);
-  }
+  const auto find = finderFor(op.family, unaryKernel, strictKernel, arithmeticKernel, logicKernel);
+  return find(op, computeType);
 }
 
 }  // namespace opnum

@@ -21,7 +21,7 @@ struct KernelArguments {
   // -1 if the input moves along, and 0 if it is one granule that repeats.
   std::array<int64_t, kMaxInputs> positionMasks;
   const ParameterValues* parameters;
-  // What a kernel that fetchesAhead brings in as it goes, one stretch for each of its operands.
+  // What a kernel that fetchesAhead brings in as it goes, one range for each of its operands.
   // Null stands for that operand's own next elements.
   PerOperand<const std::byte*> upcoming = {};
   bool isPartOfLarge = false;  // and so not in the L1 cache, however short

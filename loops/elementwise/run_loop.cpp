@@ -53,7 +53,7 @@ void RunLoop::runAligned(KernelArguments& arguments, int64_t count) const {
   const auto gap =
       static_cast<int64_t>(-reinterpret_cast<uintptr_t>(arguments.output) % kCacheLine);
   const int64_t leastBytes =
-      arguments.isPartOfLarge && !cacheHabits().wantsAlignedRows ? 16 * kTileBytes : kTileBytes;
+      arguments.isPartOfLarge && !cacheParameters().wantsAlignedRows ? 16 * kTileBytes : kTileBytes;
   if (gap == 0 || count * size < leastBytes) return kernel_.run(arguments, count);
   const auto advance = [&](int64_t elements) {
     arguments.output += elements * size;

@@ -131,7 +131,7 @@ PerOperand<int64_t> chooseLookAhead(const Blocking& blocking) {
       lookAhead[i] = blocking.rowAxis().strides[i];
     } else {
       const bool isLong = blocking.isFlat || blocking.rowLength * step >= kLargeBytes;
-      const int64_t inOrder = cacheHabits().followsStreamsAlone ? 0 : Run::kReadsInOrder;
+      const int64_t inOrder = cacheParameters().followsStreamsAlone ? 0 : Run::kReadsInOrder;
       lookAhead[i] = isLong && exceedsCache(bytesOf(plan, i))
                          ? inOrder
                          : kAlongRow * step / sizeOf(plan.dtypes[i]);
@@ -145,7 +145,7 @@ PerOperand<int64_t> chooseLookAhead(const Blocking& blocking) {
   const Blocking blocking(plan, threads);
   const int64_t runLength = blocking.blockColumns * (blocking.isFlat ? blocking.blockRows : 1);
   // Streamed stores would hold up a slow kernel, whose lines can arrive while it computes.
-  const bool hasTimeToFetch = kernel.fetchesAhead && cacheHabits().followsStreamsAlone;
+  const bool hasTimeToFetch = kernel.fetchesAhead && cacheParameters().followsStreamsAlone;
   const bool streams = !blocking.isPacked[0] && !hasTimeToFetch &&
                        runLength * sizeOf(plan.dtypes[0]) >= 4 * kCacheLine && shouldStream(plan);
   const RunLoop loop(kernel, plan.dtypes, parameters, streams);

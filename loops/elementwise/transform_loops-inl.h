@@ -39,15 +39,15 @@ struct FunctorLoop {
   static constexpr bool kFetchesAhead = kLanes > 1 && Op::kCost > Dividing::kCost &&
                                         sizeof(Result) == sizeof(T);
 
-  OPNUM_INLINE static const void* stretchToFetch(const std::byte* given, const std::byte* own) {
+  OPNUM_INLINE static const void* addressToFetch(const std::byte* given, const std::byte* own) {
     return given != nullptr ? given : addressAhead(own, kLookAhead);
   }
 
   OPNUM_INLINE static bool wantsHints(const KernelArguments& arguments, int64_t count) {
     if (kFetchesAhead)
-      return cacheHabits().wantsHints || arguments.upcoming[0] != nullptr ||
+      return cacheParameters().wantsHints || arguments.upcoming[0] != nullptr ||
              ((arguments.upcoming[kInput + 1] != nullptr) || ...);
-    return kTakesTwoTurns && cacheHabits().wantsHints &&
+    return kTakesTwoTurns && cacheParameters().wantsHints &&
            (arguments.isPartOfLarge || count >= kBeyondFirstCache);
   }
 
@@ -104,8 +104,8 @@ struct FunctorLoop {
     const int64_t steps[] = {(kGranule & arguments.positionMasks[kInput])...};
     auto* output = reinterpret_cast<Result*>(arguments.output);
     const void* upcoming[] = {
-        stretchToFetch(arguments.upcoming[0], arguments.output),
-        stretchToFetch(arguments.upcoming[kInput + 1], arguments.positionMasks[kInput] != 0
+        addressToFetch(arguments.upcoming[0], arguments.output),
+        addressToFetch(arguments.upcoming[kInput + 1], arguments.positionMasks[kInput] != 0
                                                            ? arguments.inputs[kInput]
                                                            : arguments.output)...};
     int64_t fetched = 0;

@@ -1,6 +1,7 @@
 // Kernels of the transform families that take every dtype.
 
 #include "loops/simd/prelude.h"
+#include "ops/catalogue/family_dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "loops/elementwise/unary_kernels.cpp"
@@ -14,16 +15,7 @@ namespace {
 #include "loops/elementwise/transform_loops-inl.h"
 
 Kernel findKernel(const OpInfo& op, DType computeType) {
-  switch (op.family) {
-    case Family::TRANSFORM_SAME:
-      DISPATCH_BY_OPNUM(OPNUM_TRANSFORM_SAME_OPS, op.number, transform, UnaryLoops, computeType);
-    case Family::TRANSFORM_FLOAT:
-      DISPATCH_BY_OPNUM(OPNUM_TRANSFORM_FLOAT_OPS, op.number, transform, UnaryLoops, computeType);
-    case Family::TRANSFORM_BOOL:
-      DISPATCH_BY_OPNUM(OPNUM_TRANSFORM_BOOL_OPS, op.number, transform, UnaryLoops, computeType);
-    default:
-      fail(OPNUM_INTERNAL_ERROR, "no kernel here serves ", op.familyName);
-  }
+  DISPATCH_BY_FAMILY(OPNUM_UNARY_FAMILIES, op, computeType);
 }
 
 }  // namespace

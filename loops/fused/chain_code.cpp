@@ -19,7 +19,7 @@ constexpr int32_t kNearBytes = 2048;
 constexpr int kRax = 0;
 constexpr int kFirstSavedBase = 12;
 
-// A step of each.
+// Each constant is repeated to fill the kStepBytes that one turn of the loop handles.
 enum Constant : uint8_t { kSignBit, kOtherBits, kOne };
 
 template <class Word>

@@ -22,30 +22,31 @@ double estimateNanoseconds(const Reduction& reduction) {
 }
 
 // With too few units to go round, threads share the steps of each.
-void reduceByStretches(const Reduction& reduction, int threads) {
+void reduceBySegments(const Reduction& reduction, int threads) {
   const int64_t units = reduction.geometry.unitCount();
   const int64_t steps = reduction.geometry.stepCount();
-  const auto stretchLength = static_cast<int64_t>(
+  const auto segmentLength = static_cast<int64_t>(
       std::bit_ceil(static_cast<uint64_t>(divideUp(steps * units, kPiecesPerThread * threads))));
-  const int64_t stretches = divideUp(steps, stretchLength);
+  const int64_t segments = divideUp(steps, segmentLength);
   const int64_t workersBytes = threads * reduction.workerBytes;
-  const Scratch scratch(workersBytes + (units * stretches * reduction.tallyBytes));
+  const Scratch scratch(workersBytes + (units * segments * reduction.accumulatorBytes));
   std::byte* memory = scratch.data();
   std::byte* partials = memory + workersBytes;
-  parallelFor(units * stretches, threads, [&](int64_t first, int64_t end, int thread) {
+  parallelFor(units * segments, threads, [&](int64_t first, int64_t end, int thread) {
     ReduceWorker worker(reduction, memory + (thread * reduction.workerBytes));
     for (int64_t piece = first; piece < end; ++piece) {
-      const int64_t step = (piece % stretches) * stretchLength;
-      worker.startUnit(piece / stretches);
-      const Planes tallies = worker.foldSteps(step, std::min(step + stretchLength, steps));
-      std::memcpy(reduction.tallies(partials, piece).data, tallies.data, reduction.tallyBytes);
+      const int64_t step = (piece % segments) * segmentLength;
+      worker.startUnit(piece / segments);
+      const Planes accumulators = worker.foldSteps(step, std::min(step + segmentLength, steps));
+      std::memcpy(reduction.accumulators(partials, piece).data, accumulators.data,
+                  reduction.accumulatorBytes);
     }
   });
   ReduceWorker worker(reduction, memory);
   for (int64_t unit = 0; unit < units; ++unit) {
     worker.startUnit(unit);
     worker.finishUnit(
-        worker.mergeStretches(reduction.tallies(partials, unit * stretches).data, stretches));
+        worker.mergeSegments(reduction.accumulators(partials, unit * segments).data, segments));
   }
 }
 
@@ -57,7 +58,7 @@ void runReduction(const ReductionTask& task, int threadLimit) {
   const int64_t units = reduction.geometry.unitCount();
   const int64_t steps = reduction.geometry.stepCount();
   if (threads > 1 && units < kPiecesPerThread * threads / 2 && steps > 1) {
-    reduceByStretches(reduction, threads);
+    reduceBySegments(reduction, threads);
     return;
   }
   const Scratch scratch(threads * reduction.workerBytes);

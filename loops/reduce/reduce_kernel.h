@@ -1,5 +1,5 @@
 // The kernels of one reduction. Each lane folds a column of its own, in order, so no result depends
-// on the vector width. Tallies are stored as one plane for each field.
+// on the vector width. Accumulators are stored as one plane for each field.
 #pragma once
 
 #include "loops/elementwise/kernel.h"
@@ -10,7 +10,7 @@ namespace opnum {
 static_assert(kFoldColumns == kMaxGranule, "a fold takes whole granules of columns");
 
 // Merging and finishing round their counts up to this.
-inline constexpr int64_t kTallyGranule = 8;
+inline constexpr int64_t kAccumulatorGranule = 8;
 
 struct Planes {
   std::byte* data;
@@ -31,13 +31,13 @@ struct FoldArguments {
 };
 
 struct ReduceKernel {
-  void (*fold)(const FoldArguments& arguments, Planes tallies);
+  void (*fold)(const FoldArguments& arguments, Planes accumulators);
   void (*merge)(Planes into, Planes later, int64_t count, const ParameterValues& parameters);
-  void (*finish)(std::byte* results, Planes tallies, int64_t count, int64_t reducedLength,
+  void (*finish)(std::byte* results, Planes accumulators, int64_t count, int64_t reducedLength,
                  const ParameterValues& parameters);
   int fieldCount;
   int picoseconds;
-  DType blockType;  // of the tallies that fold writes
+  DType blockType;  // of the accumulators that fold writes
   DType wideType;   // of those that merge and finish read
   DType resultType;
   bool hasPosition;

@@ -13,24 +13,24 @@ struct FoldLanes<T, kIsLight> : std::conditional<kIsLight, ManyVectors<T>, TwoVe
 template <class T, bool kIsLight>
 struct FoldLanes<ComplexOf<T>, kIsLight> : std::type_identity<Complex<TwoVectors<T>>> {};
 
-template <class Tally, class T>
-OPNUM_INLINE Tally loadTally(Planes planes, int64_t index) {
-  Tally tally;
+template <class Accumulator, class T>
+OPNUM_INLINE Accumulator loadAccumulator(Planes planes, int64_t index) {
+  Accumulator accumulator;
 #pragma GCC unroll 8
-  for (int field = 0; field < Tally::kCount; ++field) {
+  for (int field = 0; field < Accumulator::kCount; ++field) {
     const auto* plane = reinterpret_cast<const T*>(planes.data + (field * planes.pitch));
-    tally.fields[field] = Access<typename Tally::Lane>::load(plane + index);
+    accumulator.fields[field] = Access<typename Accumulator::Lane>::load(plane + index);
   }
-  return tally;
+  return accumulator;
 }
 
-template <class Tally>
-OPNUM_INLINE void storeTally(Planes planes, int64_t index, Tally tally) {
-  using V = typename Tally::Lane;
+template <class Accumulator>
+OPNUM_INLINE void storeAccumulator(Planes planes, int64_t index, Accumulator accumulator) {
+  using V = typename Accumulator::Lane;
 #pragma GCC unroll 8
-  for (int field = 0; field < Tally::kCount; ++field) {
+  for (int field = 0; field < Accumulator::kCount; ++field) {
     auto* plane = reinterpret_cast<typename V::Element*>(planes.data + (field * planes.pitch));
-    Access<V>::store(plane + index, tally.fields[field]);
+    Access<V>::store(plane + index, accumulator.fields[field]);
   }
 }
 
@@ -84,19 +84,19 @@ struct FoldLoop {
     // The last pass has the time to spare.
     constexpr bool kPrefetches = std::is_same_v<Reducer, Op> && kLanes > 1;
     if constexpr (kPrefetches) prefetchRow(0);
-    auto tally = lift<Reducer>(pivot, 0, 0);
+    auto accumulator = lift<Reducer>(pivot, 0, 0);
     int row = 1;
     if constexpr (Op::kHasPosition) {
       for (; row + 4 <= arguments.rows; row += 4) {
         if constexpr (kPrefetches) prefetchFourRows(row);
-        tally = Op::combine(tally, fourRows(row, 0));
+        accumulator = Op::combine(accumulator, fourRows(row, 0));
       }
     }
     for (; row < arguments.rows; ++row) {
       if constexpr (kPrefetches) prefetchRow(row);
-      tally = Reducer::combine(tally, lift<Reducer>(pivot, row, 0));
+      accumulator = Reducer::combine(accumulator, lift<Reducer>(pivot, row, 0));
     }
-    return Reducer::seal(tally, Place<V, Pivot>{parameters, 0, arguments.rows, pivot});
+    return Reducer::seal(accumulator, Place<V, Pivot>{parameters, 0, arguments.rows, pivot});
   }
 
   OPNUM_INLINE auto fold() const {
@@ -107,43 +107,46 @@ struct FoldLoop {
     }
   }
 
-  template <class Tally>
-  OPNUM_INLINE void foldGroup(Planes tallies) const {
-    using Field = typename Tally::Lane::Element;
-    Field fields[Tally::kCount][kGroup];
+  template <class Accumulator>
+  OPNUM_INLINE void foldGroup(Planes accumulators) const {
+    using Field = typename Accumulator::Lane::Element;
+    Field fields[Accumulator::kCount][kGroup];
     const Planes local{reinterpret_cast<std::byte*>(fields), sizeof(fields[0])};
-    for (int64_t i = 0; i < kGroup; ++i) storeTally(local, i, lift<Op>(nullptr, 0, i));
+    for (int64_t i = 0; i < kGroup; ++i) storeAccumulator(local, i, lift<Op>(nullptr, 0, i));
     int row = 1;
     if constexpr (sizeof...(kInput) == 1 && (Op::kCost == 0 || Op::kHasPosition)) {
       for (; row + 4 <= arguments.rows; row += 4) {
         prefetchFourRows(row);
         for (int64_t i = 0; i < kGroup; ++i)
-          storeTally(local, i, Op::combine(loadTally<Tally, Field>(local, i), fourRows(row, i)));
+          storeAccumulator(
+              local, i,
+              Op::combine(loadAccumulator<Accumulator, Field>(local, i), fourRows(row, i)));
       }
     }
     for (; row < arguments.rows; ++row) {
       prefetchRow(row);
       for (int64_t i = 0; i < kGroup; ++i) {
-        storeTally(local, i,
-                   Op::combine(loadTally<Tally, Field>(local, i), lift<Op>(nullptr, row, i)));
+        storeAccumulator(
+            local, i,
+            Op::combine(loadAccumulator<Accumulator, Field>(local, i), lift<Op>(nullptr, row, i)));
       }
     }
-    for (int field = 0; field < Tally::kCount; ++field) {
-      std::memcpy(tallies.data + (field * tallies.pitch) + (column * sizeof(Field)), fields[field],
-                  sizeof(fields[0]));
+    for (int field = 0; field < Accumulator::kCount; ++field) {
+      std::memcpy(accumulators.data + (field * accumulators.pitch) + (column * sizeof(Field)),
+                  fields[field], sizeof(fields[0]));
     }
   }
 
-  static void run(const FoldArguments& given, Planes tallies) {
+  static void run(const FoldArguments& given, Planes accumulators) {
     const FoldArguments arguments = given;
     Parameters<V> parameters = splatParameters<V, T>(*arguments.parameters);
     for (int64_t next = 0; next < arguments.columns; next += kLanes * kGroup) {
       // A last group that does not fit steps back.
       FoldLoop loop{arguments, parameters, std::min(next, arguments.columns - (kLanes * kGroup))};
       if constexpr (kGroup == 1) {
-        storeTally(tallies, loop.column, loop.fold());
+        storeAccumulator(accumulators, loop.column, loop.fold());
       } else {
-        loop.template foldGroup<decltype(loop.fold())>(tallies);
+        loop.template foldGroup<decltype(loop.fold())>(accumulators);
       }
     }
   }
@@ -158,16 +161,17 @@ template <>
 struct WideLanes<Complex128> : std::type_identity<Complex<OneVector<double>>> {};
 
 template <class Monoid, class W, int kFields>
-void mergeTallies(Planes into, Planes later, int64_t count, const ParameterValues& given) {
+void mergeAccumulators(Planes into, Planes later, int64_t count, const ParameterValues& given) {
   using V = typename WideLanes<W>::type;
-  using Tally = simdOps::reduce::Tally<V, kFields>;
+  using Accumulator = simdOps::reduce::Accumulator<V, kFields>;
   Parameters<V> parameters = splatParameters<V, W>(given);
-  for (int64_t first = 0; first < count; first += kTallyGranule) {
+  for (int64_t first = 0; first < count; first += kAccumulatorGranule) {
     OPNUM_INDEPENDENT_ITERATIONS
-    for (int64_t i = 0; i < kTallyGranule; i += Access<V>::kCount) {
-      storeTally(into, first + i,
-                 Monoid::merge(loadTally<Tally, W>(into, first + i),
-                               loadTally<Tally, W>(later, first + i), parameters));
+    for (int64_t i = 0; i < kAccumulatorGranule; i += Access<V>::kCount) {
+      storeAccumulator(
+          into, first + i,
+          Monoid::merge(loadAccumulator<Accumulator, W>(into, first + i),
+                        loadAccumulator<Accumulator, W>(later, first + i), parameters));
     }
   }
 }
@@ -175,16 +179,17 @@ void mergeTallies(Planes into, Planes later, int64_t count, const ParameterValue
 template <class Op, class W, int kFields>
 struct FinishLoop {
   using V = typename WideLanes<W>::type;
-  using Tally = simdOps::reduce::Tally<V, kFields>;
-  using Result = decltype(Op::finish(Tally{}, V{}, Parameters<V>{}));
+  using Accumulator = simdOps::reduce::Accumulator<V, kFields>;
+  using Result = decltype(Op::finish(Accumulator{}, V{}, Parameters<V>{}));
 
-  static void run(std::byte* results, Planes tallies, int64_t count, int64_t reducedLength,
+  static void run(std::byte* results, Planes accumulators, int64_t count, int64_t reducedLength,
                   const ParameterValues& given) {
     Parameters<V> parameters = splatParameters<V, W>(given);
     V length = Access<V>::splat(convert<W>(reducedLength));
     for (int64_t i = 0; i < count; i += Access<V>::kCount) {
-      Access<Result>::store(reinterpret_cast<typename Result::Element*>(results) + i,
-                            Op::finish(loadTally<Tally, W>(tallies, i), length, parameters));
+      Access<Result>::store(
+          reinterpret_cast<typename Result::Element*>(results) + i,
+          Op::finish(loadAccumulator<Accumulator, W>(accumulators, i), length, parameters));
     }
   }
 };
@@ -195,12 +200,12 @@ struct ReduceLoops {
   template <class Op, class T>
   static ReduceKernel kernel() {
     using Fold = FoldLoop<Op, T, kInput...>;
-    using Tally = decltype(std::declval<Fold>().fold());
-    using Field = typename Tally::Lane::Element;
+    using Accumulator = decltype(std::declval<Fold>().fold());
+    using Field = typename Accumulator::Lane::Element;
     using W = Widened<Field>;
-    using Finish = FinishLoop<Op, W, Tally::kCount>;
-    return {Fold::run,       mergeTallies<typename Op::Monoid, W, Tally::kCount>,
-            Finish::run,     Tally::kCount,
+    using Finish = FinishLoop<Op, W, Accumulator::kCount>;
+    return {Fold::run,       mergeAccumulators<typename Op::Monoid, W, Accumulator::kCount>,
+            Finish::run,     Accumulator::kCount,
             Op::kCost,       kDTypeOf<Field>,
             kDTypeOf<W>,     kDTypeOf<typename Finish::Result::Element>,
             Op::kHasPosition};

@@ -20,7 +20,7 @@ constexpr int64_t kLeastLookAhead = 4 << 10;
 constexpr std::array kBatchSlots = {0, 4, 2, 6, 1, 5, 3, 7};
 constexpr int64_t kBatchSteps = kBatchSlots.size();
 
-// Folds write at least kFoldColumns tallies.
+// Folds write at least kFoldColumns accumulators.
 int64_t padded(int64_t columns) { return roundUp(columns, kFoldColumns); }
 
 PerOperand<std::byte*> unitStart(const ReduceGeometry& geometry, int64_t unit) {
@@ -72,11 +72,11 @@ Reduction::Reduction(const ReductionTask& source)
   const int64_t outputs = geometry.unitOutputs;
   const int64_t columns =
       geometry.form == Form::kGroupsAcross ? std::max(groups, outputs) : groups * outputs;
-  const int64_t tallyCount =
+  const int64_t accumulatorCount =
       std::max({padded(groups) * (geometry.form == Form::kGroupsAcross ? outputs : 0),
-                padded(groups * roundUp(outputs, kTallyGranule)), padded(columns)});
-  planePitch = (divideUp(tallyCount * sizeOf(kernel.wideType), kCacheLine) | 1) * kCacheLine;
-  tallyBytes = planePitch * kernel.fieldCount;
+                padded(groups * roundUp(outputs, kAccumulatorGranule)), padded(columns)});
+  planePitch = (divideUp(accumulatorCount * sizeOf(kernel.wideType), kCacheLine) | 1) * kCacheLine;
+  accumulatorBytes = planePitch * kernel.fieldCount;
   const int64_t widest = std::max(
       {sizeOf(task.computeType), sizeOf(task.plan.dtypes[kX]), sizeOf(task.plan.dtypes[kY])});
   const int64_t rows = std::max(geometry.blockRows, geometry.leftoverRows);
@@ -94,7 +94,7 @@ Reduction::Reduction(const ReductionTask& source)
       geometry.rowBlocks() >= kBatchSteps)
     batchPitch = kBatchSteps * kFoldColumns * sizeOf(kernel.wideType);
   workerBytes = workerStride((3 * panelBytes) + (2 * kernel.fieldCount * batchPitch) +
-                             ((1 + stackDepth) * tallyBytes));
+                             ((1 + stackDepth) * accumulatorBytes));
 }
 
 ReduceWorker::ReduceWorker(const Reduction& reduction, std::byte* memory)
@@ -103,8 +103,8 @@ ReduceWorker::ReduceWorker(const Reduction& reduction, std::byte* memory)
       kernel_(reduction.kernel),
       panels_{memory, memory + reduction.panelBytes, memory + (2 * reduction.panelBytes)},
       batch_(memory + (3 * reduction.panelBytes)),
-      block_(reduction.tallies(batch_ + (2 * kernel_.fieldCount * reduction.batchPitch), 0)),
-      stack_(block_.data + reduction.tallyBytes) {}
+      block_(reduction.accumulators(batch_ + (2 * kernel_.fieldCount * reduction.batchPitch), 0)),
+      stack_(block_.data + reduction.accumulatorBytes) {}
 
 void ReduceWorker::startUnit(int64_t unit) {
   unit_ = unit;
@@ -115,7 +115,7 @@ void ReduceWorker::startUnit(int64_t unit) {
   }
 }
 
-int64_t ReduceWorker::tallyCount(const ReduceGeometry& geometry) const {
+int64_t ReduceWorker::accumulatorCount(const ReduceGeometry& geometry) const {
   const int64_t groups = geometry.groupAxis.size;
   return outputs_ * (geometry.form == Form::kGroupsAcross ? padded(groups) : groups);
 }
@@ -125,15 +125,16 @@ Planes ReduceWorker::mergePairwise(const ReduceGeometry& geometry, int64_t count
                                    const Fill& fill) {
   int top = base - 1;
   const auto mergeDown = [&](int level) {
-    kernel_.merge(reduction_.tallies(stack_, level - 1), reduction_.tallies(stack_, level),
-                  tallyCount(geometry), reduction_.wideParameters);
+    kernel_.merge(reduction_.accumulators(stack_, level - 1),
+                  reduction_.accumulators(stack_, level), accumulatorCount(geometry),
+                  reduction_.wideParameters);
   };
   for (int64_t i = 0; i < count; ++i) {
     fill(i, ++top);
     for (int64_t carries = i; (carries & 1) != 0; carries >>= 1) mergeDown(top--);
   }
   for (; top > base; --top) mergeDown(top);
-  return reduction_.tallies(stack_, base);
+  return reduction_.accumulators(stack_, base);
 }
 
 Planes ReduceWorker::foldSteps(const ReduceGeometry& geometry, int64_t first, int64_t end,
@@ -141,7 +142,7 @@ Planes ReduceWorker::foldSteps(const ReduceGeometry& geometry, int64_t first, in
   start_ = unitStart(geometry, unit_);
   const auto foldEach = [&](int64_t from, int64_t to, int bottom) {
     return mergePairwise(geometry, to - from, bottom, [&](int64_t i, int level) {
-      foldStep(geometry, from + i, reduction_.tallies(stack_, level));
+      foldStep(geometry, from + i, reduction_.accumulators(stack_, level));
     });
   };
   if (reduction_.batchPitch == 0 || end - first < kBatchSteps) return foldEach(first, end, base);
@@ -150,7 +151,7 @@ Planes ReduceWorker::foldSteps(const ReduceGeometry& geometry, int64_t first, in
                        [&](int64_t i, int level) {
                          const int64_t from = first + (i * kBatchSteps);
                          if (from + kBatchSteps <= wholeSteps) {
-                           foldBatch(from, reduction_.tallies(stack_, level));
+                           foldBatch(from, reduction_.accumulators(stack_, level));
                          } else {
                            foldEach(from, end, level);
                          }
@@ -162,7 +163,7 @@ void ReduceWorker::widen(Planes to, Planes from, int64_t count) const {
     reduction_.widen.run(to.data + (field * to.pitch), from.data + (field * from.pitch), count);
 }
 
-void ReduceWorker::foldBatch(int64_t firstStep, Planes tallies) {
+void ReduceWorker::foldBatch(int64_t firstStep, Planes accumulators) {
   const int64_t pitch = reduction_.batchPitch;
   const Planes wide{batch_, pitch};
   const Planes blocks = reduction_.widen ? wide.shifted(kernel_.fieldCount * pitch) : wide;
@@ -182,18 +183,18 @@ void ReduceWorker::foldBatch(int64_t firstStep, Planes tallies) {
   for (int64_t half = kBatchSteps * kFoldColumns / 2; half >= kFoldColumns; half /= 2)
     kernel_.merge(wide, wide.shifted(half * size), half, reduction_.wideParameters);
   for (int field = 0; field < kernel_.fieldCount; ++field)
-    std::memcpy(tallies.data + (field * tallies.pitch), wide.data + (field * pitch),
+    std::memcpy(accumulators.data + (field * accumulators.pitch), wide.data + (field * pitch),
                 kFoldColumns * size);
 }
 
-Planes ReduceWorker::mergeStretches(std::byte* stretches, int64_t count) {
+Planes ReduceWorker::mergeSegments(std::byte* segments, int64_t count) {
   return mergePairwise(geometry_, count, 0, [&](int64_t i, int level) {
-    std::memcpy(reduction_.tallies(stack_, level).data, reduction_.tallies(stretches, i).data,
-                reduction_.tallyBytes);
+    std::memcpy(reduction_.accumulators(stack_, level).data,
+                reduction_.accumulators(segments, i).data, reduction_.accumulatorBytes);
   });
 }
 
-void ReduceWorker::foldStep(const ReduceGeometry& geometry, int64_t step, Planes tallies) {
+void ReduceWorker::foldStep(const ReduceGeometry& geometry, int64_t step, Planes accumulators) {
   PerOperand<std::byte*> data = start_;
   if (geometry.outerReducedCount > 1) {
     IterationPlan::advance(data, geometry.outerReduced(), step / geometry.rowBlocks());
@@ -204,7 +205,7 @@ void ReduceWorker::foldStep(const ReduceGeometry& geometry, int64_t step, Planes
   const Axis rows{std::min(geometry.blockRows, geometry.rowAxis.size - firstRow),
                   geometry.rowAxis.strides};
 
-  const Planes block = reduction_.widen ? block_ : tallies;
+  const Planes block = reduction_.widen ? block_ : accumulators;
   if (geometry.form == Form::kGroupsAcross) {
     const int64_t pitch = padded(geometry.groupAxis.size) * sizeOf(kernel_.blockType);
     for (int64_t output = 0; output < outputs_; ++output) {
@@ -215,13 +216,13 @@ void ReduceWorker::foldStep(const ReduceGeometry& geometry, int64_t step, Planes
     foldColumns(data, rows, {outputs_ * geometry.groupAxis.size, geometry.outputAxis.strides},
                 block);
   }
-  widen(tallies, block, padded(tallyCount(geometry)));
+  widen(accumulators, block, padded(accumulatorCount(geometry)));
   if (kernel_.hasPosition)
-    locate(geometry, data[kPosition] - reduction_.task.firstPosition, tallies);
+    locate(geometry, data[kPosition] - reduction_.task.firstPosition, accumulators);
 }
 
 void ReduceWorker::foldColumns(const PerOperand<std::byte*>& data, const Axis& rows,
-                               const Axis& columns, Planes tallies) {
+                               const Axis& columns, Planes accumulators) {
   FoldArguments arguments{{data[kX], data[kY]},
                           {rows.strides[kX], rows.strides[kY]},
                           static_cast<int>(rows.size),
@@ -242,7 +243,7 @@ void ReduceWorker::foldColumns(const PerOperand<std::byte*>& data, const Axis& r
       geometry_.form == Form::kGroupsAcross && outputs_ > 1 && geometry_.rowBlocks() > 1;
   const bool isPlainStream =
       arguments.readsMemoryInOrder && !jumpsBetweenOutputs && kernel_.picoseconds == 0;
-  if (isPlainStream && cacheHabits().followsStreamsAlone) {
+  if (isPlainStream && cacheParameters().followsStreamsAlone) {
     arguments.readsMemoryInOrder = false;
     arguments.lookAhead = 0;
   }
@@ -259,30 +260,30 @@ void ReduceWorker::foldColumns(const PerOperand<std::byte*>& data, const Axis& r
     arguments.inputs[i] = panels_[i];
     arguments.rowSteps[i] = pitch;
   }
-  kernel_.fold(arguments, tallies);
+  kernel_.fold(arguments, accumulators);
 }
 
 void ReduceWorker::locate(const ReduceGeometry& geometry, int64_t firstPosition,
-                          Planes tallies) const {
+                          Planes accumulators) const {
   const Axis outputs{outputs_, {}};
   const bool groupsAreInner = geometry.form == Form::kGroupsAcross;
   const auto toPositions =
       kernel_.wideType == DType::FLOAT64 ? rowsToPositions<double> : rowsToPositions<int64_t>;
-  toPositions(tallies.data + ((kernel_.fieldCount - 1) * tallies.pitch), firstPosition,
+  toPositions(accumulators.data + ((kernel_.fieldCount - 1) * accumulators.pitch), firstPosition,
               geometry.rowAxis.strides[kPosition], groupsAreInner ? outputs : geometry.groupAxis,
               groupsAreInner ? geometry.groupAxis : outputs,
               groupsAreInner ? padded(geometry.groupAxis.size) : outputs_);
 }
 
 // Gives each group a row of its own, and halves the rows until one is left.
-void ReduceWorker::mergeGroups(Planes tallies) {
+void ReduceWorker::mergeGroups(Planes accumulators) {
   int64_t groups = geometry_.groupAxis.size;
   const int64_t size = sizeOf(kernel_.wideType);
-  const int64_t width = roundUp(outputs_, kTallyGranule);
+  const int64_t width = roundUp(outputs_, kAccumulatorGranule);
   const bool groupsAreInner = geometry_.form == Form::kGroupsAcross;
   const GridCopy copy = gridCopyFor(size);
   for (int field = 0; field < kernel_.fieldCount; ++field) {
-    std::byte* from = tallies.data + (field * tallies.pitch);
+    std::byte* from = accumulators.data + (field * accumulators.pitch);
     std::byte* to = block_.data + (field * block_.pitch);
     if (width != outputs_) std::memset(to, 0, groups * width * size);
     copy({to, width * size, size},
@@ -297,8 +298,8 @@ void ReduceWorker::mergeGroups(Planes tallies) {
                   reduction_.wideParameters);
   }
   for (int field = 0; field < kernel_.fieldCount; ++field) {
-    std::memcpy(tallies.data + (field * tallies.pitch), block_.data + (field * block_.pitch),
-                width * size);
+    std::memcpy(accumulators.data + (field * accumulators.pitch),
+                block_.data + (field * block_.pitch), width * size);
   }
 }
 

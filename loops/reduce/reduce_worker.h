@@ -9,8 +9,8 @@ namespace opnum {
 struct Reduction {
   explicit Reduction(const ReductionTask& source);
 
-  [[nodiscard]] Planes tallies(std::byte* memory, int64_t index) const {
-    return {memory + (index * tallyBytes), planePitch};
+  [[nodiscard]] Planes accumulators(std::byte* memory, int64_t index) const {
+    return {memory + (index * accumulatorBytes), planePitch};
   }
 
   const ReductionTask& task;
@@ -23,14 +23,14 @@ struct Reduction {
   ParameterValues wideParameters;
   bool isBeyondCache;  // by far
   int64_t planePitch;
-  int64_t tallyBytes;  // of all the fields of one step
+  int64_t accumulatorBytes;  // of all the fields of one step
   int64_t panelBytes;
   int64_t batchPitch = 0;  // 0 unless steps are folded in batches
   int64_t workerBytes;
 };
 
-// One thread's part in a reduction. Tallies merge as a binary counter carries, so the tree is the
-// same however the steps are divided into aligned stretches of a power of 2.
+// One thread's part in a reduction. Accumulators merge as a binary counter carries, so the tree is
+// the same however the steps are divided into aligned segments of a power of 2.
 class ReduceWorker {
  public:
   // `memory` has reduction.workerBytes.
@@ -38,11 +38,11 @@ class ReduceWorker {
 
   void startUnit(int64_t unit);
 
-  // The merged tallies of steps [first, end), valid until the next call.
+  // The merged accumulators of steps [first, end), valid until the next call.
   Planes foldSteps(int64_t first, int64_t end) { return foldSteps(geometry_, first, end, 0); }
 
-  // The same from `count` stretches that were folded before, and lie side by side.
-  Planes mergeStretches(std::byte* stretches, int64_t count);
+  // The same from `count` segments that were folded before, and lie side by side.
+  Planes mergeSegments(std::byte* segments, int64_t count);
 
   void finishUnit(Planes totals);
 
@@ -51,13 +51,13 @@ class ReduceWorker {
   Planes mergePairwise(const ReduceGeometry& geometry, int64_t count, int base, const Fill& fill);
   Planes foldSteps(const ReduceGeometry& geometry, int64_t first, int64_t end, int base);
   void widen(Planes to, Planes from, int64_t count) const;
-  void foldBatch(int64_t firstStep, Planes tallies);
-  void foldStep(const ReduceGeometry& geometry, int64_t step, Planes tallies);
+  void foldBatch(int64_t firstStep, Planes accumulators);
+  void foldStep(const ReduceGeometry& geometry, int64_t step, Planes accumulators);
   void foldColumns(const PerOperand<std::byte*>& data, const IterationPlan::Axis& rows,
-                   const IterationPlan::Axis& columns, Planes tallies);
-  void locate(const ReduceGeometry& geometry, int64_t firstPosition, Planes tallies) const;
-  void mergeGroups(Planes tallies);
-  [[nodiscard]] int64_t tallyCount(const ReduceGeometry& geometry) const;
+                   const IterationPlan::Axis& columns, Planes accumulators);
+  void locate(const ReduceGeometry& geometry, int64_t firstPosition, Planes accumulators) const;
+  void mergeGroups(Planes accumulators);
+  [[nodiscard]] int64_t accumulatorCount(const ReduceGeometry& geometry) const;
 
   const Reduction& reduction_;
   const ReduceGeometry& geometry_;

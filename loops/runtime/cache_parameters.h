@@ -3,7 +3,7 @@
 
 namespace opnum {
 
-struct CacheHabits {
+struct CacheParameters {
   // A loop over data in the outer caches gains more from hints than their instructions cost.
   bool wantsHints = false;
   // Aligning the stores pays even for a row of a few kilobytes.
@@ -12,7 +12,7 @@ struct CacheHabits {
   bool followsStreamsAlone = false;
 };
 
-[[gnu::always_inline]] inline CacheHabits cacheHabits() {
+[[gnu::always_inline]] inline CacheParameters cacheParameters() {
 #ifdef __x86_64__
   if (__builtin_cpu_is("intel")) return {.wantsHints = true, .wantsAlignedRows = true};
   if (__builtin_cpu_is("amdfam19h")) return {.wantsAlignedRows = true, .followsStreamsAlone = true};

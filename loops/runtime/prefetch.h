@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "loops/runtime/cache_habits.h"
+#include "loops/runtime/cache_parameters.h"
 
 namespace opnum {
 

@@ -59,38 +59,38 @@ void runWithWorkers(std::span<Worker> workers, int count, const Job& job) {
   }
 }
 
-// A worker starts on its own stretch, which keeps repeated calls in the same caches, and then helps
+// A worker starts on its own range, which keeps repeated calls in the same caches, and then helps
 // with the others', which absorbs a slow or late core.
-struct alignas(64) Stretch {
+struct alignas(64) Range {
   std::atomic<int64_t> next;
   int64_t start;
   int64_t end;
 };
 
 void shareOut(int64_t count, int threads, std::span<Worker> workers, RangeWork work) {
-  constexpr int64_t kBitesPerStretch = 16;
-  std::array<Stretch, kMaxThreads> stretches;
+  constexpr int64_t kChunksPerRange = 16;
+  std::array<Range, kMaxThreads> ranges;
   const int64_t share = count / threads;
   for (int i = 0; i < threads; ++i) {
     const auto start = [&](int64_t worker) {
       return (worker * share) + std::min(worker, count % threads);
     };
-    stretches[i].next.store(start(i), std::memory_order_relaxed);
-    stretches[i].start = start(i);
-    stretches[i].end = start(i + 1);
+    ranges[i].next.store(start(i), std::memory_order_relaxed);
+    ranges[i].start = start(i);
+    ranges[i].end = start(i + 1);
   }
   // What the last call touched last is still in the cache, and the next op often reads it.
   thread_local bool wentBackward = false;
   const bool goesBackward = wentBackward = !wentBackward;
-  const int64_t bite = std::max<int64_t>(1, share / kBitesPerStretch);
+  const int64_t chunk = std::max<int64_t>(1, share / kChunksPerRange);
   runWithWorkers(workers, threads - 1, [&](int worker) {
     for (int i = 0; i < threads; ++i) {
-      Stretch& stretch = stretches[(worker + i) % threads];
-      while (stretch.next.load(std::memory_order_relaxed) < stretch.end) {
-        const int64_t first = stretch.next.fetch_add(bite, std::memory_order_relaxed);
-        if (first >= stretch.end) break;
-        const int64_t end = std::min(first + bite, stretch.end);
-        const int64_t mirror = stretch.start + stretch.end;
+      Range& range = ranges[(worker + i) % threads];
+      while (range.next.load(std::memory_order_relaxed) < range.end) {
+        const int64_t first = range.next.fetch_add(chunk, std::memory_order_relaxed);
+        if (first >= range.end) break;
+        const int64_t end = std::min(first + chunk, range.end);
+        const int64_t mirror = range.start + range.end;
         work(goesBackward ? mirror - end : first, goesBackward ? mirror - first : end, worker);
       }
     }

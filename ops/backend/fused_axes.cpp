@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "helpers/axis_merging.h"
+
 namespace opnum {
 
 std::vector<FusedAxis> fusedAxesOf(std::span<const ArrayView> operands, size_t leader) {
@@ -15,18 +17,8 @@ std::vector<FusedAxis> fusedAxesOf(std::span<const ArrayView> operands, size_t l
   }
   std::ranges::stable_sort(axes, {},
                            [&](const FusedAxis& axis) { return std::abs(axis.steps[leader]); });
-  std::vector<FusedAxis> merged;
-  for (const FusedAxis& axis : axes) {
-    const auto continues = [&](int64_t outer, int64_t inner) {
-      return outer == inner * merged.back().size;
-    };
-    if (!merged.empty() && std::ranges::equal(axis.steps, merged.back().steps, continues)) {
-      merged.back().size *= axis.size;
-    } else {
-      merged.push_back(axis);
-    }
-  }
-  return merged;
+  axes.resize(mergeAxes(std::span(axes), &FusedAxis::steps));
+  return axes;
 }
 
 }  // namespace opnum

@@ -6,6 +6,8 @@
 
 #include "helpers/rounding.h"
 
+#include "helpers/axis_merging.h"
+
 namespace opnum {
 namespace {
 
@@ -62,8 +64,10 @@ int64_t lengthOf(std::span<const Axis> axes) {
 }
 
 bool continues(const Axis& inner, const Axis& outer) {
-  return outer.strides[kX] == inner.strides[kX] * inner.size &&
-         outer.strides[kY] == inner.strides[kY] * inner.size;
+  const auto ofInputs = [](const Axis& axis) {
+    return std::array{axis.strides[kX], axis.strides[kY]};
+  };
+  return canMerge(inner.size, ofInputs(inner), ofInputs(outer));
 }
 
 }  // namespace

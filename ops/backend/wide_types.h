@@ -5,7 +5,7 @@
 
 namespace opnum {
 
-// What a reduction's tallies merge in.
+// What a reduction's accumulators merge in.
 template <class T>
 using Widened = std::conditional_t<
     kIsComplexElement<T>, Complex128,

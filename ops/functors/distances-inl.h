@@ -3,16 +3,16 @@
 namespace simdOps::reduce {
 
 struct Dot : Adding {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x, auto y) { return tally(x * y); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x, auto y) { return accumulator(x * y); }
 };
 
 struct ManhattanDistance : Adding {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x, auto y) { return tally(abs(x - y)); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x, auto y) { return accumulator(abs(x - y)); }
 };
 
 struct EuclideanDistance : AddingSquares {
   struct Pivot : Bounding {
-    OPNUM_OP auto lift(const auto& /*place*/, auto x, auto y) { return tally(abs(x - y)); }
+    OPNUM_OP auto lift(const auto& /*place*/, auto x, auto y) { return accumulator(abs(x - y)); }
   };
 
   OPNUM_OP auto lift(const auto& place, auto x, auto y) { return of(x - y, place.pivot[0]); }
@@ -23,25 +23,27 @@ struct CosineSimilarity : MonoidDefaults<CosineSimilarity> {
   static constexpr int kCost = Dividing::kCost;
 
   struct Pivot : Bounding {
-    OPNUM_OP auto lift(const auto& /*place*/, auto x, auto y) { return tally(abs(x), abs(y)); }
+    OPNUM_OP auto lift(const auto& /*place*/, auto x, auto y) {
+      return accumulator(abs(x), abs(y));
+    }
   };
 
   OPNUM_OP auto lift(const auto& place, auto x, auto y) {
     auto xScale = rangeScale(place.pivot[0]);
     auto yScale = rangeScale(place.pivot[1]);
-    return tally(xScale, yScale, square(x * xScale), square(y * yScale),
-                 (x * xScale) * (y * yScale));
+    return accumulator(xScale, yScale, square(x * xScale), square(y * yScale),
+                       (x * xScale) * (y * yScale));
   }
 
   OPNUM_OP auto combine(auto a, auto b) {
-    return tally(a[0], a[1], a[2] + b[2], a[3] + b[3], a[4] + b[4]);
+    return accumulator(a[0], a[1], a[2] + b[2], a[3] + b[3], a[4] + b[4]);
   }
 
   OPNUM_OP auto rescaled(auto sums, auto other) {
     auto x = min(sums[0], other[0]) / sums[0];
     auto y = min(sums[1], other[1]) / sums[1];
-    return tally(min(sums[0], other[0]), min(sums[1], other[1]), sums[2] * x * x, sums[3] * y * y,
-                 sums[4] * x * y);
+    return accumulator(min(sums[0], other[0]), min(sums[1], other[1]), sums[2] * x * x,
+                       sums[3] * y * y, sums[4] * x * y);
   }
 
   OPNUM_OP auto merge(auto a, auto b, const auto& /*parameters*/) {
@@ -62,7 +64,7 @@ struct CosineDistance : CosineSimilarity {
 // 1 - sum(min) / sum(max), without the cancellation.
 struct JaccardDistance : Adding {
   OPNUM_OP auto lift(const auto& /*place*/, auto x, auto y) {
-    return tally(abs(x - y), maximum(x, y));
+    return accumulator(abs(x - y), maximum(x, y));
   }
   OPNUM_OP auto finish(auto total, auto /*count*/, const auto& /*parameters*/) {
     return total[0] / total[1];
@@ -74,7 +76,8 @@ struct EqualsWithEps : Adding {
   template <class V>
   OPNUM_OP auto lift(const auto& place, V x, V y) {
     V tolerance = place.parameters.values[2] * max(V(1), max(abs(x), abs(y)));
-    return tally(oneIf<V>(x != y && !(abs(x - y) <= tolerance && isFinite(x) && isFinite(y))));
+    return accumulator(
+        oneIf<V>(x != y && !(abs(x - y) <= tolerance && isFinite(x) && isFinite(y))));
   }
 };
 
@@ -86,7 +89,9 @@ struct SimpleHammingDistance : Adding {
       return total[0] / count;
     }
   }
-  OPNUM_OP auto lift(const auto& /*place*/, auto x, auto y) { return tally(unitWhere(x, x != y)); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x, auto y) {
+    return accumulator(unitWhere(x, x != y));
+  }
 };
 
 }  // namespace simdOps::reduce

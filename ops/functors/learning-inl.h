@@ -1,4 +1,4 @@
-// Activations whose second operand is a setting, losses, and measures of error.
+// Activations whose second operand is a parameter, losses, and measures of error.
 
 namespace simdOps::pairwise {
 

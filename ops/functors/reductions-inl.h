@@ -31,7 +31,7 @@ struct Averaged : Total {
 };
 
 struct Sum : Adding {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(x); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(x); }
 };
 
 using WideningSum = Sum;
@@ -39,7 +39,7 @@ using WideningSum = Sum;
 using Mean = Averaged<Sum>;
 
 struct ASum : Adding {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(magnitude(x)); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(magnitude(x)); }
 };
 
 using Norm1 = ASum;
@@ -47,7 +47,7 @@ using Norm1 = ASum;
 using AMean = Averaged<ASum>;
 
 struct SquaredNorm : Adding {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(x * x); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(x * x); }
 };
 
 struct Prod : Multiplying {
@@ -57,7 +57,7 @@ struct Prod : Multiplying {
     if constexpr (Floating<V>) {
       return split(x, V(0));
     } else {
-      return tally(x);
+      return accumulator(x);
     }
   }
 };
@@ -65,26 +65,26 @@ struct Prod : Multiplying {
 using WideningProd = Prod;
 
 struct Max : Maximising {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(x); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(x); }
 };
 
 struct Min : Minimising {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(x); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(x); }
 };
 
 struct AMax : Maximising {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(magnitude(x)); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(magnitude(x)); }
 };
 
 using NormMax = AMax;
 
 struct AMin : Minimising {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(magnitude(x)); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(magnitude(x)); }
 };
 
 struct Norm2 : AddingSquares {
   struct Pivot : Bounding {
-    OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(abs(x)); }
+    OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(abs(x)); }
   };
 
   OPNUM_OP auto lift(const auto& place, auto x) { return of(x, place.pivot[0]); }
@@ -98,7 +98,7 @@ struct NormP : AddingAroundPivot<NormP> {
 
   struct Pivot : Bounding {
     OPNUM_OP auto lift(const auto& place, auto x) {
-      return tally(copySign(x, place.parameters.values[0]));
+      return accumulator(copySign(x, place.parameters.values[0]));
     }
   };
 
@@ -107,13 +107,13 @@ struct NormP : AddingAroundPivot<NormP> {
   }
 
   OPNUM_OP auto lift(const auto& place, auto x) {
-    return tally(place.pivot[0], weight(abs(x), place.pivot[0], place.parameters.values[0]));
+    return accumulator(place.pivot[0], weight(abs(x), place.pivot[0], place.parameters.values[0]));
   }
 
   OPNUM_OP auto merge(auto a, auto b, const auto& p) {
     auto pivot = max(a[0], b[0]);
-    return tally(pivot, a[1] * weight(abs(a[0]), pivot, p.values[0]) +
-                            b[1] * weight(abs(b[0]), pivot, p.values[0]));
+    return accumulator(pivot, a[1] * weight(abs(a[0]), pivot, p.values[0]) +
+                                  b[1] * weight(abs(b[0]), pivot, p.values[0]));
   }
 
   OPNUM_OP auto finish(auto total, auto /*count*/, const auto& p) {
@@ -126,7 +126,7 @@ struct LogSumExp : AddingAroundPivot<LogSumExp> {
   static constexpr int kCost = Transcendental::kCost;
 
   struct Pivot : Bounding {
-    OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(x); }
+    OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(x); }
   };
 
   // A finite pivot keeps infinity minus infinity out. Weights under the floor vanish in any sum.
@@ -137,14 +137,14 @@ struct LogSumExp : AddingAroundPivot<LogSumExp> {
   }
 
   OPNUM_OP auto lift(const auto& place, auto x) {
-    return tally(place.pivot[0], weight(x, place.pivot[0]));
+    return accumulator(place.pivot[0], weight(x, place.pivot[0]));
   }
 
   OPNUM_OP auto merge(auto a, auto b, const auto& /*parameters*/) {
     auto isALarger = a[0] > b[0];
     auto largest = max(a[0], b[0]);
-    return tally(largest, fma(select(isALarger, b[1], a[1]), weight(min(b[0], a[0]), largest),
-                              select(isALarger, a[1], b[1])));
+    return accumulator(largest, fma(select(isALarger, b[1], a[1]), weight(min(b[0], a[0]), largest),
+                                    select(isALarger, a[1], b[1])));
   }
 
   OPNUM_OP auto finish(auto total, auto /*count*/, const auto& /*parameters*/) {
@@ -155,7 +155,7 @@ struct LogSumExp : AddingAroundPivot<LogSumExp> {
 struct Entropy : Adding {
   static constexpr int kCost = Transcendental::kCost;
   OPNUM_OP auto lift(const auto& /*place*/, auto x) {
-    return tally(select(x == 0, 0, -x * log(select(x == 0, 1, x))));
+    return accumulator(select(x == 0, 0, -x * log(select(x == 0, 1, x))));
   }
 };
 
@@ -176,8 +176,9 @@ struct ReduceSameBenchmarkOp : Adding {
   static constexpr int kCost = Composite::kCost;
   OPNUM_OP auto lift(const auto& /*place*/, auto x) {
     constexpr double kE = 2.718281828459045;
-    return tally(x * x * x + log(x) * outlinedSinCos(x).sin / tanh(kE * kPi * x) * sqrt(kPi / x) -
-                 atan(kE / x));
+    return accumulator(x * x * x +
+                       log(x) * outlinedSinCos(x).sin / tanh(kE * kPi * x) * sqrt(kPi / x) -
+                       atan(kE / x));
   }
 };
 
@@ -185,13 +186,13 @@ using ReduceFloatBenchmarkOp = Averaged<ReduceSameBenchmarkOp>;
 
 // Any count but 0 converts to true, so "any" is a count.
 struct CountNonZero : Adding {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(unitWhere(x, x != 0)); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(unitWhere(x, x != 0)); }
 };
 
 using Any = CountNonZero;
 
 struct CountZero : Adding {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(unitWhere(x, x == 0)); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(unitWhere(x, x == 0)); }
 };
 
 struct All : CountZero {
@@ -202,7 +203,9 @@ struct All : CountZero {
 };
 
 struct IsInfOrNan : Adding {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(unitWhere(x, !isFinite(x))); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x) {
+    return accumulator(unitWhere(x, !isFinite(x)));
+  }
 };
 
 struct IsFinite : IsInfOrNan {
@@ -213,24 +216,24 @@ struct IsFinite : IsInfOrNan {
 };
 
 struct IsNan : Adding {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(unitWhere(x, isNan(x))); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(unitWhere(x, isNan(x))); }
 };
 
 struct IsInf : Adding {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(unitWhere(x, isInf(x))); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(unitWhere(x, isInf(x))); }
 };
 
 struct IsPositive : Adding {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(unitWhere(x, x > 0)); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(unitWhere(x, x > 0)); }
 };
 
 struct IsNegative : Adding {
-  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return tally(unitWhere(x, x < 0)); }
+  OPNUM_OP auto lift(const auto& /*place*/, auto x) { return accumulator(unitWhere(x, x < 0)); }
 };
 
 struct MatchCondition : Adding {
   OPNUM_OP auto lift(const auto& place, auto x) {
-    return tally(unitWhere(x, transform::MatchConditionBool::op(x, place.parameters)));
+    return accumulator(unitWhere(x, transform::MatchConditionBool::op(x, place.parameters)));
   }
 };
 

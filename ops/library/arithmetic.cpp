@@ -45,17 +45,14 @@ Ref assignment(const NamedCall& call) {
 }
 
 Ref cast(const NamedCall& call) {
-  const Arguments& arguments = call.arguments;
-  const int64_t code =
-      arguments.dtypes.empty() ? arguments.integerAt(0, "dtype") : arguments.dtypes[0];
-  return call.program.cast(call.inputs[0], dtypeFromCode(code, "the target dtype"));
+  return call.program.cast(call.inputs[0], call.attributes.dtype());
 }
 
 Ref clip(const NamedCall& call) {
   const Ref& x = call.inputs[0];
-  const bool hasInputs = call.arguments.floats.empty() && call.has(2);
+  const bool hasInputs = !call.attributes.has("min") && call.has(2);
   const auto bound = [&](size_t i, std::string_view name) {
-    if (!hasInputs) return call.program.constant(call.arguments.floatAt(i, name), x.dtype);
+    if (!hasInputs) return call.program.constant(call.attributes.number(name), x.dtype);
     const Ref& given = call.inputs[i + 1];
     return given.length() == 1 ? given.squeezed() : given.broadcastTo(x.shape);
   };
@@ -63,8 +60,7 @@ Ref clip(const NamedCall& call) {
 }
 
 Ref activation(const NamedCall& call) {
-  const double fallback = call.detail == "elu" ? 1 : (call.detail == "leaky_relu" ? 0.01 : 0);
-  return call.program.apply(call.detail, call.inputs[0], call.arguments.floatOr(0, fallback));
+  return call.program.apply(call.detail, call.inputs[0], call.attributes.number("alpha"));
 }
 
 // The slopes have x's shape, without the batch axis and with size 1 where they are shared.
@@ -75,7 +71,7 @@ Ref parametricRelu(const NamedCall& call) {
   const Ref& x = call.inputs[0];
   Shape shape = x.shape;
   shape[resolveAxis(0, x.rank())] = 1;
-  for (const int64_t given : call.arguments.integers) {
+  for (const int64_t given : call.attributes.integers("shared_axes")) {
     const int64_t axis = given > 0 ? given : given + (x.rank() - 1);
     if (axis < 1 || axis >= x.rank())
       fail(OPNUM_OUT_OF_RANGE, "shared axis ", given, " is out of range for shape ", x.shape);
@@ -87,20 +83,23 @@ Ref parametricRelu(const NamedCall& call) {
 }
 
 Ref transposedProduct(const NamedCall& call) {
-  const Arguments& arguments = call.arguments;
-  return transposedIf(arguments.isSet(2),
-                      call.program.matmul(transposedIf(arguments.isSet(0), call.inputs[0]),
-                                          transposedIf(arguments.isSet(1), call.inputs[1])));
+  const Attributes& attributes = call.attributes;
+  return transposedIf(
+      attributes.flag("transpose_z"),
+      call.program.matmul(transposedIf(attributes.flag("transpose_x"), call.inputs[0]),
+                          transposedIf(attributes.flag("transpose_y"), call.inputs[1])));
 }
 
 Ref matmul(const NamedCall& call) {
   ProgramBuilder& program = call.program;
-  const Arguments& arguments = call.arguments;
-  Ref z = scaledProduct(call, 0, transposedIf(arguments.isSet(0), call.inputs[0]),
-                        transposedIf(arguments.isSet(1), call.inputs[1]), arguments.isSet(2));
+  const Attributes& attributes = call.attributes;
+  Ref z = scaledProduct(call, 0, transposedIf(attributes.flag("transpose_x"), call.inputs[0]),
+                        transposedIf(attributes.flag("transpose_y"), call.inputs[1]),
+                        attributes.flag("transpose_z"));
   if (!call.oldOutput.exists()) return z;
   requireShape(call.oldOutput, z.shape, "the output");
-  return program.apply("add", {z, program.apply("multiply", call.oldOutput, arguments.floats[1])});
+  return program.apply("add",
+                       {z, program.apply("multiply", call.oldOutput, attributes.number("beta"))});
 }
 
 // x as a matrix, with the summed axes joined in its columns. `kept` gains the sizes of the others.
@@ -120,8 +119,8 @@ Ref withAxesAsColumns(ProgramBuilder& program, const Ref& x, Sizes summed, Shape
 }
 
 Ref tensorDot(const NamedCall& call) {
-  const Sizes listed = call.arguments.integers;
-  const int64_t count = call.arguments.integerAt(0, "the number of axes");
+  const Sizes listed = call.attributes.integers("axis_lists");
+  const int64_t count = call.attributes.integer("axis_lists", 0);
   if (count < 0 || count > kMaxRank || std::ssize(listed) != 2 * (count + 1) ||
       listed[count + 1] != count) {
     fail(OPNUM_INVALID_ARGUMENT, "the integer arguments ", listed,
@@ -146,17 +145,17 @@ Ref addBias(ProgramBuilder& program, const Ref& x, const Ref& bias, int64_t axis
 
 Ref biasAdd(const NamedCall& call) {
   return addBias(call.program, call.inputs[0], call.inputs[1],
-                 call.arguments.boolOr(0, false) ? 1 : -1);
+                 call.attributes.flag("channels_first") ? 1 : -1);
 }
 
 // Through M2.1 the one argument transposes w. Later versions have matmul's three.
 Ref dense(const NamedCall& call) {
   const Ref product =
-      call.arguments.integers.size() > 1
+      call.attributes.has("transpose_y")
           ? transposedProduct(call)
-          : call.program.matmul(call.inputs[0],
-                                transposedIf(call.arguments.choice(0, "the transposition", 1) == 1,
-                                             call.inputs[1]));
+          : call.program.matmul(
+                call.inputs[0],
+                transposedIf(call.attributes.choice("transpose_x", 1) == 1, call.inputs[1]));
   return addBias(call.program, product, call.inputs[2], -1);
 }
 
@@ -164,16 +163,16 @@ constexpr NamedOp mapped(std::string_view names, std::string_view op, int inputs
   return {.names = names,
           .leastInputs = inputs,
           .mostInputs = inputs,
-          .arguments = "",
+          .signature = "",
           .lower = single<elementwise>,
           .detail = op};
 }
 
-constexpr NamedOp rectifier(std::string_view names, std::string_view op) {
+constexpr NamedOp rectifier(std::string_view names, std::string_view op, Signature signature) {
   return {.names = names,
           .leastInputs = 1,
           .mostInputs = 1,
-          .arguments = "T",
+          .signature = signature,
           .lower = single<activation>,
           .detail = op};
 }
@@ -206,11 +205,11 @@ constexpr auto kArithmeticOps = std::to_array<NamedOp>({
     {"boolean_xor", 2, 2, "", single<logical>, nullptr, 0, "xor"},
     mapped("boolean_not", "logical_not", 1),
     mapped("betainc", "betainc", 3),
-    rectifier("relu", "relu"),
-    rectifier("relu6", "relu6"),
-    rectifier("lrelu", "leaky_relu"),
-    rectifier("elu", "elu"),
-    {"prelu", 2, 2, "I*", single<parametricRelu>},
+    rectifier("relu", "relu", "T alpha=0"),
+    rectifier("relu6", "relu6", "T alpha=0"),
+    rectifier("lrelu", "leaky_relu", "T alpha=0.01"),
+    rectifier("elu", "elu", "T alpha=1"),
+    {"prelu", 2, 2, "I shared_axes*", single<parametricRelu>},
     {"mergeadd mergesum", 1, kAnyCount, "", single<sumOfAll>},
     {"assign", 2, 2, "", single<assignment>},
     {"identity", 1, 1, "", identity},
@@ -218,17 +217,17 @@ constexpr auto kArithmeticOps = std::to_array<NamedOp>({
     {"identity_n", 1, kAnyCount, "", identity},
     {"noop", 0, kAnyCount, "", single<noOp>},
     {"Assert", 1, kAnyCount, "", single<assertion>, nullptr, NamedOp::kReadsOnlyFirst},
-    {"clipbyvalue ClipByValue", 1, 3, "T2", single<clip>},
-    {"cast", 1, 1, "ID", single<cast>},
+    {"clipbyvalue ClipByValue", 1, 3, "T min max", single<clip>},
+    {"cast", 1, 1, "D dtype I dtype", single<cast>},
     {.names = "matmul mmul",
      .leastInputs = 2,
      .mostInputs = 2,
-     .arguments = "I3T2",
+     .signature = kProductSignature,
      .lower = single<matmul>,
-     .readsOutput = [](const Arguments& arguments) { return arguments.floatOr(1, 0) != 0; }},
-    {"tensormmul tensordot", 2, 2, "I*", single<tensorDot>},
-    {"xw_plus_b", 3, 3, "I3", single<dense>},
-    {"biasadd", 2, 2, "B", single<biasAdd>},
+     .readsOutput = [](const Attributes& attributes) { return attributes.flag("beta"); }},
+    {"tensormmul tensordot", 2, 2, "I axis_lists*", single<tensorDot>},
+    {"xw_plus_b", 3, 3, "I transpose_x transpose_y transpose_z", single<dense>},
+    {"biasadd", 2, 2, "B channels_first", single<biasAdd>},
 });
 
 }  // namespace
@@ -249,7 +248,7 @@ Ref scaledProduct(const NamedCall& call, size_t output, const Ref& x, const Ref&
       swaps ? program.matmul(program.cast(y, x.dtype).swappedLastAxes(), x.swappedLastAxes())
             : program.matmul(x, y);
   const Ref z = transposedIf(transposes != swaps, product);
-  const double alpha = call.arguments.floatOr(0, 1);
+  const double alpha = call.attributes.number("alpha");
   return alpha == 1 ? z : program.apply("multiply", z, alpha);
 }
 

@@ -28,13 +28,13 @@ struct Slide {
 
 using Slides = std::vector<Slide>;
 
-// The I arguments: kernel sizes, strides, paddings and dilations, then the padding mode.
+// What convolutions and pools share: the layout, the padding and the moves of the window.
 struct Sliding {
-  Sliding(const NamedCall& call, int axes, size_t layoutIndex, bool mayBeCausal)
-      : arguments(call.arguments),
+  Sliding(const NamedCall& call, int axes, bool mayBeCausal)
+      : attributes(call.attributes),
         rank(axes),
-        padding(static_cast<Padding>(arguments.choice(4 * axes, "the padding mode", 2))),
-        isChannelsLast(arguments.isSet(layoutIndex)) {
+        padding(static_cast<Padding>(attributes.choice("padding_mode", 2))),
+        isChannelsLast(attributes.flag("channels_last")) {
     // As in ND4J, whose other ops ask only whether the mode is 0.
     if (padding == Padding::kCausal && !mayBeCausal) padding = Padding::kSame;
     requireRank(call.inputs[0], rank + 2, "x");
@@ -45,13 +45,13 @@ struct Sliding {
   [[nodiscard]] Slides slides(Sizes weights = {}) const {
     Slides all;
     for (int axis = 0; axis < rank; ++axis) {
-      const auto argument = [&](int list, std::string_view name, int64_t least) {
-        const int64_t value = arguments.integerAt((list * rank) + axis, name);
+      const auto along = [&](std::string_view list, std::string_view name, int64_t least) {
+        const int64_t value = attributes.integer(list, axis);
         if (value < least)
           fail(OPNUM_INVALID_ARGUMENT, "a ", name, " is ", value, ", but must be at least ", least);
         return value;
       };
-      int64_t kernel = argument(0, "kernel size", weights.empty() ? 1 : INT64_MIN);
+      int64_t kernel = along("kernel", "kernel size", weights.empty() ? 1 : INT64_MIN);
       if (!weights.empty()) {
         if (weights[axis] == 0 || (kernel > 0 && kernel != weights[axis])) {
           fail(OPNUM_WRONG_SHAPE, "a kernel size is ", kernel, ", but the weights have ",
@@ -59,8 +59,9 @@ struct Sliding {
         }
         kernel = weights[axis];
       }
-      const int64_t width = padding == Padding::kExplicit ? argument(2, "padding", 0) : 0;
-      all.push_back({kernel, argument(1, "stride", 1), argument(3, "dilation", 1), width, width});
+      const int64_t width = padding == Padding::kExplicit ? along("paddings", "padding", 0) : 0;
+      all.push_back(
+          {kernel, along("strides", "stride", 1), along("dilations", "dilation", 1), width, width});
       pad(all.back(), x.shape[axis + 1]);
     }
     return all;
@@ -78,7 +79,7 @@ struct Sliding {
 
   [[nodiscard]] Ref inLayout(const Ref& z) const { return isChannelsLast ? z : z.movedAxis(-1, 1); }
 
-  const Arguments& arguments;
+  const Attributes& attributes;
   int rank;
   Padding padding;
   bool isChannelsLast;
@@ -139,7 +140,7 @@ ProgramBuilder::Reduction overTaps(int rank) {
 Ref weightsOf(const NamedCall& call, const Sliding& sliding, DType dtype) {
   const Ref& given = call.inputs[1];
   requireRank(given, sliding.rank + 2, "the weights");
-  const int64_t format = call.arguments.choice((4 * sliding.rank) + 2, "the weight format", 2);
+  const int64_t format = call.attributes.choice("weight_format", 2);
   const Ref weights = call.program.cast(given, dtype);
   return format == 0 ? weights
                      : (format == 1 ? weights.movedAxis(1, -1) : weights).movedAxis(0, -1);
@@ -244,7 +245,7 @@ enum class Form : uint8_t { kPlain, kDepthwise, kTransposed };
 template <int kRank, Form kForm>
 Ref convolution(const NamedCall& call) {
   ProgramBuilder& program = call.program;
-  const Sliding sliding(call, kRank, (4 * kRank) + 1, kForm != Form::kTransposed);
+  const Sliding sliding(call, kRank, kForm != Form::kTransposed);
   if (kRank == 3 && sliding.padding == Padding::kCausal)
     fail(OPNUM_INVALID_ARGUMENT, "causal padding is for one or two axes, not three");
   const Ref x = asComputeFloat(program, sliding.x);
@@ -275,14 +276,14 @@ Ref foldWindows(ProgramBuilder& program, const Ref& x, const Slides& slides, boo
 
 template <int kRank>
 Ref maxPool(const NamedCall& call) {
-  const Sliding sliding(call, kRank, (4 * kRank) + 2, false);
+  const Sliding sliding(call, kRank, false);
   return sliding.inLayout(foldWindows(call.program, sliding.x, sliding.slides(), true));
 }
 
 template <int kRank>
 Ref averagePool(const NamedCall& call) {
   ProgramBuilder& program = call.program;
-  const Sliding sliding(call, kRank, (4 * kRank) + 2, false);
+  const Sliding sliding(call, kRank, false);
   const Slides slides = sliding.slides();
   const Ref x = asComputeFloat(program, sliding.x);
   int64_t taps = 1;
@@ -294,7 +295,7 @@ Ref averagePool(const NamedCall& call) {
   Shape image = x.shape;
   image.front() = image.back() = 1;
   enum Divisor : uint8_t { kWithoutPadding, kWithPadding, kNone };
-  const int64_t divisor = call.arguments.choice((4 * kRank) + 1, "the divisor mode", kNone);
+  const int64_t divisor = call.attributes.choice("divisor_mode", kNone);
   const Ref counts = isPadded && divisor == kWithoutPadding
                          ? foldWindows(program, program.full(1, x.dtype, image), slides, false)
                          : program.constant(Value(divisor == kNone ? 1 : taps), x.dtype);
@@ -302,16 +303,27 @@ Ref averagePool(const NamedCall& call) {
   return sliding.inLayout(program.cast(means, sliding.x.dtype));
 }
 
+constexpr Signature kConvolution1d =
+    "I kernel[1] strides[1] paddings[1] dilations[1] padding_mode channels_last weight_format";
+constexpr Signature kConvolution2d =
+    "I kernel[2] strides[2] paddings[2] dilations[2] padding_mode channels_last weight_format";
+constexpr Signature kConvolution3d =
+    "I kernel[3] strides[3] paddings[3] dilations[3] padding_mode channels_last weight_format";
+constexpr Signature kPool2d =
+    "I kernel[2] strides[2] paddings[2] dilations[2] padding_mode divisor_mode channels_last";
+constexpr Signature kPool3d =
+    "I kernel[3] strides[3] paddings[3] dilations[3] padding_mode divisor_mode channels_last";
+
 constexpr auto kConvolutionOps = std::to_array<NamedOp>({
-    {"conv1d", 2, 3, "I7", single<convolution<1, Form::kPlain>>},
-    {"conv2d", 2, 3, "I11", single<convolution<2, Form::kPlain>>},
-    {"conv3dnew", 2, 3, "I15", single<convolution<3, Form::kPlain>>},
-    {"depthwise_conv2d", 2, 3, "I11", single<convolution<2, Form::kDepthwise>>},
-    {"deconv2d", 2, 3, "I11", single<convolution<2, Form::kTransposed>>},
-    {"maxpool2d", 1, 1, "I11", single<maxPool<2>>},
-    {"maxpool3dnew", 1, 1, "I15", single<maxPool<3>>},
-    {"avgpool2d", 1, 1, "I11", single<averagePool<2>>},
-    {"avgpool3dnew", 1, 1, "I15", single<averagePool<3>>},
+    {"conv1d", 2, 3, kConvolution1d, single<convolution<1, Form::kPlain>>},
+    {"conv2d", 2, 3, kConvolution2d, single<convolution<2, Form::kPlain>>},
+    {"conv3dnew", 2, 3, kConvolution3d, single<convolution<3, Form::kPlain>>},
+    {"depthwise_conv2d", 2, 3, kConvolution2d, single<convolution<2, Form::kDepthwise>>},
+    {"deconv2d", 2, 3, kConvolution2d, single<convolution<2, Form::kTransposed>>},
+    {"maxpool2d", 1, 1, kPool2d, single<maxPool<2>>},
+    {"maxpool3dnew", 1, 1, kPool3d, single<maxPool<3>>},
+    {"avgpool2d", 1, 1, kPool2d, single<averagePool<2>>},
+    {"avgpool3dnew", 1, 1, kPool3d, single<averagePool<3>>},
 });
 
 }  // namespace

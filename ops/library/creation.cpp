@@ -1,4 +1,4 @@
-// Ops that make arrays from shapes and settings.
+// Ops that make arrays from shapes and attributes.
 
 #include <algorithm>
 #include <cfloat>
@@ -9,20 +9,15 @@
 namespace opnum {
 namespace {
 
-DType dtypeArgument(const NamedCall& call, size_t i, DType fallback) {
-  const DType dtype = call.arguments.dtypeOr(0, fallback);
-  return dtypeFromCode(call.arguments.integerOr(i, codeOf(dtype)), "the dtype argument");
-}
-
 Ref shapeOf(const NamedCall& call) {
   const Shape& shape = call.inputs[0].shape;
-  return call.program.table(std::ssize(shape), dtypeArgument(call, 0, DType::INT64),
+  return call.program.table(std::ssize(shape), call.attributes.dtypeOr(DType::INT64),
                             [&](int64_t axis) { return shape[axis]; });
 }
 
 Ref lengthOf(const NamedCall& call) {
   return call.program.constant(Value(call.inputs[0].length()),
-                               call.arguments.dtypeOr(0, DType::INT64));
+                               call.attributes.dtypeOr(DType::INT64));
 }
 
 Ref rankOf(const NamedCall& call) {
@@ -30,31 +25,29 @@ Ref rankOf(const NamedCall& call) {
 }
 
 Ref sizeAt(const NamedCall& call) {
-  return call.program.constant(Value(call.inputs[0].size(call.arguments.integerAt(0, "axis"))),
+  return call.program.constant(Value(call.inputs[0].size(call.attributes.integer("axis"))),
                                DType::INT64);
 }
 
 template <int kValue>
 Ref fullLike(const NamedCall& call) {
   const Ref& x = call.inputs[0];
-  return call.program.full(kValue, call.arguments.dtypeOr(0, x.dtype), x.shape);
+  return call.program.full(kValue, call.attributes.dtypeOr(x.dtype), x.shape);
 }
 
 Ref fill(const NamedCall& call) {
   if (call.has(1)) return call.scalar(1).broadcastTo(call.integers(0));
-  const Arguments& arguments = call.arguments;
-  const bool isFloat = !arguments.floats.empty();
+  const Attributes& attributes = call.attributes;
+  const bool isFloat = attributes.hasFloat("value");
   const Value value =
-      isFloat ? Value(arguments.floats[0]) : Value(arguments.integerAt(0, "the value"));
+      isFloat ? Value(attributes.number("value")) : Value(attributes.integer("value"));
   const DType dtype =
-      arguments.dtypeOr(0, call.declared.value_or(isFloat ? DType::FLOAT32 : DType::INT64));
+      attributes.dtypeOr(call.declared.value_or(isFloat ? DType::FLOAT32 : DType::INT64));
   return call.program.constant(value, dtype).broadcastTo(call.integers(0));
 }
 
 Ref create(const NamedCall& call) {
-  return call.program.full(
-      0, dtypeFromCode(call.arguments.integerAt(1, "dtype"), "the dtype argument"),
-      call.integers(0));
+  return call.program.full(0, call.attributes.dtype(), call.integers(0));
 }
 
 // Casts saturate, so an infinity finds the ends of the integers.
@@ -74,25 +67,24 @@ double largestOf(DType dtype) {
 }
 
 Ref extremeOfType(const NamedCall& call) {
-  const DType dtype = dtypeFromCode(call.arguments.integerAt(0, "dtype"), "the dtype argument");
-  if (call.arguments.choice(1, "the choice of minimum or maximum", 1) == 1)
+  const DType dtype = call.attributes.dtype();
+  if (call.attributes.choice("highest", 1) == 1)
     return call.program.constant(largestOf(dtype), dtype);
   return call.program.constant(dtype == DType::BOOL ? 0 : -largestOf(dtype), dtype);
 }
 
 Ref randomUniform(const NamedCall& call) {
-  const DType dtype = dtypeArgument(call, 0, DType::FLOAT32);
+  const DType dtype = call.attributes.dtypeOr(DType::FLOAT32);
   const bool isFloat = kindOf(dtype) == Kind::kFloat;
-  const auto bound = [&](size_t i, double fallback) {
+  const auto bound = [&](size_t i, std::string_view name, double fallback) {
     if (call.has(i + 1)) return isFloat ? Value(call.number(i + 1)) : Value(call.integer(i + 1));
-    return Value(call.arguments.floatOr(i, Value(fallback).castTo(dtype).as<double>()))
+    return Value(call.attributes.has(name) ? call.attributes.number(name)
+                                           : Value(fallback).castTo(dtype).as<double>())
         .castTo(isFloat ? DType::FLOAT64 : DType::INT64);
   };
-  const CatalogueStep draw{
-      .op = &findOpByName(isFloat ? "stateless_uniform" : "stateless_integers"),
-      .dims = {},
-      .parameters = {bound(0, 0), bound(1, largestOf(dtype))},
-      .fixedSeed = static_cast<uint64_t>(call.arguments.integerOr(1, 0))};
+  CatalogueStep draw(findOpByName(isFloat ? "stateless_uniform" : "stateless_integers"), {},
+                     {bound(0, "min", 0), bound(1, "max", largestOf(dtype))});
+  draw.fixedSeed = static_cast<uint64_t>(call.attributes.integer("seed"));
   return call.program.random(draw, {}, dtype, call.integers(0));
 }
 
@@ -129,9 +121,13 @@ Ref range(ProgramBuilder& program, const std::vector<T>& given, DType dtype) {
 }
 
 Ref rangeOf(const NamedCall& call) {
-  const Arguments& arguments = call.arguments;
-  Shape integers = call.has(0) ? Shape() : arguments.integers;
-  std::vector<double> floats = call.has(0) ? std::vector<double>() : arguments.floats;
+  const Attributes& attributes = call.attributes;
+  Shape integers;
+  std::vector<double> floats;
+  if (!call.has(0)) {
+    std::ranges::copy(attributes.integers("bounds"), std::back_inserter(integers));
+    std::ranges::copy(attributes.numbers("bounds"), std::back_inserter(floats));
+  }
   DType dtype = call.has(0)
                     ? call.inputs[0].dtype
                     : call.declared.value_or(integers.empty() ? DType::FLOAT32 : DType::INT64);
@@ -141,18 +137,18 @@ Ref rangeOf(const NamedCall& call) {
     kindOf(dtype) < Kind::kFloat ? integers.push_back(call.integer(i))
                                  : floats.push_back(call.number(i));
   }
-  dtype = arguments.dtypeOr(0, dtype);
+  dtype = attributes.dtypeOr(dtype);
   return integers.empty() ? range(call.program, floats, dtype)
                           : range(call.program, integers, dtype);
 }
 
 Ref linSpace(const NamedCall& call) {
-  const Arguments& arguments = call.arguments;
-  const double start = call.has(0) ? call.number(0) : arguments.floatAt(0, "start");
-  const double stop = call.has(1) ? call.number(1) : arguments.floatAt(1, "stop");
-  const int64_t count = call.has(2) ? call.integer(2) : arguments.integerAt(0, "count");
-  const DType dtype = arguments.dtypeOr(
-      0, call.has(0) ? call.inputs[0].dtype : call.declared.value_or(DType::FLOAT32));
+  const Attributes& attributes = call.attributes;
+  const double start = call.has(0) ? call.number(0) : attributes.number("start");
+  const double stop = call.has(1) ? call.number(1) : attributes.number("stop");
+  const int64_t count = call.has(2) ? call.integer(2) : attributes.integer("count");
+  const DType dtype = attributes.dtypeOr(call.has(0) ? call.inputs[0].dtype
+                                                     : call.declared.value_or(DType::FLOAT32));
   const double intervals = static_cast<double>(count) - 1;
   const double step = (stop - start) / intervals;
   return call.program.table(count, dtype, [&](int64_t i) {
@@ -166,18 +162,21 @@ Ref linSpace(const NamedCall& call) {
 constexpr int kMeasures = NamedOp::kReadsOnlyShapes | NamedOp::kHasOpenType;
 
 constexpr auto kCreationOps = std::to_array<NamedOp>({
-    {"shape_of shape", 1, 1, "ID", single<shapeOf>, nullptr, kMeasures},
-    {"size", 1, 1, "D", single<lengthOf>, nullptr, kMeasures},
+    {"shape_of shape", 1, 1, "I dtype D dtype", single<shapeOf>, nullptr, kMeasures},
+    {"size", 1, 1, "D dtype", single<lengthOf>, nullptr, kMeasures},
     {"rank", 1, 1, "", single<rankOf>, nullptr, kMeasures},
-    {"size_at", 1, 1, "I", single<sizeAt>, nullptr, kMeasures},
-    {"zeros_as zeroslike", 1, 1, "D", single<fullLike<0>>, nullptr, NamedOp::kReadsOnlyShapes},
-    {"ones_as", 1, 1, "D", single<fullLike<1>>, nullptr, NamedOp::kReadsOnlyShapes},
-    {"fill", 1, 2, "ITD", single<fill>, settingsFrom<0, 0>},
-    {"create", 1, 1, "I2B", single<create>, settingsFrom<0>},
-    {"min_max_datatype", 0, 0, "I2", single<extremeOfType>},
-    {"randomuniform", 1, 3, "I2T2D", single<randomUniform>, settingsFrom<0>, NamedOp::kIsRandom},
-    {"range", 0, 3, "I3T3D", single<rangeOf>, settingsFrom<0>, NamedOp::kHasOpenType},
-    {"lin_space", 0, 3, "IT2D", single<linSpace>, settingsFrom<0>},
+    {"size_at", 1, 1, "I axis", single<sizeAt>, nullptr, kMeasures},
+    {"zeros_as zeroslike", 1, 1, "D dtype", single<fullLike<0>>, nullptr,
+     NamedOp::kReadsOnlyShapes},
+    {"ones_as", 1, 1, "D dtype", single<fullLike<1>>, nullptr, NamedOp::kReadsOnlyShapes},
+    {"fill", 1, 2, "T value I value D dtype", single<fill>, staticFrom<0, 0>},
+    {"create", 1, 1, "I order dtype B zeroed", single<create>, staticFrom<0>},
+    {"min_max_datatype", 0, 0, "I dtype highest", single<extremeOfType>},
+    {"randomuniform", 1, 3, "I dtype seed=0 T min max D dtype", single<randomUniform>,
+     staticFrom<0>, NamedOp::kIsRandom},
+    {"range", 0, 3, "I bounds[3] T bounds[3] D dtype", single<rangeOf>, staticFrom<0>,
+     NamedOp::kHasOpenType},
+    {"lin_space", 0, 3, "I count T start stop D dtype", single<linSpace>, staticFrom<0>},
 });
 
 }  // namespace

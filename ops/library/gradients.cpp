@@ -26,7 +26,7 @@ Ref passedAbove(const NamedCall& call, double threshold) {
 Ref reluGradient(const NamedCall& call) { return passedAbove(call, 0); }
 
 Ref thresholdGradient(const NamedCall& call) {
-  return passedAbove(call, call.arguments.floatOr(0, 0));
+  return passedAbove(call, call.attributes.number("threshold"));
 }
 
 Ref chainRule(const NamedCall& call) {
@@ -38,7 +38,7 @@ Ref chainRule(const NamedCall& call) {
 
 Ref softmaxGradient(const NamedCall& call) {
   ProgramBuilder& program = call.program;
-  const int64_t axis = call.arguments.integerOr(0, -1);
+  const int64_t axis = call.attributes.integer("axis");
   const Ref weights = program.softmax(asComputeFloat(program, call.inputs[0]), axis);
   const Ref gradient = program.cast(gradientLikeInput(call), weights.dtype);
   const Ref expected = program.reduce("reduce_sum", program.apply("multiply", {weights, gradient}),
@@ -80,7 +80,7 @@ Refs biasGradients(const NamedCall& call) {
   const Ref& x = call.inputs[0];
   const Ref& bias = call.inputs[1];
   const Ref& gradient = call.inputs[2];
-  const int64_t axis = call.arguments.boolOr(0, false) ? 1 : -1;
+  const int64_t axis = call.attributes.flag("channels_first") ? 1 : -1;
   requireShape(gradient, x.shape, kGradient);
   const Ref sum = summedInto(program, gradient, spreadAlong(bias, {&axis, 1}, x));
   return {program.cast(gradient, x.dtype), program.reshape(sum, bias.shape)};
@@ -90,7 +90,7 @@ Refs biasGradients(const NamedCall& call) {
 Ref reductionGradient(const NamedCall& call) {
   ProgramBuilder& program = call.program;
   const Ref& x = call.inputs[0];
-  const std::vector<int32_t> axes = axesFrom(call.integersOrArguments(2));
+  const std::vector<int32_t> axes = axesFrom(call.integersOr(2, "axes"));
   const AxisSet isReduced = axes.empty() ? AxisSet().set() : resolveAxes(axes, x.rank());
   Shape kept = x.shape;
   double count = 1;
@@ -103,21 +103,23 @@ Ref reductionGradient(const NamedCall& call) {
 }
 
 Refs matmulGradients(const NamedCall& call) {
-  const Arguments& arguments = call.arguments;
-  if (arguments.floatOr(1, 0) != 0) fail(OPNUM_UNSUPPORTED, "beta must be 0");
-  const Ref x = transposedIf(arguments.isSet(0), call.inputs[0]);
-  const Ref y = transposedIf(arguments.isSet(1), call.inputs[1]);
+  const Attributes& attributes = call.attributes;
+  if (attributes.flag("beta")) fail(OPNUM_UNSUPPORTED, "beta must be 0");
+  const Ref x = transposedIf(attributes.flag("transpose_x"), call.inputs[0]);
+  const Ref y = transposedIf(attributes.flag("transpose_y"), call.inputs[1]);
   if (x.rank() < 2) fail(OPNUM_WRONG_SHAPE, "x must have at least 2 axes");
   Shape shape = x.shape;
   shape[x.rank() - 2] = x.size(-1);
   shape.back() = y.size(-1);
   requireShape(y, shape, "y, after any transposing,");
   shape[x.rank() - 2] = x.size(-2);
-  const Ref gradient = transposedIf(arguments.isSet(2), call.inputs[2]);
+  const Ref gradient = transposedIf(attributes.flag("transpose_z"), call.inputs[2]);
   requireShape(gradient, shape, "the gradient, after any transposing,");
   const auto gradientOf = [&](size_t input, const Ref& left, const Ref& right) {
-    return call.program.cast(scaledProduct(call, input, left, right, arguments.isSet(input)),
-                             call.inputs[input].dtype);
+    return call.program.cast(
+        scaledProduct(call, input, left, right,
+                      attributes.flag(input == 0 ? "transpose_x" : "transpose_y")),
+        call.inputs[input].dtype);
   };
   return {gradientOf(0, gradient, y.swappedLastAxes()),
           gradientOf(1, x.swappedLastAxes(), gradient)};
@@ -125,17 +127,19 @@ Refs matmulGradients(const NamedCall& call) {
 
 constexpr auto kGradientOps = std::to_array<NamedOp>({
     {"relu_bp", 2, 2, "", single<reluGradient>},
-    {"thresholdedrelu_bp", 2, 2, "T", single<thresholdGradient>},
+    {"thresholdedrelu_bp", 2, 2, "T threshold=0", single<thresholdGradient>},
     {"tanh_bp", 2, 2, "", single<chainRule>, nullptr, 0, "tanh_derivative"},
     {"sigmoid_bp", 2, 2, "", single<chainRule>, nullptr, 0, "sigmoid_derivative"},
-    {"softmax_bp", 2, 2, "I", single<softmaxGradient>},
+    {"softmax_bp", 2, 2, "I axis=-1", single<softmaxGradient>},
     {"add_bp", 3, 3, "", addGradients},
     {"subtract_bp", 3, 3, "", subtractGradients},
     {"multiply_bp", 3, 3, "", multiplyGradients},
-    {"biasadd_bp", 3, 3, "B", biasGradients},
-    {"reduce_sum_bp", 2, 3, "I*TB", single<reductionGradient>, settingsFrom<2>, 0, "sum"},
-    {"reduce_mean_bp", 2, 3, "I*TB", single<reductionGradient>, settingsFrom<2>, 0, "mean"},
-    {"matmul_bp", 3, 3, "I3T2", matmulGradients},
+    {"biasadd_bp", 3, 3, "B channels_first", biasGradients},
+    {"reduce_sum_bp", 2, 3, kReductionSignature, single<reductionGradient>, staticFrom<2>, 0,
+     "sum"},
+    {"reduce_mean_bp", 2, 3, kReductionSignature, single<reductionGradient>, staticFrom<2>, 0,
+     "mean"},
+    {"matmul_bp", 3, 3, kProductSignature, matmulGradients},
 });
 
 }  // namespace

@@ -21,11 +21,11 @@ Ref repeatEach(ProgramBuilder& program, const Ref& x, int firstAxis, Sizes facto
 }
 
 Ref upsample(const NamedCall& call) {
-  const Arguments& arguments = call.arguments;
+  const Attributes& attributes = call.attributes;
   requireRank(call.inputs[0], 4, "x");
-  return repeatEach(call.program, call.inputs[0], arguments.isSet(2) ? 2 : 1,
-                    std::array{arguments.integerAt(0, "the height factor"),
-                               arguments.integerAt(1, "the width factor")});
+  return repeatEach(
+      call.program, call.inputs[0], attributes.flag("channels_first") ? 2 : 1,
+      std::array{attributes.integer("height_factor"), attributes.integer("width_factor")});
 }
 
 // Where the cells of a resized axis sample the old one. Positions are exact fractions, so that one
@@ -76,13 +76,13 @@ Ref resize(const NamedCall& call) {
   ProgramBuilder& program = call.program;
   Ref x = call.inputs[0];
   if (x.rank() != 3) requireRank(x, 4, "x");
-  const Shape sizes = call.integersOrArguments(1);
+  const Shape sizes = call.integersOr(1, "size");
   if (sizes.size() != 2 || std::ranges::min(sizes) < 1) {
     fail(OPNUM_INVALID_ARGUMENT, "the size is ", sizes,
          ", but must be a height and a width above 0");
   }
-  const bool alignsCorners = call.arguments.boolOr(0, false);
-  const bool hasHalfPixels = call.arguments.boolOr(1, false);
+  const bool alignsCorners = call.attributes.flag("align_corners");
+  const bool hasHalfPixels = call.attributes.flag("half_pixel_centers");
   if (alignsCorners && hasHalfPixels)
     fail(OPNUM_INVALID_ARGUMENT, "it cannot both align corners and use half-pixel centres");
   const DType dtype = kIsLinear && kindOf(x.dtype) < Kind::kFloat ? DType::FLOAT32 : x.dtype;
@@ -163,12 +163,14 @@ Ref batchToSpace(const NamedCall& call) {
   return z;
 }
 
+constexpr Signature kResize = "I size[2] B align_corners half_pixel_centers";
+
 constexpr auto kImageOps = std::to_array<NamedOp>({
-    {"upsampling2d", 1, 1, "I3", single<upsample>},
-    {"resize_bilinear", 1, 2, "I2B2", single<resize<true>>, settingsFrom<1>},
-    {"resize_nearest_neighbor", 1, 2, "I2B2", single<resize<false>>, settingsFrom<1>},
-    {"space_to_batch_nd", 3, 3, "", single<spaceToBatch>, settingsFrom<1>},
-    {"batch_to_space_nd", 3, 3, "", single<batchToSpace>, settingsFrom<1>},
+    {"upsampling2d", 1, 1, "I height_factor width_factor channels_first", single<upsample>},
+    {"resize_bilinear", 1, 2, kResize, single<resize<true>>, staticFrom<1>},
+    {"resize_nearest_neighbor", 1, 2, kResize, single<resize<false>>, staticFrom<1>},
+    {"space_to_batch_nd", 3, 3, "", single<spaceToBatch>, staticFrom<1>},
+    {"batch_to_space_nd", 3, 3, "", single<batchToSpace>, staticFrom<1>},
 });
 
 }  // namespace

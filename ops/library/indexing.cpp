@@ -7,14 +7,13 @@
 namespace opnum {
 namespace {
 
-// `count` lists of one length: from the inputs after x, or from the I arguments from `first` on.
-std::vector<Shape> listsOf(const NamedCall& call, bool areInputs, size_t count, size_t first) {
+// `count` lists of one length: from the inputs after x, or from the attribute "bounds".
+std::vector<Shape> listsOf(const NamedCall& call, bool areInputs, size_t count) {
   std::vector<Shape> lists;
   for (size_t input = 1; areInputs && call.has(input); ++input)
     lists.push_back(call.integers(input));
   if (lists.empty()) {
-    const Shape& given = call.arguments.integers;
-    const Sizes rest = Sizes(given).subspan(std::min(first, given.size()));
+    const Sizes rest = call.attributes.integers("bounds");
     if (rest.size() % count != 0)
       fail(OPNUM_INVALID_ARGUMENT, "the integer arguments ", rest, " are not ", count,
            " lists of one length");
@@ -33,7 +32,7 @@ std::vector<Shape> listsOf(const NamedCall& call, bool areInputs, size_t count, 
 
 Ref slice(const NamedCall& call) {
   Ref x = call.inputs[0];
-  const std::vector<Shape> lists = listsOf(call, true, 2, 0);
+  const std::vector<Shape> lists = listsOf(call, true, 2);
   if (std::ssize(lists[0]) != x.rank())
     fail(OPNUM_INVALID_ARGUMENT, "it begins at ", lists[0], ", but needs an index for each axis");
   for (int axis = 0; axis < x.rank(); ++axis) {
@@ -46,23 +45,23 @@ Ref slice(const NamedCall& call) {
 }
 
 Ref stridedSlice(const NamedCall& call) {
-  enum Mask : uint8_t { kBegin, kEllipsis, kEnd, kNewAxis, kShrink, kMaskCount };
-  const std::vector<Shape> lists =
-      listsOf(call, std::ssize(call.arguments.integers) <= kMaskCount, 3, kMaskCount);
+  const std::vector<Shape> lists = listsOf(call, !call.attributes.has("bounds"), 3);
   if (std::ssize(lists[0]) > 2 * kMaxRank)
     fail(OPNUM_INVALID_ARGUMENT, "it has too many indices: ", lists[0].size());
   std::vector<opnumIndex> indexes;
   for (size_t i = 0; i < lists[0].size(); ++i) {
-    const auto has = [&](Mask mask) { return ((call.arguments.integerOr(mask, 0) >> i) & 1) != 0; };
+    const auto has = [&](std::string_view mask) {
+      return ((call.attributes.integer(mask) >> i) & 1) != 0;
+    };
     opnumIndex index{OPNUM_INDEX_SLICE, lists[0][i], lists[1][i],
                      lists.size() > 2 ? lists[2][i] : 1};
-    if (has(kEllipsis) || has(kNewAxis)) {
-      index.kind = has(kEllipsis) ? OPNUM_INDEX_ELLIPSIS : OPNUM_INDEX_NEW_AXIS;
-    } else if (has(kShrink)) {
+    if (has("ellipsis_mask") || has("new_axis_mask")) {
+      index.kind = has("ellipsis_mask") ? OPNUM_INDEX_ELLIPSIS : OPNUM_INDEX_NEW_AXIS;
+    } else if (has("shrink_mask")) {
       index.kind = OPNUM_INDEX_AT;
     } else {
-      if (has(kBegin)) index.start = index.step > 0 ? INT64_MIN : INT64_MAX;
-      if (has(kEnd)) index.stop = index.step > 0 ? INT64_MAX : INT64_MIN;
+      if (has("begin_mask")) index.start = index.step > 0 ? INT64_MIN : INT64_MAX;
+      if (has("end_mask")) index.stop = index.step > 0 ? INT64_MAX : INT64_MIN;
     }
     indexes.push_back(index);
   }
@@ -70,13 +69,12 @@ Ref stridedSlice(const NamedCall& call) {
 }
 
 Ref gather(const NamedCall& call) {
-  const Shape& given = call.arguments.integers;
-  const int64_t axis = call.has(2) ? call.integer(2) : call.arguments.integerOr(0, 0);
+  const Sizes given = call.attributes.integers("indexes");
+  const int64_t axis = call.has(2) ? call.integer(2) : call.attributes.integer("axis");
   if (call.has(1)) return call.program.take(call.inputs[0], call.inputs[1], axis);
-  if (given.size() < 2)
-    fail(OPNUM_INVALID_ARGUMENT, "it needs indices, as an input or as arguments");
-  const Ref listed = call.program.table(std::ssize(given) - 1, DType::INT64,
-                                        [&](int64_t i) { return given[i + 1]; });
+  if (given.empty()) fail(OPNUM_INVALID_ARGUMENT, "it needs indices, as an input or as arguments");
+  const Ref listed =
+      call.program.table(std::ssize(given), DType::INT64, [&](int64_t i) { return given[i]; });
   // One index is a scalar.
   return call.program.take(call.inputs[0], listed.squeezed(), axis);
 }
@@ -107,15 +105,15 @@ Ref sparseToDense(const NamedCall& call) {
 
 Ref oneHot(const NamedCall& call) {
   ProgramBuilder& program = call.program;
-  const Arguments& arguments = call.arguments;
-  const DType dtype = arguments.dtypeOr(0, call.declared.value_or(DType::FLOAT32));
-  const bool hasDepthInput = call.has(1) && arguments.integers.size() < 2;
-  const int64_t depth = hasDepthInput ? call.integer(1) : arguments.integerAt(1, "depth");
-  const std::array axis = {arguments.integerOr(0, -1)};
-  const auto setting = [&](size_t i, double fallback) {
+  const Attributes& attributes = call.attributes;
+  const DType dtype = attributes.dtypeOr(call.declared.value_or(DType::FLOAT32));
+  const bool hasDepthInput = call.has(1) && !attributes.has("depth");
+  const int64_t depth = hasDepthInput ? call.integer(1) : attributes.integer("depth");
+  const std::array axis = {attributes.integer("axis")};
+  const auto fill = [&](size_t i, std::string_view name, double fallback) {
     return call.has(i + 2)
                ? program.cast(call.scalar(i + 2), dtype)
-               : program.constant(call.has(2) ? fallback : arguments.floatOr(i, fallback), dtype);
+               : program.constant(call.has(2) ? fallback : attributes.number(name), dtype);
   };
   const Ref indexes = program.cast(call.inputs[0], DType::INT64).withAxis(axis[0]);
   Shape shape = indexes.shape;
@@ -123,7 +121,7 @@ Ref oneHot(const NamedCall& call) {
   const Ref classes = program.table(depth, DType::INT64, [](int64_t i) { return i; });
   const Ref isHot =
       program.apply("equal", {indexes, spreadAlong(classes, axis, indexes.broadcastTo(shape))});
-  return program.apply("where", {isHot, setting(0, 1), setting(1, 0)});
+  return program.apply("where", {isHot, fill(0, "on", 1), fill(1, "off", 0)});
 }
 
 // [n, rank]
@@ -173,13 +171,15 @@ Refs where(const NamedCall& call) {
 }
 
 constexpr auto kIndexingOps = std::to_array<NamedOp>({
-    {"slice", 1, 3, "I*", single<slice>, settingsFrom<1>},
-    {"strided_slice stridedslice", 1, 4, "I*", single<stridedSlice>, settingsFrom<1>},
-    {"gather", 1, 3, "I*B", single<gather>, settingsFrom<2>},
-    {"gather_nd", 2, 2, "B", single<gatherSlices>},
-    {"scatter_nd_update", 3, 3, "B2", single<scatterSlices>},
-    {"compat_sparse_to_dense", 3, 4, "", single<sparseToDense>, settingsFrom<1, 1>},
-    {"onehot", 1, 4, "I2T2D", single<oneHot>, settingsFrom<1, 1>},
+    {"slice", 1, 3, "I bounds*", single<slice>, staticFrom<1>},
+    {"strided_slice stridedslice", 1, 4,
+     "I begin_mask=0 ellipsis_mask=0 end_mask=0 new_axis_mask=0 shrink_mask=0 bounds*",
+     single<stridedSlice>, staticFrom<1>},
+    {"gather", 1, 3, "I axis=0 indexes* B check_indexes", single<gather>, staticFrom<2>},
+    {"gather_nd", 2, 2, "B check_indexes", single<gatherSlices>},
+    {"scatter_nd_update", 3, 3, "B lock check_indexes", single<scatterSlices>},
+    {"compat_sparse_to_dense", 3, 4, "", single<sparseToDense>, staticFrom<1, 1>},
+    {"onehot", 1, 4, "I axis=-1 depth T on=1 off=0 D dtype", single<oneHot>, staticFrom<1, 1>},
     {"select", 3, 3, "", where},
     {"Where", 1, 3, "", where, isLoneCondition, NamedOp::kHasOpenType},
     {"where_np", 1, 3, "", where, isLoneCondition, NamedOp::kHasOpenType, "numpy"},

@@ -40,15 +40,15 @@ Ref standardized(ProgramBuilder& program, const Ref& x, Sizes axes) {
 
 Ref standardize(const NamedCall& call) {
   const Ref x = asComputeFloat(call.program, call.inputs[0]);
-  return call.program.cast(standardized(call.program, x, call.integersOrArguments(1)),
+  return call.program.cast(standardized(call.program, x, call.integersOr(1, "axes")),
                            call.inputs[0].dtype);
 }
 
 Ref layerNorm(const NamedCall& call) {
   ProgramBuilder& program = call.program;
   const Ref x = asComputeFloat(program, call.inputs[0]);
-  const std::array<int64_t, 1> channels = {call.arguments.boolOr(0, true) ? 1 : -1};
-  Ref z = program.apply("multiply", {standardized(program, x, call.arguments.integers),
+  const std::array<int64_t, 1> channels = {call.attributes.flag("channels_first") ? 1 : -1};
+  Ref z = program.apply("multiply", {standardized(program, x, call.attributes.integers("axes")),
                                      spreadAlong(call.inputs[1], channels, x)});
   if (call.has(2)) z = program.apply("add", {z, spreadAlong(call.inputs[2], channels, x)});
   return program.cast(z, call.inputs[0].dtype);
@@ -76,21 +76,20 @@ Ref normalized(ProgramBuilder& program, const Ref& x, const Statistics& statisti
 }
 
 Ref batchNorm(const NamedCall& call) {
-  const Arguments& arguments = call.arguments;
-  const bool hasScale = arguments.integerAt(0, "whether it has gamma") != 0;
-  const bool hasOffset = arguments.integerAt(1, "whether it has beta") != 0;
+  const Attributes& attributes = call.attributes;
+  const bool hasScale = attributes.integer("has_gamma") != 0;
+  const bool hasOffset = attributes.integer("has_beta") != 0;
   const size_t count = 3 + (hasScale ? 1 : 0) + (hasOffset ? 1 : 0);
   if (call.inputs.size() < count)
     fail(OPNUM_INVALID_ARGUMENT, "its arguments call for ", count, " inputs, not ",
          call.inputs.size());
   static constexpr std::array<int64_t, 1> kLastAxis = {-1};
-  const Sizes axes =
-      arguments.integers.size() > 2 ? Sizes(arguments.integers).subspan(2) : kLastAxis;
+  const Sizes axes = attributes.has("axes") ? attributes.integers("axes") : kLastAxis;
   const Statistics statistics{call.inputs[1], call.inputs[2], hasScale ? call.inputs[3] : Ref(),
                               hasOffset ? call.inputs[count - 1] : Ref()};
   const Ref x = asComputeFloat(call.program, call.inputs[0]);
   return call.program.cast(
-      normalized(call.program, x, statistics, axes, arguments.floatAt(0, "epsilon")),
+      normalized(call.program, x, statistics, axes, attributes.number("epsilon")),
       call.inputs[0].dtype);
 }
 
@@ -98,11 +97,11 @@ Refs fusedBatchNorm(const NamedCall& call) {
   ProgramBuilder& program = call.program;
   requireRank(call.inputs[0], 4, "x");
   const Ref x = asComputeFloat(program, call.inputs[0]);
-  const bool isChannelsFirst = call.arguments.isSet(0);
+  const bool isChannelsFirst = call.attributes.flag("channels_first");
   const std::array<int64_t, 1> channels = {isChannelsFirst ? 1 : 3};
   Statistics statistics{{}, {}, call.inputs[1], call.inputs[2]};
   Refs results(3, program.full(0, x.dtype, std::array{x.shape[channels[0]]}));
-  if (call.arguments.isSet(1)) {
+  if (call.attributes.flag("training")) {
     ProgramBuilder::Reduction overBatch{{0, 2, isChannelsFirst ? 3 : 1}};
     results[1] = statistics.mean = program.reduce("mean", x, overBatch);
     statistics.variance = program.reduce("variance", x, overBatch);
@@ -115,7 +114,7 @@ Refs fusedBatchNorm(const NamedCall& call) {
     statistics.mean = call.inputs[3];
     statistics.variance = call.inputs[4];
   }
-  const double epsilon = std::max(call.arguments.floatOr(0, 0.001), 1.001e-5);
+  const double epsilon = std::max(call.attributes.number("epsilon"), 1.001e-5);
   results[0] =
       program.cast(normalized(program, x, statistics, channels, epsilon), call.inputs[0].dtype);
   for (const int i : {1, 2}) results[i] = program.cast(results[i], call.inputs[1].dtype);
@@ -124,9 +123,9 @@ Refs fusedBatchNorm(const NamedCall& call) {
 
 Ref localResponseNorm(const NamedCall& call) {
   ProgramBuilder& program = call.program;
-  const Arguments& arguments = call.arguments;
+  const Attributes& attributes = call.attributes;
   const Ref x = asComputeFloat(program, call.inputs[0]);
-  const int64_t radius = std::min(arguments.integerAt(0, "radius"), x.size(-1));
+  const int64_t radius = std::min(attributes.integer("radius"), x.size(-1));
   if (radius < 0) fail(OPNUM_INVALID_ARGUMENT, "the radius is negative: ", radius);
   Shape widths(2 * (x.shape.size() - 1));
   widths.insert(widths.end(), 2, radius);
@@ -135,11 +134,9 @@ Ref localResponseNorm(const NamedCall& call) {
   Ref sums = squares.sliced(-1, 0, x.size(-1));
   for (int64_t i = 1; i <= 2 * radius && x.length() > 0; ++i)
     sums = program.apply("add", {sums, squares.sliced(-1, i, x.size(-1))});
-  const Ref base =
-      program.apply("add", program.apply("multiply", sums, arguments.floatAt(1, "alpha")),
-                    arguments.floatAt(0, "bias"));
-  const Ref z =
-      program.apply("divide", {x, program.apply("pow", base, arguments.floatAt(2, "beta"))});
+  const Ref base = program.apply("add", program.apply("multiply", sums, attributes.number("alpha")),
+                                 attributes.number("bias"));
+  const Ref z = program.apply("divide", {x, program.apply("pow", base, attributes.number("beta"))});
   return program.cast(z, call.inputs[0].dtype);
 }
 
@@ -151,7 +148,7 @@ Refs attention(const NamedCall& call) {
   requireRank(call.inputs[1], queries.rank(), "the keys");
   requireRank(call.inputs[2], queries.rank(), "the values");
   Ref scores = program.matmul(queries.swappedLastAxes(), call.inputs[1]);
-  if (call.arguments.isSet(0))
+  if (call.attributes.flag("scaled"))
     scores = program.apply("divide", scores, std::sqrt(static_cast<double>(queries.size(-2))));
   if (call.has(3)) {
     const Ref mask = spreadAlong(program.cast(call.inputs[3], scores.dtype),
@@ -161,18 +158,18 @@ Refs attention(const NamedCall& call) {
   }
   const Ref weights = program.softmax(scores, -1);
   Refs results = {program.matmul(weights, call.inputs[2].swappedLastAxes())};
-  if (call.arguments.isSet(1)) results.push_back(weights);
+  if (call.attributes.flag("gives_weights")) results.push_back(weights);
   for (Ref& result : results) result = program.cast(result, call.inputs[0].dtype).swappedLastAxes();
   return results;
 }
 
 constexpr auto kLayerOps = std::to_array<NamedOp>({
-    {"standardize", 1, 2, "I*", single<standardize>, settingsFrom<1>},
-    {"layer_norm", 2, 3, "I*B", single<layerNorm>},
-    {"batchnorm", 3, 5, "I*T", single<batchNorm>},
-    {"fused_batch_norm", 3, 5, "I2T", fusedBatchNorm},
-    {"lrn", 1, 1, "IT3", single<localResponseNorm>},
-    {"dot_product_attention", 3, 4, "I2", attention},
+    {"standardize", 1, 2, "I axes*", single<standardize>, staticFrom<1>},
+    {"layer_norm", 2, 3, "I axes* B channels_first=1", single<layerNorm>},
+    {"batchnorm", 3, 5, "I has_gamma has_beta axes* T epsilon", single<batchNorm>},
+    {"fused_batch_norm", 3, 5, "I channels_first training T epsilon=0.001", fusedBatchNorm},
+    {"lrn", 1, 1, "I radius T bias alpha beta", single<localResponseNorm>},
+    {"dot_product_attention", 3, 4, "I scaled gives_weights", attention},
 });
 
 }  // namespace

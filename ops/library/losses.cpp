@@ -19,7 +19,7 @@ class Weighting {
   enum Mode : uint8_t { kNone, kSum, kByWeight, kByCount };
 
   Weighting(const NamedCall& call, const Ref& losses)
-      : mode(call.arguments.choice(0, "the reduction mode", kByCount)),
+      : mode(call.attributes.choice("reduction", kByCount)),
         given(call.program.cast(call.inputs[1], losses.dtype)),
         program_(call.program) {
     if (given.rank() > losses.rank()) given = given.squeezed();
@@ -60,7 +60,7 @@ Ref logLoss(const NamedCall& call) {
   ProgramBuilder& program = call.program;
   const Ref p = asComputeFloat(program, call.inputs[0]);
   const Ref labels = labelsOf(call, p);
-  const double epsilon = call.arguments.floatAt(0, "epsilon");
+  const double epsilon = call.attributes.number("epsilon");
   const auto term = [&](const Ref& label, const Ref& chance) {
     return weighted(program, label, program.apply("log", {program.apply("add", chance, epsilon)}));
   };
@@ -71,7 +71,8 @@ Ref logLoss(const NamedCall& call) {
 }
 
 struct CrossEntropy {
-  explicit CrossEntropy(const NamedCall& call) : smoothing(call.arguments.floatOr(0, 0)) {
+  explicit CrossEntropy(const NamedCall& call)
+      : smoothing(call.attributes.number("label_smoothing")) {
     ProgramBuilder& program = call.program;
     logits = asComputeFloat(program, call.inputs[0]);
     // ND4J spreads the smoothing over axis 1, wherever the classes are.
@@ -118,9 +119,10 @@ Refs crossEntropyGradients(const NamedCall& call) {
 }
 
 constexpr auto kLossOps = std::to_array<NamedOp>({
-    {"log_loss", 3, 3, "IT", single<logLoss>},
-    {"softmax_cross_entropy_loss", 3, 3, "IT", single<crossEntropy>},
-    {"softmax_cross_entropy_loss_grad", 3, 3, "IT", crossEntropyGradients},
+    {"log_loss", 3, 3, "I reduction T epsilon", single<logLoss>},
+    {"softmax_cross_entropy_loss", 3, 3, "I reduction T label_smoothing=0", single<crossEntropy>},
+    {"softmax_cross_entropy_loss_grad", 3, 3, "I reduction T label_smoothing=0",
+     crossEntropyGradients},
 });
 
 }  // namespace

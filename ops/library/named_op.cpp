@@ -49,34 +49,17 @@ const NamedOp* lookUp(const Map& map, const typename Map::key_type& key) {
 
 }  // namespace
 
-DType Arguments::dtypeOr(size_t i, DType fallback) const {
-  return i < dtypes.size() ? dtypeFromCode(dtypes[i], "the dtype argument") : fallback;
-}
-
-double Arguments::floatAt(size_t i, std::string_view name) const {
-  if (i >= floats.size())
-    fail(OPNUM_INVALID_ARGUMENT, "float argument ", i, " (", name, ") is missing");
-  return floats[i];
-}
-
-int64_t Arguments::integerAt(size_t i, std::string_view name) const {
-  if (i >= integers.size())
-    fail(OPNUM_INVALID_ARGUMENT, "integer argument ", i, " (", name, ") is missing");
-  return integers[i];
-}
-
-int64_t Arguments::choice(size_t i, std::string_view name, int64_t last) const {
-  const int64_t value = integerOr(i, 0);
-  if (value < 0 || value > last)
-    fail(OPNUM_INVALID_ARGUMENT, name, " is ", value, ", but must be from 0 to ", last);
-  return value;
-}
-
 Shape NamedCall::integers(size_t input) const {
   const Ref& ref = inputs[input];
   const Tensor values = program.contents(ref, DType::INT64);
   const auto* first = reinterpret_cast<const int64_t*>(values.data());
   return {first, first + ref.length()};
+}
+
+Shape NamedCall::integersOr(size_t input, std::string_view attribute) const {
+  if (has(input)) return integers(input);
+  const Sizes listed = attributes.integers(attribute);
+  return {listed.begin(), listed.end()};
 }
 
 int64_t NamedCall::integer(size_t input) const {
@@ -132,40 +115,35 @@ void NamedOp::checkInputCount(size_t count) const {
   }
 }
 
-void NamedOp::checkArgumentCounts(const Arguments& given) const {
-  const std::array counts = {given.floats.size(), given.integers.size(), given.bools.size(),
-                             given.dtypes.size()};
-  constexpr std::array kKinds = {"float", "integer", "bool", "dtype"};
-  for (size_t kind = 0; kind < counts.size(); ++kind) {
-    if (std::cmp_less_equal(counts[kind], arguments.most[kind])) continue;
-    const int most = arguments.most[kind];
-    fail(OPNUM_INVALID_ARGUMENT, "it takes ", most == 0 ? "no" : concat("at most ", most), " ",
-         kKinds[kind], " argument(s), but got ", counts[kind]);
-  }
-}
-
 Refs lowerNamedOp(const NamedOp& op, NamedCall call) {
   op.checkInputCount(call.inputs.size());
   call.detail = op.detail;
   if (op.coefficients != nullptr && !call.coefficients.exists()) {
-    std::vector<Tensor> settings;
-    for (const Ref& setting : call.inputs.subspan(op.leastInputs))
-      settings.push_back(call.program.contents(setting, DType::FLOAT64));
+    std::vector<Tensor> statics;
+    for (const Ref& input : call.inputs.subspan(op.leastInputs))
+      statics.push_back(call.program.contents(input, DType::FLOAT64));
     call.coefficients = call.program.constant(
-        coefficientsOf(op, call.arguments, settings, call.inputs[0].dtype, call.program.host()));
+        coefficientsOf(op, call.attributes, statics, call.inputs[0].dtype, call.program.host()));
   }
   return op.lower(call);
 }
 
-Tensor coefficientsOf(const NamedOp& op, Arguments arguments, std::span<const Tensor> settings,
-                      DType dtype, const Backend& host) {
-  if (!settings.empty()) arguments.floats.clear();
-  for (const Tensor& setting : settings) {
-    if (setting.view().length != 1)
-      fail(OPNUM_WRONG_SHAPE, "a setting has shape ", setting.view().shape, ", not one element");
-    arguments.floats.push_back(Value(setting.data(), DType::FLOAT64).stored<double>());
-  }
-  const std::vector<double> values = op.coefficients(arguments);
+Tensor coefficientsOf(const NamedOp& op, const Attributes& attributes,
+                      std::span<const Tensor> statics, DType dtype, const Backend& host) {
+  const auto withStaticInputs = [&] {
+    Arguments given = attributes.byPosition();
+    given.floats.clear();
+    for (const Tensor& input : statics) {
+      if (input.view().length != 1) {
+        fail(OPNUM_WRONG_SHAPE, "a hyperparameter has shape ", input.view().shape,
+             ", not one element");
+      }
+      given.floats.push_back(Value(input.data(), DType::FLOAT64).stored<double>());
+    }
+    return Attributes(op.signature, std::move(given));
+  };
+  const std::vector<double> values =
+      statics.empty() ? op.coefficients(attributes) : op.coefficients(withStaticInputs());
   const Layout layout(DType::FLOAT64, std::array<int64_t, 1>{std::ssize(values)});
   return copyOf(host, layout.view(values.data()), dtype == DType::FLOAT64 ? dtype : DType::FLOAT32);
 }

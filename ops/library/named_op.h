@@ -10,47 +10,17 @@
 #include <vector>
 
 #include "helpers/error.h"
+#include "ops/library/attributes.h"
 #include "ops/program/builder.h"
 
 namespace opnum {
-
-// ND4J's T, I, B and D arguments.
-struct Arguments {
-  std::vector<double> floats;
-  std::vector<int64_t> integers;
-  std::vector<bool> bools;
-  std::vector<int64_t> dtypes;
-
-  [[nodiscard]] double floatOr(size_t i, double fallback) const {
-    return i < floats.size() ? floats[i] : fallback;
-  }
-  [[nodiscard]] int64_t integerOr(size_t i, int64_t fallback) const {
-    return i < integers.size() ? integers[i] : fallback;
-  }
-  [[nodiscard]] bool boolOr(size_t i, bool fallback) const {
-    return i < bools.size() ? bools[i] : fallback;
-  }
-  [[nodiscard]] bool isSet(size_t i) const { return integerOr(i, 0) != 0; }
-  // A reduction's flags are its B arguments, or its T arguments if it has none of those.
-  [[nodiscard]] bool flag(size_t i) const {
-    return bools.empty() ? floatOr(i, 0) != 0 : boolOr(i, false);
-  }
-  [[nodiscard]] DType dtypeOr(size_t i, DType fallback) const;
-
-  // These refuse if it is missing, and call it `name`.
-  [[nodiscard]] double floatAt(size_t i, std::string_view name) const;
-  [[nodiscard]] int64_t integerAt(size_t i, std::string_view name) const;
-
-  // The same for a choice among 0 to `last`.
-  [[nodiscard]] int64_t choice(size_t i, std::string_view name, int64_t last) const;
-};
 
 using Refs = std::vector<Ref>;
 
 struct NamedCall {
   ProgramBuilder& program;
   std::span<const Ref> inputs;
-  const Arguments& arguments;
+  const Attributes& attributes;
   std::optional<DType> declared = {};  // of the first result, if a file gives it
   std::string_view detail = {};
   std::span<const ArrayView> outputs = {};  // the caller's, if known: a hint at the best layout
@@ -59,15 +29,13 @@ struct NamedCall {
 
   [[nodiscard]] bool has(size_t input) const { return input < inputs.size(); }
 
-  // The values of an input that the op's row lists among its settings.
+  // The values of an input that the op's row declares static.
   [[nodiscard]] Shape integers(size_t input) const;
   [[nodiscard]] int64_t integer(size_t input) const;
   [[nodiscard]] double number(size_t input) const;
 
-  // From that input, or else from the I arguments.
-  [[nodiscard]] Shape integersOrArguments(size_t input) const {
-    return has(input) ? integers(input) : arguments.integers;
-  }
+  // From that input, or else from that attribute.
+  [[nodiscard]] Shape integersOr(size_t input, std::string_view attribute) const;
 
   // An input of one element, as a scalar.
   [[nodiscard]] Ref scalar(size_t input) const;
@@ -76,39 +44,19 @@ struct NamedCall {
 // What is known of a node before any shape is.
 struct NodeOutline {
   size_t inputCount;
-  const Arguments& arguments;
+  const Attributes& attributes;
   int firstStoredScalar;  // the first input that is a constant of rank 0, or -1
 };
 
-// Picks the inputs whose values, and not only their shapes, decide the steps.
-using SettingTest = bool (*)(size_t input, const NodeOutline& node);
+// Picks the static inputs: those whose values, and not only their shapes, decide the steps.
+using StaticInputTest = bool (*)(size_t input, const NodeOutline& node);
 
 template <size_t kFirst, size_t kLast = SIZE_MAX>
-bool settingsFrom(size_t input, const NodeOutline& /*node*/) {
+bool staticFrom(size_t input, const NodeOutline& /*node*/) {
   return input >= kFirst && input <= kLast;
 }
 
 inline constexpr int kAnyCount = INT32_MAX;
-
-// The most arguments of each kind that an op takes. "I3TB*" is three I, one T, any number of B and
-// no D.
-struct ArgumentCounts {
-  static constexpr std::string_view kLetters = "TIBD";
-
-  constexpr ArgumentCounts(const char* text) {
-    while (*text != 0) {
-      int& count = most.at(kLetters.find(*text++));
-      for (; *text >= '0' && *text <= '9'; ++text) count = (10 * count) + (*text - '0');
-      if (*text == '*') {
-        count = kAnyCount;
-        ++text;
-      }
-      count = std::max(count, 1);
-    }
-  }
-
-  std::array<int, kLetters.size()> most{};
-};
 
 struct NamedOp {
   enum Trait : uint8_t {
@@ -121,27 +69,25 @@ struct NamedOp {
   std::string_view names;  // the canonical one, then any aliases, with spaces between
   int leastInputs;
   int mostInputs;
-  ArgumentCounts arguments;
+  Signature signature;
   Refs (*lower)(const NamedCall& call);
-  SettingTest isSetting = nullptr;
+  StaticInputTest isStatic = nullptr;
   int traits = 0;
   std::string_view detail = {};  // for a `lower` that serves several rows: the catalogue op's name
 
-  // For an op whose arguments change with every call: the numbers that its steps read in their
-  // place, so that one plan serves all calls. Settings, if there are any, stand for T arguments.
-  std::vector<double> (*coefficients)(const Arguments& arguments) = nullptr;
+  // For an op whose attributes change with every call: the numbers that its steps read in their
+  // place, so that one plan serves all calls. Any static inputs stand for the float attributes.
+  std::vector<double> (*coefficients)(const Attributes& attributes) = nullptr;
 
   // Whether the first result depends on what its array held before.
-  bool (*readsOutput)(const Arguments& arguments) = nullptr;
+  bool (*readsOutput)(const Attributes& attributes) = nullptr;
 
   void checkInputCount(size_t count) const;
-  // For calls only. ND4J's files repeat settings in arguments that ND4J never reads.
-  void checkArgumentCounts(const Arguments& given) const;
   [[nodiscard]] std::string_view name() const { return names.substr(0, names.find(' ')); }
   [[nodiscard]] bool isOurOwn() const { return names.starts_with("opnum_"); }
   [[nodiscard]] bool has(Trait trait) const { return (traits & trait) != 0; }
   [[nodiscard]] bool needsValueOf(size_t input, const NodeOutline& node) const {
-    return isSetting != nullptr && isSetting(input, node);
+    return isStatic != nullptr && isStatic(input, node);
   }
 };
 
@@ -161,9 +107,9 @@ int64_t hashOfOpName(std::string_view name);
 
 Refs lowerNamedOp(const NamedOp& op, NamedCall call);
 
-// A vector on the host, in the dtype that `dtype` computes in. The settings are float64.
-Tensor coefficientsOf(const NamedOp& op, Arguments arguments, std::span<const Tensor> settings,
-                      DType dtype, const Backend& host);
+// A vector on the host, in the dtype that `dtype` computes in. The static inputs are float64.
+Tensor coefficientsOf(const NamedOp& op, const Attributes& attributes,
+                      std::span<const Tensor> statics, DType dtype, const Backend& host);
 
 // For the files of this folder.
 
@@ -197,7 +143,11 @@ inline Ref transposedIf(bool transposes, const Ref& x) {
   return transposes ? x.swappedLastAxes() : x;
 }
 
-// x y, transposed or not, times the first T argument. It lies in memory as that output does.
+inline constexpr Signature kReductionSignature = "I axes* B keep_dims T keep_dims";
+inline constexpr Signature kProductSignature =
+    "I transpose_x transpose_y transpose_z T alpha=1 beta";
+
+// x y, transposed or not, times alpha. It lies in memory as that output does.
 Ref scaledProduct(const NamedCall& call, size_t output, const Ref& x, const Ref& y,
                   bool transposes);
 

@@ -40,7 +40,7 @@ class Lstm {
  public:
   Lstm(const NamedCall& call, Ref x, Ref lengths)
       : program_(call.program),
-        arguments_(call.arguments),
+        attributes_(call.attributes),
         x_(std::move(x)),
         lengths_(std::move(lengths)) {}
 
@@ -92,8 +92,8 @@ class Lstm {
         {program_.apply("greater", lengths_.withAxis(1), static_cast<double>(than)), yes, no});
   }
 
-  [[nodiscard]] Ref activate(size_t argument, const Ref& x) const {
-    switch (const int64_t code = arguments_.integerAt(argument, "an activation")) {
+  [[nodiscard]] Ref activate(size_t which, const Ref& x) const {
+    switch (const int64_t code = attributes_.integer("activations", which)) {
       case 0:
         return program_.apply("tanh", {x});
       case 1:
@@ -114,7 +114,7 @@ class Lstm {
   // The next output and cell state.
   [[nodiscard]] std::pair<Ref, Ref> advance(const Weights& p, const Ref& input,
                                             const Results& state) const {
-    enum Activation : uint8_t { kOfGates = 2, kOfCandidate, kOfOutput };
+    enum Activation : uint8_t { kOfGates, kOfCandidate, kOfOutput };
     const int64_t units = p.recurrentWeights.shape[0];
     const Ref recurrent = program_.matmul(state.lastOutput, p.recurrentWeights);
     const auto part = [&](const Ref& all, int64_t i) { return all.sliced(-1, i * units, units); };
@@ -133,7 +133,7 @@ class Lstm {
         program_.apply("multiply", {gate(0, 0, state.lastCell), activate(kOfCandidate, sumAt(2))});
     Ref cell = program_.apply(
         "add", {program_.apply("multiply", {gate(1, 1, state.lastCell), state.lastCell}), added});
-    if (const double clip = arguments_.floatOr(0, 0); clip != 0) {
+    if (const double clip = attributes_.number("cell_clip"); clip != 0) {
       cell = program_.apply("clip", {cell, program_.constant(-clip, cell.dtype),
                                      program_.constant(clip, cell.dtype)});
     }
@@ -141,7 +141,7 @@ class Lstm {
   }
 
   ProgramBuilder& program_;
-  const Arguments& arguments_;
+  const Attributes& attributes_;
   Ref x_;  // [time, batch, features]
   Ref lengths_;
 };
@@ -166,11 +166,11 @@ Results runBothWays(ProgramBuilder& program, const Lstm& lstm, const Weights& pa
 
 Refs lstmLayer(const NamedCall& call) {
   ProgramBuilder& program = call.program;
-  const Arguments& arguments = call.arguments;
-  const int64_t layout = arguments.choice(0, "the layout", kOnnx);
-  const int64_t direction = arguments.choice(1, "the direction", kStacked);
-  if (!(arguments.floatOr(0, 0) >= 0))
-    fail(OPNUM_INVALID_ARGUMENT, "the cell clip is ", arguments.floats[0],
+  const Attributes& attributes = call.attributes;
+  const int64_t layout = attributes.choice("layout", kOnnx);
+  const int64_t direction = attributes.choice("direction", kStacked);
+  if (!(attributes.number("cell_clip") >= 0))
+    fail(OPNUM_INVALID_ARGUMENT, "the cell clip is ", attributes.number("cell_clip"),
          ", but cannot be negative");
   requireRank(call.inputs[0], 3, "x");
   const int64_t timeAxis = layout == kOnnx ? 0 : layout;
@@ -185,31 +185,35 @@ Refs lstmLayer(const NamedCall& call) {
   };
   Weights parameters{take(true, x.dtype),
                      take(true, x.dtype),
-                     take(arguments.boolOr(0, false), x.dtype),
+                     take(attributes.flag("has_bias"), x.dtype),
                      {},
                      {},
                      {}};
-  const Lstm lstm(call, x, take(arguments.boolOr(1, false), DType::INT64));
-  parameters.firstOutput = take(arguments.boolOr(2, false), x.dtype);
-  parameters.firstCell = take(arguments.boolOr(3, false), x.dtype);
-  parameters.peepholes = take(arguments.boolOr(4, false), x.dtype);
+  const Lstm lstm(call, x, take(attributes.flag("has_lengths"), DType::INT64));
+  parameters.firstOutput = take(attributes.flag("has_first_output"), x.dtype);
+  parameters.firstCell = take(attributes.flag("has_first_cell"), x.dtype);
+  parameters.peepholes = take(attributes.flag("has_peepholes"), x.dtype);
 
   const bool isBackward = direction == kBackward;
   const Results results = direction <= kBackward
                               ? lstm.run(parameters, isBackward, isBackward)
                               : runBothWays(program, lstm, parameters, direction);
   Refs wanted;
-  if (arguments.boolOr(5, false))
+  if (attributes.flag("gives_outputs"))
     wanted.push_back(direction == kStacked ? results.outputs
                                            : results.outputs.movedAxis(0, timeAxis));
-  if (arguments.boolOr(6, false)) wanted.push_back(results.lastOutput);
-  if (arguments.boolOr(7, false)) wanted.push_back(results.lastCell);
+  if (attributes.flag("gives_last_output")) wanted.push_back(results.lastOutput);
+  if (attributes.flag("gives_last_cell")) wanted.push_back(results.lastCell);
   if (wanted.empty()) fail(OPNUM_INVALID_ARGUMENT, "its bool arguments ask for no output");
   for (Ref& result : wanted) result = program.cast(result, call.inputs[0].dtype);
   return wanted;
 }
 
-constexpr auto kRecurrentOps = std::to_array<NamedOp>({{"lstmLayer", 3, 8, "I5TB8", lstmLayer}});
+constexpr auto kRecurrentOps = std::to_array<NamedOp>(
+    {{"lstmLayer", 3, 8,
+      "I layout direction activations[3] T cell_clip=0 B has_bias has_lengths has_first_output "
+      "has_first_cell has_peepholes gives_outputs gives_last_output gives_last_cell",
+      lstmLayer}});
 
 }  // namespace
 

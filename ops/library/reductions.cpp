@@ -8,8 +8,8 @@ namespace opnum {
 namespace {
 
 ProgramBuilder::Reduction reductionOf(const NamedCall& call) {
-  const Arguments& arguments = call.arguments;
-  ProgramBuilder::Reduction how{axesFrom(call.integersOrArguments(1)), arguments.flag(0)};
+  ProgramBuilder::Reduction how{axesFrom(call.integersOr(1, "axes")),
+                                call.attributes.flag("keep_dims")};
   if (how.axes.empty()) how.axes = {OPNUM_ALL_AXES};
   how.startsFromLimit = true;
   return how;
@@ -21,7 +21,7 @@ Ref reduction(const NamedCall& call) {
 
 Ref spread(const NamedCall& call) {
   ProgramBuilder::Reduction how = reductionOf(call);
-  how.parameters = {call.arguments.flag(1) ? 1.0 : 0.0};
+  how.parameters = {call.attributes.flag("bias_corrected") ? 1.0 : 0.0};
   return call.program.reduce(call.detail, call.inputs[0], how);
 }
 
@@ -32,24 +32,21 @@ Refs moments(const NamedCall& call) {
 }
 
 Ref extremeIndex(const NamedCall& call) {
-  return call.program.cast(reduction(call), call.arguments.dtypeOr(0, DType::INT64));
+  return call.program.cast(reduction(call), call.attributes.dtypeOr(DType::INT64));
 }
 
 Ref softmax(const NamedCall& call) {
   return call.program.alongAxis(findOpByName(call.detail), call.inputs[0],
-                                call.arguments.integerOr(0, -1));
+                                call.attributes.integer("axis"));
 }
 
 // Over several axes it runs row-major through each sub-array that spans them.
 Ref runningTotal(const NamedCall& call) {
   ProgramBuilder& program = call.program;
   const Ref& x = call.inputs[0];
-  const Shape& given = call.arguments.integers;
-  const std::array<double, 2> flags = {
-      static_cast<double>(call.arguments.choice(0, "exclusive", 1)),
-      static_cast<double>(call.arguments.choice(1, "reverse", 1))};
-  const std::vector<int32_t> axes = axesFrom(
-      call.has(1) ? call.integers(1) : Sizes(given).subspan(std::min<size_t>(given.size(), 2)));
+  const std::array<double, 2> flags = {static_cast<double>(call.attributes.choice("exclusive", 1)),
+                                       static_cast<double>(call.attributes.choice("reverse", 1))};
+  const std::vector<int32_t> axes = axesFrom(call.integersOr(1, "axes"));
   const OpInfo& op = findOpByName(call.detail);
   const AxisSet spanned = axes.empty() ? AxisSet().set() : resolveAxes(axes, x.rank());
 
@@ -71,12 +68,12 @@ Ref runningTotal(const NamedCall& call) {
 Refs topK(const NamedCall& call) {
   ProgramBuilder& program = call.program;
   const Ref& x = call.inputs[0];
-  const int64_t k = call.has(1) ? call.integer(1) : call.arguments.integerOr(0, 1);
+  const int64_t k = call.has(1) ? call.integer(1) : call.attributes.integer("k");
   const int64_t length = x.size(-1);
   if (k < 0 || k > length)
     fail(OPNUM_INVALID_ARGUMENT, "k is ", k, ", but the last axis has size ", length);
   Ref indexes = program.alongAxis(findOpByName("argsort"), x, -1, std::array{1.0}).sliced(-1, 0, k);
-  if (!call.arguments.boolOr(0, true))
+  if (!call.attributes.flag("sorted"))
     indexes = program.alongAxis(findOpByName("sort"), indexes, -1);
 
   Shape perLine = x.shape;
@@ -88,10 +85,13 @@ Refs topK(const NamedCall& call) {
 }
 
 constexpr NamedOp folded(std::string_view name, std::string_view op,
-                         ArgumentCounts arguments = "I*TB",
+                         Signature signature = kReductionSignature,
                          Refs (*lower)(const NamedCall&) = single<reduction>, int traits = 0) {
-  return {name, 1, 2, arguments, lower, settingsFrom<1>, traits, op};
+  return {name, 1, 2, signature, lower, staticFrom<1>, traits, op};
 }
+
+constexpr Signature kSpread = "I axes* B keep_dims bias_corrected T keep_dims bias_corrected";
+constexpr Signature kExtremeIndex = "I axes* B keep_dims T keep_dims D dtype";
 
 constexpr auto kReductionOps = std::to_array<NamedOp>({
     folded("reduce_sum", "reduce_sum"),
@@ -102,16 +102,16 @@ constexpr auto kReductionOps = std::to_array<NamedOp>({
     folded("reduce_norm1", "norm1"),
     folded("reduce_norm2", "norm2"),
     folded("reduce_logsumexp", "logsumexp"),
-    folded("reduce_variance", "variance", "I*T2B2", single<spread>),
-    folded("reduce_stdev", "standard_deviation", "I*T2B2", single<spread>),
-    folded("moments", {}, "I*TB", moments),
-    folded("argmax", "argmax", "I*TBD", single<extremeIndex>, NamedOp::kHasOpenType),
-    folded("argmin", "argmin", "I*TBD", single<extremeIndex>, NamedOp::kHasOpenType),
-    folded("cumsum", "cumulative_sum", "I*", single<runningTotal>),
-    folded("cumprod", "cumulative_prod", "I*", single<runningTotal>),
-    folded("top_k", {}, "IB", topK, NamedOp::kHasOpenType),
-    {"softmax", 1, 1, "I", single<softmax>, nullptr, 0, "softmax"},
-    {"log_softmax", 1, 1, "I", single<softmax>, nullptr, 0, "log_softmax"},
+    folded("reduce_variance", "variance", kSpread, single<spread>),
+    folded("reduce_stdev", "standard_deviation", kSpread, single<spread>),
+    folded("moments", {}, kReductionSignature, moments),
+    folded("argmax", "argmax", kExtremeIndex, single<extremeIndex>, NamedOp::kHasOpenType),
+    folded("argmin", "argmin", kExtremeIndex, single<extremeIndex>, NamedOp::kHasOpenType),
+    folded("cumsum", "cumulative_sum", "I exclusive reverse axes*", single<runningTotal>),
+    folded("cumprod", "cumulative_prod", "I exclusive reverse axes*", single<runningTotal>),
+    folded("top_k", {}, "I k=1 B sorted=1", topK, NamedOp::kHasOpenType),
+    {"softmax", 1, 1, "I axis=-1", single<softmax>, nullptr, 0, "softmax"},
+    {"log_softmax", 1, 1, "I axis=-1", single<softmax>, nullptr, 0, "log_softmax"},
 });
 
 }  // namespace

@@ -16,23 +16,23 @@ Ref constantOf(const NamedCall& call, const OwnedArray& result) {
   return call.program.constant(copyOf(call.program.host(), result.view(), result.view().dtype));
 }
 
-// The three B arguments ask for the first places, the inverse and the counts after the values.
+// The values, and then the further results that its attributes ask for.
 Refs distinctValues(const NamedCall& call) {
-  const Arguments& wants = call.arguments;
+  const Attributes& wants = call.attributes;
   const Eager eager(call.program.host());
   const Tensor x = elementsOf(call, 0);
-  const DistinctValues distinct(eager, x, wants.boolOr(0, false) || wants.boolOr(1, false));
+  const DistinctValues distinct(eager, x, wants.flag("firsts") || wants.flag("inverse"));
   Refs results = {constantOf(call, distinct.values())};
-  if (wants.boolOr(0, false)) results.push_back(constantOf(call, distinct.firsts()));
-  if (wants.boolOr(1, false))
+  if (wants.flag("firsts")) results.push_back(constantOf(call, distinct.firsts()));
+  if (wants.flag("inverse"))
     results.push_back(constantOf(call, distinct.inverse(call.inputs[0].shape)));
-  if (wants.boolOr(2, false)) results.push_back(constantOf(call, distinct.counts()));
+  if (wants.flag("counts")) results.push_back(constantOf(call, distinct.counts()));
   return results;
 }
 
 Ref insertionPlaces(const NamedCall& call) {
   return constantOf(call, searchSorted(Eager(call.program.host()), elementsOf(call, 0),
-                                       elementsOf(call, 1), call.arguments.boolOr(0, false)));
+                                       elementsOf(call, 1), call.attributes.flag("right")));
 }
 
 Ref membership(const NamedCall& call) {
@@ -44,7 +44,7 @@ Ref repeatedSlices(const NamedCall& call) {
   ProgramBuilder& program = call.program;
   const Ref& x = call.inputs[0];
   const Ref& given = call.inputs[1];
-  const int axis = resolveAxis(call.arguments.integerOr(0, 0), x.rank());
+  const int axis = resolveAxis(call.attributes.integer("axis"), x.rank());
   if (kindOf(given.dtype) != Kind::kInteger && given.length() > 0)
     fail(OPNUM_WRONG_DTYPE, "the counts must be integers, not ", given.dtype);
   if (given.rank() > 1 || (given.length() != 1 && given.length() != x.shape[axis])) {
@@ -75,10 +75,10 @@ Ref repeatedSlices(const NamedCall& call) {
 }
 
 constexpr auto kSearchOps = std::to_array<NamedOp>({
-    {"opnum_unique", 1, 1, "B3", distinctValues, settingsFrom<0>},
-    {"opnum_search_sorted", 2, 2, "B", single<insertionPlaces>, settingsFrom<0>},
-    {"opnum_is_in", 2, 2, "", single<membership>, settingsFrom<0>},
-    {"opnum_repeat", 2, 2, "I", single<repeatedSlices>, settingsFrom<1>},
+    {"opnum_unique", 1, 1, "B firsts inverse counts", distinctValues, staticFrom<0>},
+    {"opnum_search_sorted", 2, 2, "B right", single<insertionPlaces>, staticFrom<0>},
+    {"opnum_is_in", 2, 2, "", single<membership>, staticFrom<0>},
+    {"opnum_repeat", 2, 2, "I axis=0", single<repeatedSlices>, staticFrom<1>},
 });
 
 }  // namespace

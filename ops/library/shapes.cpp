@@ -8,6 +8,7 @@
 namespace opnum {
 namespace {
 
+constexpr size_t kNoInput = SIZE_MAX;
 constexpr int64_t kMostResults = 1 << 20;
 
 void checkResultCount(const NamedCall& call, int64_t count, int64_t least) {
@@ -37,9 +38,11 @@ void resolveBesideZero(Shape& shape, const Ref& x) {
 }
 
 Ref reshape(const NamedCall& call) {
-  const int64_t order = -std::max<int64_t>(call.arguments.integerOr(0, 0), -INT64_MAX);
+  // The shape may follow a negated letter for the order.
+  const Sizes given = call.attributes.integers("shape");
+  const int64_t order = given.empty() ? 0 : -std::max<int64_t>(given[0], -INT64_MAX);
   const bool hasOrder = order == 'c' || order == 'f';
-  Shape shape = call.integersOrArguments(1);
+  Shape shape = call.integersOr(1, "shape");
   if (hasOrder && !call.has(1)) shape.erase(shape.begin());
   resolveBesideZero(shape, call.inputs[0]);
   if (order != 'f') return call.program.reshape(call.inputs[0], shape);
@@ -48,19 +51,18 @@ Ref reshape(const NamedCall& call) {
 }
 
 Ref permute(const NamedCall& call) {
-  const Shape order = call.integersOrArguments(1);
+  const Shape order = call.integersOr(1, "axes");
   return order.empty() ? reversedAxes(call.inputs[0]) : call.inputs[0].permuted(axesFrom(order));
 }
 
 Ref expandDims(const NamedCall& call) {
-  const bool isInput = call.arguments.integers.empty() && call.has(1);
-  return call.inputs[0].withAxis(isInput ? call.integer(1) : call.arguments.integerAt(0, "axis"));
+  const bool isInput = !call.attributes.has("axis") && call.has(1);
+  return call.inputs[0].withAxis(isInput ? call.integer(1) : call.attributes.integer("axis"));
 }
 
 Ref squeeze(const NamedCall& call) {
   Ref x = call.inputs[0];
-  const Shape axes =
-      call.arguments.integers.empty() ? call.integersOrArguments(1) : call.arguments.integers;
+  const Shape axes = call.integersOr(call.attributes.has("axes") ? kNoInput : 1, "axes");
   if (axes.empty()) return x.squeezed();
   const AxisSet dropped = resolveAxes(axesFrom(axes), x.rank());
   for (int axis = x.rank() - 1; axis >= 0; --axis) {
@@ -74,28 +76,28 @@ Ref squeeze(const NamedCall& call) {
 
 Ref flatten(const NamedCall& call) {
   const Ref& x = call.inputs[0];
-  const int64_t given = call.arguments.integerAt(0, "axis");
+  const int64_t given = call.attributes.integer("axis");
   const int axis = given == x.rank() ? x.rank() : resolveAxis(given, x.rank());
   return call.program.reshape(x, std::array{productOf(Sizes(x.shape).first(axis)),
                                             productOf(Sizes(x.shape).subspan(axis))});
 }
 
 bool isConcatAxis(size_t input, const NodeOutline& node) {
-  return node.arguments.boolOr(0, false) && input + 1 == node.inputCount;
+  return node.attributes.flag("axis_is_last_input") && input + 1 == node.inputCount;
 }
 
 Ref concatenate(const NamedCall& call) {
-  const bool endsInAxis = call.arguments.boolOr(0, false);
+  const bool endsInAxis = call.attributes.flag("axis_is_last_input");
   Refs parts;
   // ND4J joins a scalar as a vector of one.
   for (const Ref& input : call.inputs.first(call.inputs.size() - (endsInAxis ? 1 : 0)))
     parts.push_back(input.rank() == 0 ? input.withAxis(0) : input);
   return call.program.join(
-      parts, endsInAxis ? call.integer(parts.size()) : call.arguments.integerAt(0, "axis"));
+      parts, endsInAxis ? call.integer(parts.size()) : call.attributes.integer("axis"));
 }
 
 Ref stack(const NamedCall& call) {
-  const int64_t axis = call.arguments.integerOr(0, 0);
+  const int64_t axis = call.attributes.integer("axis");
   Refs parts;
   for (const Ref& input : call.inputs) {
     requireShape(input, call.inputs[0].shape, "each input");
@@ -106,7 +108,7 @@ Ref stack(const NamedCall& call) {
 
 Refs unstack(const NamedCall& call) {
   const Ref& x = call.inputs[0];
-  const int64_t axis = call.arguments.integerOr(0, 0);
+  const int64_t axis = call.attributes.integer("axis");
   checkResultCount(call, x.size(axis), 0);
   Refs slices;
   for (int64_t i = 0; i < x.size(axis); ++i) slices.push_back(x.at(axis, i));
@@ -125,7 +127,7 @@ Refs cut(const Ref& x, int64_t axis, Sizes sizes) {
 
 // The axis may come first or second. Unless one is a stored scalar, only the shapes will tell.
 bool isSplitAxis(size_t input, const NodeOutline& node) {
-  return node.inputCount == 2 && node.arguments.integers.size() < 2 &&
+  return node.inputCount == 2 && !node.attributes.has("axis") &&
          (node.firstStoredScalar < 0 || static_cast<size_t>(node.firstStoredScalar) == input);
 }
 
@@ -136,9 +138,9 @@ Refs split(const NamedCall& call) {
   };
   const size_t data = call.has(1) && bulk(1) > bulk(0) ? 1 : 0;
   const Ref& x = call.inputs[data];
-  const bool isInput = call.has(1) && call.arguments.integers.size() < 2;
-  const int64_t axis = isInput ? call.integer(1 - data) : call.arguments.integerOr(1, 0);
-  const int64_t count = call.arguments.integerAt(0, "the number of parts");
+  const bool isInput = call.has(1) && !call.attributes.has("axis");
+  const int64_t axis = isInput ? call.integer(1 - data) : call.attributes.integer("axis");
+  const int64_t count = call.attributes.integer("count");
   checkResultCount(call, count, 1);
   if (x.size(axis) % count != 0)
     fail(OPNUM_WRONG_SHAPE, "an axis of size ", x.size(axis), " does not split into ", count,
@@ -149,7 +151,9 @@ Refs split(const NamedCall& call) {
 // One size may be -1, for the rest.
 Refs splitBySizes(const NamedCall& call) {
   const Ref& x = call.inputs[0];
-  const int64_t axis = call.arguments.integerOr(0, call.has(2) ? call.integer(2) : 0);
+  const int64_t axis = call.has(2) && !call.attributes.has("axis")
+                           ? call.integer(2)
+                           : call.attributes.integer("axis");
   checkResultCount(call, call.inputs[1].length(), 1);
   const Shape given = call.integers(1);
   Shape sizes = given;
@@ -164,9 +168,8 @@ Refs splitBySizes(const NamedCall& call) {
 
 Ref tile(const NamedCall& call) {
   const Ref& x = call.inputs[0];
-  const Shape repeats = std::ssize(call.arguments.integers) == x.rank()
-                            ? call.arguments.integers
-                            : call.integersOrArguments(1);
+  const bool isListed = std::ssize(call.attributes.integers("repeats")) == x.rank();
+  const Shape repeats = call.integersOr(isListed ? kNoInput : 1, "repeats");
   if (std::ssize(repeats) != x.rank() ||
       std::ranges::any_of(repeats, [](int64_t count) { return count < 0; })) {
     fail(OPNUM_INVALID_ARGUMENT, "the repeats are ", repeats,
@@ -211,16 +214,16 @@ Ref mirrored(ProgramBuilder& program, Ref x, Sizes widths, int64_t skipped) {
 
 Ref pad(const NamedCall& call) {
   const Ref& x = call.inputs[0];
-  const int64_t mode = call.arguments.choice(0, "the mode", 2);
+  const int64_t mode = call.attributes.choice("mode", 2);
   if (mode != 0) return mirrored(call.program, x, call.integers(1), mode == 1 ? 1 : 0);
-  const Ref value =
-      call.has(2) ? call.scalar(2) : call.program.constant(call.arguments.floatOr(0, 0), x.dtype);
+  const Ref value = call.has(2) ? call.scalar(2)
+                                : call.program.constant(call.attributes.number("value"), x.dtype);
   return padded(call.program, x, call.integers(1), value);
 }
 
 Ref reverse(const NamedCall& call) {
   Ref x = call.inputs[0];
-  const AxisSet flipped = resolveAxes(axesFrom(call.integersOrArguments(1)), x.rank());
+  const AxisSet flipped = resolveAxes(axesFrom(call.integersOr(1, "axes")), x.rank());
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (flipped[axis]) x = x.flipped(axis);
   }
@@ -243,21 +246,21 @@ Ref diagonalMatrix(const NamedCall& call) {
 }
 
 constexpr auto kShapeOps = std::to_array<NamedOp>({
-    {"reshape", 1, 2, "I*", single<reshape>, settingsFrom<1>},
-    {"permute", 1, 2, "I*", single<permute>, settingsFrom<1>},
-    {"transpose", 1, 2, "I*", single<permute>, settingsFrom<1>},
-    {"expand_dims", 1, 2, "I", single<expandDims>, settingsFrom<1>},
-    {"squeeze", 1, 2, "I*", single<squeeze>, settingsFrom<1>},
-    {"flatten_2d", 1, 1, "I", single<flatten>},
-    {"concat", 1, kAnyCount, "IB", single<concatenate>, isConcatAxis},
-    {"stack pack", 1, kAnyCount, "I", single<stack>},
-    {"unstack unpack", 1, 1, "I", unstack},
-    {"split", 1, 2, "I2", split, isSplitAxis},
-    {"split_v", 2, 3, "I", splitBySizes, settingsFrom<1>},
-    {"tile", 1, 2, "I*", single<tile>, settingsFrom<1>},
-    {"pad", 2, 3, "IT", single<pad>, settingsFrom<1, 1>},
-    {"reverse reverse_v2", 1, 2, "I*", single<reverse>, settingsFrom<1>},
-    {"broadcast_to", 2, 2, "", single<broadcast>, settingsFrom<1>},
+    {"reshape", 1, 2, "I shape*", single<reshape>, staticFrom<1>},
+    {"permute", 1, 2, "I axes*", single<permute>, staticFrom<1>},
+    {"transpose", 1, 2, "I axes*", single<permute>, staticFrom<1>},
+    {"expand_dims", 1, 2, "I axis", single<expandDims>, staticFrom<1>},
+    {"squeeze", 1, 2, "I axes*", single<squeeze>, staticFrom<1>},
+    {"flatten_2d", 1, 1, "I axis", single<flatten>},
+    {"concat", 1, kAnyCount, "I axis B axis_is_last_input", single<concatenate>, isConcatAxis},
+    {"stack pack", 1, kAnyCount, "I axis=0", single<stack>},
+    {"unstack unpack", 1, 1, "I axis=0", unstack},
+    {"split", 1, 2, "I count axis=0", split, isSplitAxis},
+    {"split_v", 2, 3, "I axis=0", splitBySizes, staticFrom<1>},
+    {"tile", 1, 2, "I repeats*", single<tile>, staticFrom<1>},
+    {"pad", 2, 3, "I mode T value=0", single<pad>, staticFrom<1, 1>},
+    {"reverse reverse_v2", 1, 2, "I axes*", single<reverse>, staticFrom<1>},
+    {"broadcast_to", 2, 2, "", single<broadcast>, staticFrom<1>},
     {"diag", 1, 1, "", single<diagonalMatrix>},
 });
 

@@ -26,24 +26,24 @@ Ref compareDiagonals(ProgramBuilder& program, std::string_view comparison, int64
 }
 
 Ref eye(const NamedCall& call) {
-  const Arguments& arguments = call.arguments;
-  const Ref isOne = compareDiagonals(call.program, "equal", arguments.integerAt(0, "rows"),
-                                     arguments.integerAt(1, "columns"), arguments.integerOr(2, 0));
-  return call.program.cast(isOne, arguments.dtypeOr(0, DType::FLOAT64));
+  const Attributes& attributes = call.attributes;
+  const Ref isOne = compareDiagonals(call.program, "equal", attributes.integer("rows"),
+                                     attributes.integer("columns"), attributes.integer("diagonal"));
+  return call.program.cast(isOne, attributes.dtypeOr(DType::FLOAT64));
 }
 
 Ref triangle(const NamedCall& call) {
   const Ref& x = call.inputs[0];
   requireMatrices(x);
   const Ref isKept = compareDiagonals(call.program, call.detail, x.size(-2), x.size(-1),
-                                      call.arguments.integerOr(0, 0));
+                                      call.attributes.integer("diagonal"));
   return call.program.apply("where", {isKept, x, call.program.constant(0, x.dtype)});
 }
 
 Ref diagonal(const NamedCall& call) {
   Ref x = call.inputs[0];
   requireMatrices(x);
-  const int64_t k = std::clamp(call.arguments.integerOr(0, 0), -x.size(-2), x.size(-1));
+  const int64_t k = std::clamp(call.attributes.integer("diagonal"), -x.size(-2), x.size(-1));
   const int64_t length =
       std::min(x.size(-2) + std::min<int64_t>(k, 0), x.size(-1) - std::max<int64_t>(k, 0));
   x = x.sliced(-2, std::max<int64_t>(-k, 0), length).sliced(-1, std::max<int64_t>(k, 0), length);
@@ -53,13 +53,13 @@ Ref diagonal(const NamedCall& call) {
   return x;
 }
 
-// The I arguments are pairs of an axis and a shift.
 Ref roll(const NamedCall& call) {
   Ref x = call.inputs[0];
-  for (size_t i = 0; i < call.arguments.integers.size(); i += 2) {
-    const int64_t axis = call.arguments.integers[i];
+  const Sizes pairs = call.attributes.integers("axes_and_shifts");
+  for (size_t i = 0; i < pairs.size(); i += 2) {
+    const int64_t axis = pairs[i];
     const int64_t size = x.size(axis);
-    const int64_t shift = call.arguments.integerAt(i + 1, "shift");
+    const int64_t shift = call.attributes.integer("axes_and_shifts", i + 1);
     if (x.length() == 0) continue;
     const int64_t moved = ((shift % size) + size) % size;
     x = call.program.join(
@@ -69,8 +69,8 @@ Ref roll(const NamedCall& call) {
 }
 
 Ref differences(const NamedCall& call) {
-  const int64_t axis = call.arguments.integerOr(0, -1);
-  const int64_t order = call.arguments.integerOr(1, 1);
+  const int64_t axis = call.attributes.integer("axis");
+  const int64_t order = call.attributes.integer("order");
   if (order < 0) fail(OPNUM_INVALID_ARGUMENT, "the order is negative: ", order);
   Ref x = call.inputs[0];
   if (order >= x.size(axis) || x.length() == 0)
@@ -88,7 +88,7 @@ Ref takeAlongAxis(const NamedCall& call) {
   const Ref& x = call.inputs[0];
   const Ref& indexes = call.inputs[1];
   requireRank(indexes, x.rank(), "the indexes");
-  const int along = resolveAxis(call.arguments.integerOr(0, -1), x.rank());
+  const int along = resolveAxis(call.attributes.integer("axis"), x.rank());
   Shape shape = x.shape;
   shape[along] = 1;
   const Layout others(x.dtype, shape);
@@ -112,7 +112,7 @@ Ref takeAlongAxis(const NamedCall& call) {
 std::pair<Ref, Ref> vectorsOf(const NamedCall& call) {
   const DType dtype = resultType(call.inputs[0].dtype, call.inputs[1].dtype);
   const auto vectors = [&](const Ref& x) {
-    return call.program.cast(x, dtype).movedAxis(call.arguments.integerOr(0, -1), -1);
+    return call.program.cast(x, dtype).movedAxis(call.attributes.integer("axis"), -1);
   };
   const Ref x = vectors(call.inputs[0]);
   const Ref y = vectors(call.inputs[1]);
@@ -144,19 +144,19 @@ Ref cross(const NamedCall& call) {
   Refs parts;
   for (int64_t i = 0; i < 3; ++i)
     parts.push_back(program.apply("subtract", {product(i + 1, i + 2), product(i + 2, i + 1)}));
-  return program.join(parts, -1).movedAxis(-1, call.arguments.integerOr(0, -1));
+  return program.join(parts, -1).movedAxis(-1, call.attributes.integer("axis"));
 }
 
 constexpr auto kStandardOps = std::to_array<NamedOp>({
-    {"opnum_eye", 0, 0, "I3D", single<eye>},
-    {"opnum_tril", 1, 1, "I", single<triangle>, nullptr, 0, "less_equal"},
-    {"opnum_triu", 1, 1, "I", single<triangle>, nullptr, 0, "greater_equal"},
-    {"opnum_diagonal", 1, 1, "I", single<diagonal>},
-    {"opnum_roll", 1, 1, "I*", single<roll>},
-    {"opnum_diff", 1, 1, "I2", single<differences>},
-    {"opnum_take_along_axis", 2, 2, "I", single<takeAlongAxis>},
-    {"opnum_vecdot", 2, 2, "I", single<vectorDot>},
-    {"opnum_cross", 2, 2, "I", single<cross>},
+    {"opnum_eye", 0, 0, "I rows columns diagonal=0 D dtype", single<eye>},
+    {"opnum_tril", 1, 1, "I diagonal=0", single<triangle>, nullptr, 0, "less_equal"},
+    {"opnum_triu", 1, 1, "I diagonal=0", single<triangle>, nullptr, 0, "greater_equal"},
+    {"opnum_diagonal", 1, 1, "I diagonal=0", single<diagonal>},
+    {"opnum_roll", 1, 1, "I axes_and_shifts*", single<roll>},
+    {"opnum_diff", 1, 1, "I axis=-1 order=1", single<differences>},
+    {"opnum_take_along_axis", 2, 2, "I axis=-1", single<takeAlongAxis>},
+    {"opnum_vecdot", 2, 2, "I axis=-1", single<vectorDot>},
+    {"opnum_cross", 2, 2, "I axis=-1", single<cross>},
 });
 
 }  // namespace

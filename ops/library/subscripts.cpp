@@ -18,8 +18,9 @@ constexpr int64_t kComputedBounds = kComputedStart | kComputedStop;
 template <size_t kFirst>
 bool isBound(size_t input, const NodeOutline& node) {
   size_t next = kFirst;
-  for (size_t i = 0; i < node.arguments.integers.size() && next <= input; i += kArgumentsPerItem) {
-    const int64_t form = node.arguments.integers[i];
+  const Sizes items = node.attributes.integers("items");
+  for (size_t i = 0; i < items.size() && next <= input; i += kArgumentsPerItem) {
+    const int64_t form = items[i];
     next += std::popcount<uint64_t>(form & kComputedBounds);
     if (next > input) return true;
     if (form == kArraySubscript || form == kMaskSubscript) next += form == kMaskSubscript ? 2 : 1;
@@ -86,7 +87,7 @@ class Subscript {
   };
 
   [[nodiscard]] std::vector<Item> readItems(size_t input) const {
-    const Shape& given = call_.arguments.integers;
+    const Sizes given = call_.attributes.integers("items");
     if (given.size() % kArgumentsPerItem != 0 || given.size() / kArgumentsPerItem > 2 * kMaxRank)
       fail(OPNUM_INVALID_ARGUMENT, "its ", given.size(), " integer arguments are not an index");
     const auto nextInput = [&] {
@@ -181,14 +182,13 @@ Ref assignPart(const NamedCall& call) {
   return z;
 }
 
-// The I arguments are an offset, and then a size and a stride for each axis. They count the
-// elements of x, which is row-major.
+// The offset and the strides count the elements of x, which is row-major.
 Ref stridedView(const NamedCall& call, const Ref& x) {
-  const Shape& given = call.arguments.integers;
-  const int64_t offset = call.arguments.integerAt(0, "offset");
+  const Sizes given = call.attributes.integers("sizes_and_strides");
+  const int64_t offset = call.attributes.integer("offset");
   Layout layout(x.dtype);
-  for (size_t i = 1; i < given.size(); i += 2)
-    layout.addAxis(given[i], call.arguments.integerAt(i + 1, "stride"));
+  for (size_t i = 0; i < given.size(); i += 2)
+    layout.addAxis(given[i], call.attributes.integer("sizes_and_strides", i + 1));
   const ArrayView view = checkedView(nullptr, x.dtype, layout.shape(), layout.strides());
   const int64_t shift = times(offset, sizeOf(x.dtype));
   if (view.length > 0 &&
@@ -210,10 +210,10 @@ Ref assignStrided(const NamedCall& call) {
 }
 
 constexpr auto kSubscriptOps = std::to_array<NamedOp>({
-    {"opnum_select", 1, kAnyCount, "I*", single<selectPart>, isBound<1>},
-    {"opnum_assign", 2, kAnyCount, "I*", single<assignPart>, isBound<2>},
-    {"opnum_select_strided", 1, 1, "I*", single<selectStrided>},
-    {"opnum_assign_strided", 2, 2, "I*", single<assignStrided>},
+    {"opnum_select", 1, kAnyCount, "I items*", single<selectPart>, isBound<1>},
+    {"opnum_assign", 2, kAnyCount, "I items*", single<assignPart>, isBound<2>},
+    {"opnum_select_strided", 1, 1, "I offset sizes_and_strides*", single<selectStrided>},
+    {"opnum_assign_strided", 2, 2, "I offset sizes_and_strides*", single<assignStrided>},
 });
 
 }  // namespace

@@ -30,8 +30,8 @@ class Update {
   const NamedCall& call_;
 };
 
-std::vector<double> sgdCoefficients(const Arguments& arguments) {
-  return {arguments.floatAt(0, "the learning rate")};
+std::vector<double> sgdCoefficients(const Attributes& attributes) {
+  return {attributes.number("learning_rate")};
 }
 
 Refs sgdStep(const NamedCall& call) {
@@ -39,9 +39,9 @@ Refs sgdStep(const NamedCall& call) {
   return update.rounded({update.scaled(update.array(0, "the gradient"), 0)});
 }
 
-std::vector<double> nesterovsCoefficients(const Arguments& arguments) {
-  const double rate = arguments.floatAt(0, "the learning rate");
-  const double momentum = arguments.floatAt(1, "the momentum");
+std::vector<double> nesterovsCoefficients(const Attributes& attributes) {
+  const double rate = attributes.number("learning_rate");
+  const double momentum = attributes.number("momentum");
   return {rate, momentum, 1 + momentum};
 }
 
@@ -56,12 +56,12 @@ Refs nesterovsStep(const NamedCall& call) {
 }
 
 // Both corrections of bias are folded into the rate.
-std::vector<double> adamCoefficients(const Arguments& arguments) {
-  const double rate = arguments.floatAt(0, "the learning rate");
-  const double beta1 = arguments.floatAt(1, "beta1");
-  const double beta2 = arguments.floatAt(2, "beta2");
-  const double epsilon = arguments.floatAt(3, "epsilon");
-  const double steps = static_cast<double>(arguments.integerOr(0, 0)) + 1;
+std::vector<double> adamCoefficients(const Attributes& attributes) {
+  const double rate = attributes.number("learning_rate");
+  const double beta1 = attributes.number("beta1");
+  const double beta2 = attributes.number("beta2");
+  const double epsilon = attributes.number("epsilon");
+  const double steps = static_cast<double>(attributes.integer("iteration")) + 1;
   const double corrected =
       rate * std::sqrt(1 - std::pow(beta2, steps)) / (1 - std::pow(beta1, steps));
   // ND4J's rule.
@@ -86,22 +86,24 @@ Refs adamStep(const NamedCall& call) {
 }
 
 template <int kArrays>
-constexpr NamedOp updater(std::string_view name, int settings, ArgumentCounts arguments,
+constexpr NamedOp updater(std::string_view name, int hyperparameters, Signature signature,
                           Refs (*lower)(const NamedCall&),
-                          std::vector<double> (*coefficients)(const Arguments&)) {
+                          std::vector<double> (*coefficients)(const Attributes&)) {
   return {.names = name,
           .leastInputs = kArrays,
-          .mostInputs = kArrays + settings,
-          .arguments = arguments,
+          .mostInputs = kArrays + hyperparameters,
+          .signature = signature,
           .lower = lower,
-          .isSetting = settingsFrom<kArrays>,
+          .isStatic = staticFrom<kArrays>,
           .coefficients = coefficients};
 }
 
 constexpr auto kUpdaterOps = std::to_array<NamedOp>({
-    updater<1>("sgd_updater", 1, "T", sgdStep, sgdCoefficients),
-    updater<2>("nesterovs_updater", 2, "T2", nesterovsStep, nesterovsCoefficients),
-    updater<3>("adam_updater", 4, "T4I", adamStep, adamCoefficients),
+    updater<1>("sgd_updater", 1, "T learning_rate", sgdStep, sgdCoefficients),
+    updater<2>("nesterovs_updater", 2, "T learning_rate momentum", nesterovsStep,
+               nesterovsCoefficients),
+    updater<3>("adam_updater", 4, "T learning_rate beta1 beta2 epsilon I iteration=0", adamStep,
+               adamCoefficients),
 });
 
 }  // namespace

@@ -68,7 +68,7 @@ double resultOfNothing(const OpInfo& op) {
 }
 
 ParameterValues parametersOf(const Call& call, const CallTypes& types) {
-  // Conditions compare in x's dtype. Other parameters are settings, and keep their precision.
+  // Conditions compare in x's dtype. Other parameters keep their precision.
   const bool compares = call.op.parameters.modeIndex >= 0;
   return compares ? readParameters(call, types.operand, types.compute)
                   : readParameters(call, DType::FLOAT64, DType::FLOAT64);

@@ -1,10 +1,9 @@
-// The builder's buffers, copies and element-wise steps.
+// The builder's buffers, and what is made of copies. Its other functions are in ops/steps.
 
 #include "ops/program/builder.h"
 
 #include <algorithm>
 
-#include "ops/catalogue/call_types.h"
 #include "ops/planners/elementwise.h"
 #include "ops/planners/joining.h"
 #include "ops/program/step_runner.h"
@@ -24,13 +23,9 @@ void checkWork(const Limits& limits, const Program& program, const Step& step) {
         bytes = std::max(bytes, view.endByte - view.firstByte);
     }
   }
-  const auto* call = step.as<CatalogueStep>();
-  const bool isMatmul = call != nullptr && call->op->family == Family::MATRIX;
-  if (isMatmul) elements = times(step.outputs[0].length(), step.inputs[0].size(-1));
-  limits.checkWork(elements, bytes, isMatmul || step.as<ContractionStep>() != nullptr);
+  const std::optional<int64_t> product = step.productSize();
+  limits.checkWork(std::max(elements, product.value_or(0)), bytes, product.has_value());
 }
-
-FusedCode::Instruction assignment(DType from, DType to) { return {&assignOp(), from, to, {0}, {}}; }
 
 }  // namespace
 
@@ -92,24 +87,6 @@ Tensor ProgramBuilder::contents(const Ref& ref, DType dtype) const {
   return converted(Tensor(view), dtype);
 }
 
-void ProgramBuilder::emitElementwise(FusedCode::Instruction instruction,
-                                     std::span<const Ref> operands, const Ref& z) {
-  Step step{ElementwiseStep{}, {}, {z.squeezed()}};
-  for (const Ref& operand : operands) {
-    const Ref spread = operand.broadcastTo(z.shape).squeezed();
-    const auto same = std::ranges::find(step.inputs, spread);
-    instruction.operands[&operand - operands.data()] =
-        static_cast<int32_t>(same - step.inputs.begin());
-    if (same == step.inputs.end()) step.inputs.push_back(spread);
-  }
-  step.action = ElementwiseStep{{{instruction}, {static_cast<int32_t>(step.inputs.size())}}};
-  emit(std::move(step));
-}
-
-void ProgramBuilder::assign(const Ref& from, const Ref& to) {
-  emitElementwise(assignment(from.dtype, to.dtype), {&from, 1}, to);
-}
-
 void ProgramBuilder::overwrite(const Ref& from, const Ref& to) {
   program_.buffers[to.buffer].isOverwritten = true;
   assign(from, to);
@@ -163,103 +140,6 @@ Ref ProgramBuilder::join(std::span<const Ref> parts, int64_t axis) {
     start += part.size(axis);
   }
   return whole;
-}
-
-Ref ProgramBuilder::apply(const OpInfo& op, std::vector<Ref> operands, Numbers parameters,
-                          Axes dims) {
-  checkOperandCount(op, std::ssize(operands));
-  if (isWhere(op)) operands[0] = cast(operands[0], DType::BOOL);
-  const size_t first = isWhere(op) ? 1 : 0;
-  for (size_t i = first; i < operands.size(); ++i)
-    operands[i] = cast(operands[i], operands[first].dtype);
-
-  if (isScalarFamily(op.family) && operands[1].length() == 1) operands[1] = operands[1].squeezed();
-  if (!dims.empty()) {
-    const AxisSet axes = resolveAxes(dims, operands[0].rank());
-    operands[1] = operands[1].viewedAs(viewAlongAxes(operands[1].view(), axes, operands[0].shape));
-  }
-  std::vector<ArrayView> views;
-  views.reserve(operands.size());
-  for (const Ref& operand : operands) views.push_back(operand.view());
-  const Call call{.op = op, .inputs = views, .parameters = parametersFrom(parameters)};
-  const CallTypes types = resolveTypes(call);
-  Ref z = program_.addTemporary(elementwiseLayout(call));
-  emitElementwise(
-      {&op, types.compute, types.result, {}, readParameters(call, types.operand, types.compute)},
-      operands, z);
-  return z;
-}
-
-Ref ProgramBuilder::asIndexes(const Ref& indexes) {
-  if (kindOf(indexes.dtype) != Kind::kInteger && indexes.length() > 0) {
-    fail(OPNUM_WRONG_DTYPE, "indices must be integers, not ", indexes.dtype);
-  }
-  // A huge unsigned index must not wrap to a negative one, which would count from the end.
-  return cast(indexes.dtype == DType::UINT64 ? apply("minimum", indexes, 0x1p62) : indexes,
-              DType::INT64);
-}
-
-Ref ProgramBuilder::indexRows(const Ref& indexes, const Ref& indexed) {
-  const Ref places = asIndexes(indexes);
-  if (indexes.rank() == 0 || indexes.shape.back() > indexed.rank()) {
-    fail(OPNUM_WRONG_SHAPE, "indices of shape ", indexes.shape,
-         " do not address the axes of shape ", indexed.shape);
-  }
-
-  const int64_t count = productOf(Sizes(indexes.shape).first(indexes.rank() - 1));
-  return reshape(places, std::array{count, indexes.shape.back()});
-}
-
-Ref ProgramBuilder::gather(const Ref& x, const Ref& indexes) {
-  const Ref rows = indexRows(indexes, x);
-  Shape listed(x.shape.begin() + rows.shape[1], x.shape.end());
-  Shape shape = listed;
-  listed.insert(listed.begin(), rows.shape[0]);
-  shape.insert(shape.begin(), indexes.shape.begin(), indexes.shape.end() - 1);
-  const Ref z = blank(x.dtype, listed);
-  emit({IndexedStep{false}, {x, rows}, {z}}, true);
-  return reshape(z, shape);
-}
-
-Ref ProgramBuilder::take(const Ref& x, const Ref& indexes, int64_t axis) {
-  const int along = resolveAxis(axis, x.rank());
-  const Ref rows = indexRows(reshape(indexes, std::array{indexes.length(), int64_t{1}}), x);
-  Shape shape = x.shape;
-  shape[along] = rows.shape[0];
-  const Ref z = blank(x.dtype, shape);
-  emit({IndexedStep{false}, {x.movedAxis(along, 0), rows}, {z.movedAxis(along, 0)}}, true);
-  shape.insert(shape.erase(shape.begin() + along), indexes.shape.begin(), indexes.shape.end());
-  return reshape(z, shape);
-}
-
-void ProgramBuilder::scatter(const Ref& updates, const Ref& indexes, const Ref& target) {
-  const Ref rows = indexRows(indexes, target);
-  Shape listed(target.shape.begin() + rows.shape[1], target.shape.end());
-  listed.insert(listed.begin(), rows.shape[0]);
-  if (updates.length() != productOf(listed)) {
-    fail(OPNUM_WRONG_SHAPE, "the updates have shape ", updates.shape,
-         ", but the indices pick slices of shape ", listed);
-  }
-  program_.buffers[target.buffer].isOverwritten = true;
-  emit({IndexedStep{true}, {reshape(cast(updates, target.dtype), listed), rows}, {target}}, true);
-}
-
-void ProgramBuilder::check(const Ref& condition, opnumStatus status, const char* message) {
-  const Ref holds =
-      condition.length() == 1 ? cast(condition, DType::BOOL) : reduce("all", condition, {});
-  emit({CheckStep{status, message}, {holds}, {}}, true);
-}
-
-Ref ProgramBuilder::random(CatalogueStep draw, std::vector<Ref> operands, DType dtype,
-                           Sizes shape) {
-  checkOperandCount(*draw.op, std::ssize(operands));
-  if (!contains(draw.op->types.accepted, dtype)) refuseDType(*draw.op, "the result has", dtype);
-  for (Ref& operand : operands) operand = rowMajor(cast(operand, dtype));
-  draw.stream = static_cast<uint64_t>(origin_.node);
-  draw.parameters.resize(std::min<size_t>(draw.parameters.size(), kMaxParameters));
-  Ref z = blank(dtype, shape);
-  emit({std::move(draw), std::move(operands), {z}}, true);
-  return z;
 }
 
 }  // namespace opnum

@@ -2,7 +2,8 @@
 
 #include <string>
 
-#include "ops/program/program.h"
+#include "ops/backend/routine.h"
+#include "ops/program/ref.h"
 
 namespace opnum {
 
@@ -22,12 +23,6 @@ class Fingerprint {
   }
 
   void add(const Ref& ref) { addAll(ref.buffer, ref.dtype, ref.offset, ref.shape, ref.strides); }
-  void add(const ElementwiseStep& step) { addAll(step.code.instructions, step.code.results); }
-  void add(const CatalogueStep& step) { addAll(step.op, step.dims, step.parameters); }
-  void add(const ContractionStep& step) { add(step.depthRank); }
-  void add(const IndexedStep& step) { add(step.scatters); }
-  void add(const CheckStep& /*step*/) {}
-  void add(const BlockedStep& /*step*/) {}
 
   void add(const FusedCode::Instruction& each) {
     addAll(each.op, each.computeType, each.resultType, each.operands, each.parameters.values,
@@ -38,12 +33,6 @@ class Fingerprint {
   void add(const List& items) {
     add(items.size());
     for (const auto& item : items) add(item);
-  }
-
-  // What the step does, apart from its operands.
-  void addAction(const Step& step) {
-    add(step.action.index());
-    std::visit([&](const auto& action) { add(action); }, step.action);
   }
 
   template <class... Parts>

@@ -4,6 +4,8 @@
 
 #include "helpers/error.h"
 
+#include "helpers/axis_merging.h"
+
 namespace opnum {
 
 Ref::Ref(int32_t inBuffer, const Layout& layout, int64_t atByte)
@@ -82,7 +84,8 @@ Ref Ref::squeezed() const {
 
 bool Ref::canMergeAxes(int outer) const {
   const int inner = outer + 1;
-  return shape[outer] == 1 || shape[inner] == 1 || strides[outer] == strides[inner] * shape[inner];
+  return shape[outer] == 1 || shape[inner] == 1 ||
+         canMerge(shape[inner], std::array{strides[inner]}, std::array{strides[outer]});
 }
 
 void Ref::mergeAxes(int outer) {

@@ -10,9 +10,9 @@ namespace opnum {
 // One step, other than a blocked one, made ready to run at any addresses.
 class StepRunner {
  public:
-  // Of the program it reads only the constants. `repetitions` are as in FusedTask.
+  // Of the program it reads only the constants. The last two are as in PlannedOperands.
   StepRunner(const Backend& backend, const Program& program, Step step,
-             std::vector<Repetition> repetitions = {});
+             std::vector<Repetition> repetitions = {}, const Tensor* packable = nullptr);
 
   // `data` has the inputs, then the outputs.
   void run(const Backend& backend, std::byte* const* data, uint64_t seed) const;
@@ -20,8 +20,6 @@ class StepRunner {
   [[nodiscard]] const Step& step() const { return step_; }
 
  private:
-  void runAction(const Backend& backend, std::byte* const* data, uint64_t seed) const;
-
   Step step_;
   std::vector<ArrayView> views_;  // into step_, whose vectors stay put when it moves
   std::unique_ptr<Routine> routine_;
@@ -29,8 +27,5 @@ class StepRunner {
 
 // Runs a step whose inputs are constants, and makes constants of its outputs.
 void foldStep(const Backend& backend, Limits& limits, Program& program, const Step& step);
-
-// Spreads the bits of both over the result.
-uint64_t mixSeeds(uint64_t first, uint64_t second);
 
 }  // namespace opnum

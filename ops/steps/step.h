@@ -1,0 +1,142 @@
+// The few kinds of step to which every op is lowered. See Primitive for their members.
+#pragma once
+
+#include <variant>
+
+#include "ops/steps/primitive.h"
+
+namespace opnum {
+
+// All operands have one shape, but see FusedCode::runScale.
+struct ElementwiseStep : Primitive {
+  explicit ElementwiseStep(FusedCode given = {}) : code(std::move(given)) {}
+
+  [[nodiscard]] std::string summary(const Step& step) const;
+  void identify(Fingerprint& print) const { print.addAll(code.instructions, code.results); }
+  [[nodiscard]] std::unique_ptr<Routine> compile(const Backend& backend,
+                                                 const PlannedOperands& operands) const;
+  void run(const Backend& backend, BoundOperands operands, uint64_t seed) const;
+  [[nodiscard]] std::optional<int> coupledAxes(const Step& step) const;
+  [[nodiscard]] static std::optional<InputAxes> inputAxesFor(const Step& step, int axis);
+
+  FusedCode code;
+};
+
+// A reduction, an op along an axis, a random op or a product of integers. A reduction's operands
+// and result have one rank. Axes count from the end, so leading ones can be merged.
+struct CatalogueStep : Primitive {
+  explicit CatalogueStep(const OpInfo& info, std::vector<int32_t> axes = {},
+                         std::vector<Value> values = {})
+      : op(&info), dims(std::move(axes)), parameters(std::move(values)) {}
+
+  [[nodiscard]] std::string summary(const Step& step) const;
+  void identify(Fingerprint& print) const { print.addAll(op, dims, parameters); }
+  void run(const Backend& backend, BoundOperands operands, uint64_t seed) const;
+  [[nodiscard]] std::optional<int64_t> productSize(const Step& step) const;
+  [[nodiscard]] std::optional<int> coupledAxes(const Step& step) const;
+  [[nodiscard]] std::optional<InputAxes> inputAxesFor(const Step& step, int axis) const;
+
+  [[nodiscard]] bool isRandom() const {
+    return op->family == Family::RANDOM || op->family == Family::STATELESS;
+  }
+
+  const OpInfo* op;
+  std::vector<int32_t> dims;
+  std::vector<Value> parameters;  // of one dtype
+  uint64_t stream = 0;            // tells one random step from another
+  uint64_t fixedSeed = 0;         // 0 for the run's
+};
+
+// A matrix product or a convolution: see ContractionTask.
+struct ContractionStep : Primitive {
+  explicit ContractionStep(int summedAxes) : depthRank(summedAxes) {}
+
+  [[nodiscard]] std::string summary(const Step& step) const;
+  void identify(Fingerprint& print) const { print.addAll(depthRank); }
+  [[nodiscard]] std::unique_ptr<Routine> compile(const Backend& backend,
+                                                 const PlannedOperands& operands) const;
+  [[nodiscard]] static std::optional<int64_t> productSize(const Step& step);
+  [[nodiscard]] static std::optional<int> coupledAxes(const Step& step);
+  [[nodiscard]] static std::optional<InputAxes> inputAxesFor(const Step& step, int axis);
+
+  int depthRank;
+};
+
+// The inputs are an array and int64 indexes [n, d], each of which picks a slice along d leading
+// axes. A gather's output lists the n slices. A scatter's input does, and its output is indexed.
+struct IndexedStep : Primitive {
+  explicit IndexedStep(bool isScatter) : scatters(isScatter) {}
+
+  [[nodiscard]] std::string summary(const Step& step) const;
+  void identify(Fingerprint& print) const { print.addAll(scatters); }
+  void run(const Backend& backend, BoundOperands operands, uint64_t seed) const;
+  [[nodiscard]] static bool onlyChecks(const Step& step);
+  [[nodiscard]] std::optional<InputAxes> inputAxesFor(const Step& step, int axis) const;
+
+  bool scatters;
+};
+
+// Fails unless its input, one bool, is true.
+struct CheckStep : Primitive {
+  CheckStep(opnumStatus failure, const char* text) : status(failure), message(text) {}
+
+  [[nodiscard]] static std::string summary(const Step& step);
+  void run(const Backend& backend, BoundOperands operands, uint64_t seed) const;
+  [[nodiscard]] static bool onlyChecks(const Step& step);
+
+  opnumStatus status;
+  const char* message;
+};
+
+// Steps that run on a few slabs at a time, so that what one writes the next finds in the cache.
+// Axis 0 of each operand is cut into `slabs` equal parts. A plan runs the steps inside.
+struct BlockedStep : Primitive {
+  [[nodiscard]] std::string summary(const Step& step) const;
+
+  std::vector<Step> steps;
+  int64_t slabs = 1;
+  int64_t blockSlabs = 1;
+  bool endsInPartials = false;  // the last step's output has one entry on axis 0 for each block
+};
+
+struct Step {
+  std::variant<ElementwiseStep, CatalogueStep, ContractionStep, IndexedStep, CheckStep, BlockedStep>
+      action;
+  std::vector<Ref> inputs;
+  std::vector<Ref> outputs;
+  std::vector<int32_t> nodes = {};  // of the graph, that it came from
+  std::string subject = {};         // if its data can make it fail: whom the message names
+
+  template <class Action>
+  [[nodiscard]] const Action* as() const {
+    return std::get_if<Action>(&action);
+  }
+
+  [[nodiscard]] bool mayFail() const { return !subject.empty(); }
+  [[nodiscard]] bool isRandom() const {
+    return as<CatalogueStep>() != nullptr && as<CatalogueStep>()->isRandom();
+  }
+
+  // These ask its kind.
+  [[nodiscard]] std::string summary() const;
+  void identify(Fingerprint& print) const;
+  [[nodiscard]] bool onlyChecks() const;
+  [[nodiscard]] std::optional<int64_t> productSize() const;
+  [[nodiscard]] std::optional<int> coupledAxes() const;
+  [[nodiscard]] std::optional<InputAxes> inputAxesFor(int axis) const;
+
+  // Calls `visit` with each ref, the inputs first, and those of the steps inside.
+  template <class Visit>
+  void forEachRef(const Visit& visit) {
+    for (Ref& ref : inputs) visit(ref);
+    for (Ref& ref : outputs) visit(ref);
+    if (auto* blocked = std::get_if<BlockedStep>(&action)) {
+      for (Step& step : blocked->steps) step.forEachRef(visit);
+    }
+  }
+};
+
+// Spreads the bits of both over the result.
+uint64_t mixSeeds(uint64_t first, uint64_t second);
+
+}  // namespace opnum
