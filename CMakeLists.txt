@@ -33,7 +33,7 @@ target_include_directories(opnum_schema SYSTEM INTERFACE ${generated} ${OPNUM_FL
 file(GLOB kernels CONFIGURE_DEPENDS loops/*/*_kernels.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   blas/*.cpp compiler/*.cpp formats/*.cpp graph/*.cpp helpers/*.cpp loops/*.cpp ops/*.cpp)
-# Code that runs once for each plan is not worth twice the time to compile.
+# Code that runs once for each plan has no loops that gain from the unrolling of -O3, which only makes it larger.
 set(planning ${sources})
 list(FILTER planning INCLUDE REGEX "/(compiler|compiler/passes|formats|formats/[a-z0-9]+|graph/[a-z]+|ops/library|ops/program|ops/steps)/[a-z_]+\\.cpp$|/blas/(graph|graph_builder|named_ops|npy|selection)\\.cpp$")
 list(FILTER planning EXCLUDE REGEX "/(delivery|engine|interpreter|plan|run_context|step_runner|file_image)\\.cpp$")

@@ -33,7 +33,7 @@ else()
   list(APPEND OPNUM_KERNEL_OPTIONS -Wno-pass-failed)
 endif()
 
-set(OPNUM_PLANNING_OPTIONS -O1)
+set(OPNUM_PLANNING_OPTIONS -O2)
 
 if(OPNUM_SANITIZE STREQUAL address)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link -fno-sanitize-recover=all)

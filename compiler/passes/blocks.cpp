@@ -148,6 +148,7 @@ class Group {
       after =
           reduceInTwoStages(program_, members_.back().step, divideUp(slabs_, blocked.blockSlabs));
     std::vector<int32_t> nodes;
+    blocked.steps.reserve(members_.size());
     for (CutStep& member : members_) {
       nodes.insert(nodes.end(), member.step.nodes.begin(), member.step.nodes.end());
       blocked.steps.push_back(std::move(member.step));
@@ -166,6 +167,7 @@ class Group {
 
 void groupIntoBlocks(Program& program) {
   std::vector<Step> steps;
+  steps.reserve(program.steps.size());
   Group group(program);
   for (Step& step : program.steps) {
     if (!group.canWaitFor(step)) {

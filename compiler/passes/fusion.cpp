@@ -61,7 +61,7 @@ class Fusion {
   bool tryToJoin(int32_t index) {
     Step& step = program_.steps[index];
     const int32_t buffer = step.outputs[0].buffer;
-    const std::vector<int32_t>& readers = uses_.readers[buffer];
+    const std::span readers = uses_.readersOf(buffer);
     if (readers.empty() || !uses_.ownsOutput(program_, step)) return false;
     const auto root = [&](int32_t reader) { return rootOf_[reader]; };
     const int32_t first = root(std::ranges::min(readers, {}, root));
@@ -110,7 +110,7 @@ class Fusion {
     if (!isCheaperThanStoring(step)) return false;
     const Ref& z = step.outputs[0];
     std::set<int32_t> roots;
-    for (const int32_t reader : uses_.readers[z.buffer]) roots.insert(rootOf_[reader]);
+    for (const int32_t reader : uses_.readersOf(z.buffer)) roots.insert(rootOf_[reader]);
     const auto canTakeIt = [&](int32_t root) {
       const FusedGroup& group = groups_[root];
       return group.hasRoomFor(step) &&
@@ -131,6 +131,8 @@ class Fusion {
       return static_cast<int32_t>(std::ranges::find(values, ref) - values.begin());
     };
     std::ranges::reverse(group.members);
+    code.instructions.reserve(group.members.size());
+    values.reserve(values.size() + group.members.size());
     for (const int32_t member : group.members) {
       const Step& step = program_.steps[member];
       FusedCode::Instruction instruction = step.as<ElementwiseStep>()->code.instructions[0];

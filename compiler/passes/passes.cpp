@@ -39,17 +39,22 @@ void optimize(RunContext& context, Program& program) {
 }
 
 BufferUses::BufferUses(const Program& program)
-    : readers(program.buffers.size()), writerCounts(program.buffers.size()) {
-  for (int32_t index = 0; index < std::ssize(program.steps); ++index) {
-    for (const Ref& input : program.steps[index].inputs) readers[input.buffer].push_back(index);
-    for (const Ref& output : program.steps[index].outputs) ++writerCounts[output.buffer];
+    : starts_(program.buffers.size() + 1), writerCounts_(program.buffers.size()) {
+  for (const Step& step : program.steps) {
+    for (const Ref& input : step.inputs) ++starts_[input.buffer];
+    for (const Ref& output : step.outputs) ++writerCounts_[output.buffer];
+  }
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  readers_.resize(starts_.back());
+  for (auto index = static_cast<int32_t>(program.steps.size()); index-- > 0;) {
+    for (const Ref& input : program.steps[index].inputs) readers_[--starts_[input.buffer]] = index;
   }
 }
 
 bool BufferUses::ownsOutput(const Program& program, const Step& step) const {
   if (step.outputs.size() != 1) return false;
   const Ref& z = step.outputs[0];
-  return program.is(z, Buffer::Kind::kTemporary) && writerCounts[z.buffer] == 1 &&
+  return program.is(z, Buffer::Kind::kTemporary) && hasOneWriter(z.buffer) &&
          coversBuffer(program, z);
 }
 

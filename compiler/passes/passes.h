@@ -35,14 +35,22 @@ void groupIntoBlocks(Program& program);
 void optimize(RunContext& context, Program& program);
 
 // For each buffer, the steps that use it, in order and once for each ref.
-struct BufferUses {
+class BufferUses {
+ public:
   explicit BufferUses(const Program& program);
+
+  [[nodiscard]] std::span<const int32_t> readersOf(int32_t buffer) const {
+    return std::span(readers_).subspan(starts_[buffer], starts_[buffer + 1] - starts_[buffer]);
+  }
+  [[nodiscard]] bool hasOneWriter(int32_t buffer) const { return writerCounts_[buffer] == 1; }
 
   // Whether the step has one output, which is all of a temporary that nothing else writes.
   [[nodiscard]] bool ownsOutput(const Program& program, const Step& step) const;
 
-  std::vector<std::vector<int32_t>> readers;
-  std::vector<int32_t> writerCounts;
+ private:
+  std::vector<int32_t> readers_;  // of one buffer after another
+  std::vector<int32_t> starts_;
+  std::vector<int32_t> writerCounts_;
 };
 
 // Whether the ref has each element of its buffer once, with positive strides.

@@ -81,8 +81,8 @@ void sumWhileComputing(Program& program) {
       producers[output.buffer] = step.as<ElementwiseStep>() != nullptr ? &step : nullptr;
     if (!sumsLastAxis(step)) continue;
     const int32_t buffer = step.inputs[0].buffer;
-    if (producers[buffer] != nullptr && uses.writerCounts[buffer] == 1 &&
-        uses.readers[buffer].size() == 1)
+    if (producers[buffer] != nullptr && uses.hasOneWriter(buffer) &&
+        uses.readersOf(buffer).size() == 1)
       tryToJoin(program, *producers[buffer], step);
   }
 }

@@ -50,7 +50,7 @@ void replaceCopiesWithViews(Program& program) {
     place.offset += to.offset;
     place.isWhole &= coversBuffer(program, to);
     // Reading one part before another is written would break the rule of buffers.
-    if (!place.isWhole && uses.readers[from.buffer].size() > 1) continue;
+    if (!place.isWhole && uses.readersOf(from.buffer).size() > 1) continue;
     if (program.buffers[to.buffer].isOverwritten) continue;
     // A run that fails must leave the caller's outputs as they were.
     Buffer& target = program.buffers[place.buffer];

@@ -86,7 +86,7 @@ int32_t GraphBuilder::input(std::string_view name, const ArrayView& example, uin
   Variable variable;
   variable.name = name;
   variable.kind = OPNUM_VARIABLE_INPUT;
-  Shape& shape = variable.shape.emplace();
+  std::vector<int64_t>& shape = variable.shape.emplace();
   const Layout dense(example.dtype, example.shape);
   Facts facts{program_.input(valueCount(), dense.view(nullptr)), {}, false};
   for (int32_t axis = 0; axis < example.rank(); ++axis) {

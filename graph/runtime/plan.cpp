@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "compiler/memory_plan.h"
@@ -72,6 +73,32 @@ class Plan::Compiler {
       packed_.insert(data);
     }
     return &program_.buffers[y.buffer].constant;
+  }
+
+  // Steps that differ only in their addresses, as the layers of a network do, are compiled once.
+  std::shared_ptr<const StepRunner> runnerFor(Step step, std::vector<Repetition> repetitions) {
+    const Tensor* weight = packableWeight(step);
+    const auto make = [&] {
+      return std::make_shared<StepRunner>(backend_, program_, std::move(step),
+                                          std::move(repetitions), weight);
+    };
+    if (step.mayFail()) return make();
+    print_.text.clear();
+    step.identify(print_);
+    print_.addAll(step.inputs.size(),
+                  weight != nullptr ? program_.constantData(step.inputs[1]) : nullptr);
+    step.forEachRef([&](const Ref& ref) {
+      // A CPU's routine may hold a constant that is one element.
+      const std::byte* data = program_.constantData(ref);
+      const bool isNumber = data != nullptr && backend_.device() == nullptr &&
+                            ref.view().endByte - ref.view().firstByte == sizeOf(ref.dtype);
+      print_.addAll(ref.dtype, ref.shape, ref.strides, isNumber);
+      if (isNumber) print_.add(Value(data, ref.dtype));
+    });
+    for (const Repetition& each : repetitions) print_.addAll(each.count, each.step, each.isCached);
+    std::shared_ptr<const StepRunner>& runner = runners_[print_.text];
+    if (!runner) runner = make();
+    return runner;
   }
 
   struct Use {
@@ -146,6 +173,7 @@ class Plan::Compiler {
     const auto stage = static_cast<int32_t>(plan_.stages_.size());
     std::vector<Task> tasks;
     std::vector<int32_t> readSoFar;
+    tasks.reserve(blocked.steps.size());
     for (Step step : blocked.steps) {
       const bool isLast = tasks.size() + 1 == blocked.steps.size();
       const auto isReadLater = [&](const Ref& ref) {
@@ -157,6 +185,8 @@ class Plan::Compiler {
       };
       std::vector<Operand> operands;
       std::vector<Repetition> repetitions;
+      operands.reserve(step.inputs.size() + step.outputs.size());
+      repetitions.reserve(operands.capacity());
       step.forEachRef([&](Ref& ref) {
         const bool isOutput = operands.size() >= step.inputs.size();
         const bool isPartial = isOutput && isLast && blocked.endsInPartials;
@@ -175,9 +205,7 @@ class Plan::Compiler {
         ref.shape[0] = isPartial ? 1 : perSlab * slabs;
       });
       for (const Ref& input : step.inputs) readSoFar.push_back(input.buffer);
-      const Tensor* weight = packableWeight(step);
-      tasks.push_back({{backend_, program_, std::move(step), std::move(repetitions), weight},
-                       std::move(operands)});
+      tasks.push_back({runnerFor(std::move(step), std::move(repetitions)), std::move(operands)});
     }
     return tasks;
   }
@@ -206,10 +234,9 @@ class Plan::Compiler {
     }
     for (Step& part : partsOf(step)) {
       std::vector<Operand> operands;
+      operands.reserve(part.inputs.size() + part.outputs.size());
       part.forEachRef([&](const Ref& ref) { operands.push_back(operandOf(ref)); });
-      const Tensor* weight = packableWeight(part);
-      stage.tasks.push_back(
-          {{backend_, program_, std::move(part), {}, weight}, std::move(operands)});
+      stage.tasks.push_back({runnerFor(std::move(part), {}), std::move(operands)});
     }
     return stage;
   }
@@ -219,6 +246,8 @@ class Plan::Compiler {
   Plan& plan_;
   std::vector<Use> uses_;
   std::vector<int64_t> offsets_;
+  Fingerprint print_;
+  std::unordered_map<std::string, std::shared_ptr<const StepRunner>> runners_;
   int64_t packingBudget_;
   std::unordered_set<const std::byte*> packed_;
 };
@@ -271,7 +300,7 @@ void Plan::runStage(const Backend& backend, const Stage& stage, const Memory& me
       std::ranges::transform(task.operands, data.begin(), [&](const Operand& operand) {
         return baseOf(operand) + (operand.offset + (block * operand.blockStep));
       });
-      task.runner.run(device, data.data(), seed);
+      task.runner->run(device, data.data(), seed);
     }
   };
   if (stage.blocks == 1) {
@@ -306,7 +335,7 @@ bool Plan::canShare(size_t input, size_t output) const {
     }
   }
   if (writer == nullptr) return false;
-  const Step& step = writer->runner.step();
+  const Step& step = writer->runner->step();
   for (size_t o = 0; o < step.outputs.size(); ++o) {
     const Operand& written = writer->operands[step.inputs.size() + o];
     if (!isOutput(written)) continue;
@@ -314,7 +343,8 @@ bool Plan::canShare(size_t input, size_t output) const {
     for (size_t i = 0; i < step.inputs.size(); ++i) {
       const Ref& x = step.inputs[i];
       if (isInput(writer->operands[i]) &&
-          (x.strides != z.strides || x.offset != z.offset || sizeOf(x.dtype) != sizeOf(z.dtype) ||
+          (x.strides != z.strides || writer->operands[i].offset != written.offset ||
+           sizeOf(x.dtype) != sizeOf(z.dtype) ||
            writer->operands[i].blockStep != written.blockStep))
         return false;
     }

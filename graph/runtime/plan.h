@@ -45,7 +45,7 @@ class Plan {
   };
 
   struct Task {
-    StepRunner runner;
+    std::shared_ptr<const StepRunner> runner;
     std::vector<Operand> operands;
   };
 

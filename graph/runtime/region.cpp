@@ -1,5 +1,7 @@
 #include "graph/runtime/region.h"
 
+#include <memory_resource>
+
 #include "compiler/lowering.h"
 #include "compiler/passes/passes.h"
 #include "graph/runtime/plan_key.h"
@@ -13,7 +15,8 @@ class RegionLowering {
       : graph_(graph), context_(context), program_(context.backend.host(), context.limits) {}
 
   std::shared_ptr<const Plan> run(const Region& region, std::span<const ArrayView> values) {
-    refs_.reserve(region.members.size() + region.inputs.size());
+    refs_.reserve(2 * (region.members.size() + region.inputs.size()));
+    program_.reserve(region.members.size());
     for (int32_t slot = 0; slot < std::ssize(region.inputs); ++slot)
       addInput(region, slot, values[slot]);
     for (const Region::Member& member : region.members) {
@@ -27,7 +30,6 @@ class RegionLowering {
       program_.output(static_cast<int32_t>(layouts.size() - 1), value, layouts.back());
     }
     Program program = program_.take();
-    refs_ = {};
     optimize(context_, program);
     return std::make_shared<Plan>(context_, std::move(program), std::move(layouts));
   }
@@ -53,13 +55,13 @@ class RegionLowering {
   void addNode(const Region::Member& member) {
     context_.limits.checkCancelled();
     const Node& node = graph_.nodes[member.node];
-    Refs inputs;
-    for (const int32_t input : node.readInputs()) inputs.push_back(refOf(input));
-    Refs results = lowerNode(program_, graph_, member.node, inputs, member.isNeededAtOnce);
+    inputs_.clear();
+    for (const int32_t input : node.readInputs()) inputs_.push_back(refOf(input));
+    Refs results = lowerNode(program_, graph_, member.node, inputs_, member.isNeededAtOnce);
     const bool allowsViews = (context_.options.skippedPasses & OPNUM_PASS_VIEWS) == 0;
     for (size_t i = 0; i < std::min(results.size(), node.outputs.size()); ++i) {
       const bool isView =
-          std::ranges::find(inputs, results[i].buffer, &Ref::buffer) != inputs.end();
+          std::ranges::find(inputs_, results[i].buffer, &Ref::buffer) != inputs_.end();
       // A fed output keeps the fed value.
       refs_.try_emplace(node.outputs[i],
                         isView && !allowsViews ? program_.copy(results[i]) : std::move(results[i]));
@@ -80,7 +82,9 @@ class RegionLowering {
   const Graph& graph_;
   RunContext& context_;
   ProgramBuilder program_;
-  std::unordered_map<int32_t, Ref> refs_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<int32_t, Ref> refs_{&arena_};
+  Refs inputs_;
 };
 
 }  // namespace

@@ -5,10 +5,14 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "helpers/lasting.h"
+#include "helpers/shared_mutexes.h"
 #include "loops/runtime/instruction_set.h"
 #include "loops/runtime/memory.h"
 
@@ -249,6 +253,35 @@ bool mayGenerateCode() {
          (setting == nullptr || std::string_view(setting) != "0");
 }
 
+// The pages are never writable and executable at once. Null if the system refuses.
+std::shared_ptr<void> executableCopyOf(std::span<const uint8_t> code) {
+  const size_t size = code.size();
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) return nullptr;
+  std::shared_ptr<void> pages(memory, [size](void* mapped) { munmap(mapped, size); });
+  std::memcpy(memory, code.data(), size);
+  return mprotect(memory, size, PROT_READ | PROT_EXEC) == 0 ? pages : nullptr;
+}
+
+// The code holds no sizes, so the plans for all shapes share it, for as long as one of them lasts.
+std::shared_ptr<void> sharedCopyOf(const std::vector<uint8_t>& code) {
+  auto& known =
+      lastingObject([] { return std::unordered_map<std::string, std::weak_ptr<void>>(); });
+  const std::string key(code.begin(), code.end());
+  {
+    const std::scoped_lock lock(mutexFor(&known));
+    if (const auto found = known.find(key); found != known.end()) {
+      if (std::shared_ptr<void> pages = found->second.lock()) return pages;
+    }
+  }
+  std::shared_ptr<void> pages = executableCopyOf(code);
+  const std::scoped_lock lock(mutexFor(&known));
+  known[key] = pages;
+  if (known.size() % 64 == 0)
+    std::erase_if(known, [](const auto& each) { return each.second.expired(); });
+  return pages;
+}
+
 }  // namespace
 
 ChainCode::ChainCode(std::span<const Link> links, DType dtype,
@@ -256,20 +289,14 @@ ChainCode::ChainCode(std::span<const Link> links, DType dtype,
   if (!mayGenerateCode()) return;
   const bool isDouble = dtype == DType::FLOAT64;
   std::vector<uint8_t> code;
+  code.reserve(512);
   Assembler(code, isDouble, lookAheads).addFunction(links, false);
   const size_t second = code.size();
   Assembler(code, isDouble, lookAheads).addFunction(links, true);
-
-  // The pages are never writable and executable at once.
-  const size_t size = code.size();
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) return;
-  std::shared_ptr<void> pages(memory, [size](void* mapped) { munmap(mapped, size); });
-  std::memcpy(memory, code.data(), size);
-  if (mprotect(memory, size, PROT_READ | PROT_EXEC) != 0) return;
-  pages_ = std::move(pages);
-  functions_ = {reinterpret_cast<Function>(memory),
-                reinterpret_cast<Function>(static_cast<uint8_t*>(memory) + second)};
+  pages_ = sharedCopyOf(code);
+  if (!pages_) return;
+  functions_ = {reinterpret_cast<Function>(pages_.get()),
+                reinterpret_cast<Function>(static_cast<uint8_t*>(pages_.get()) + second)};
   constants_ =
       isDouble ? static_cast<const void*>(kDoubleConstants.data()) : kFloatConstants.data();
 }

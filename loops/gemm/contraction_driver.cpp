@@ -5,13 +5,13 @@
 #include <bit>
 #include <vector>
 
+#include "helpers/axis_merging.h"
+#include "helpers/lasting.h"
 #include "loops/cpu_backend.h"
 #include "loops/gemm/packed_weights.h"
 #include "loops/gemm/vector_products.h"
 #include "loops/runtime/memory.h"
 #include "loops/runtime/threads.h"
-
-#include "helpers/axis_merging.h"
 
 namespace opnum {
 namespace {
@@ -49,6 +49,10 @@ class JoinedAxes {
     } else {
       axes_.push_back(axis);
     }
+  }
+
+  [[nodiscard]] bool isOneAxisOfXStep(int64_t step) const {
+    return axes_.size() == 1 && axes_[0].x == step;
   }
 
   [[nodiscard]] Axis offsetsAt(int64_t index) const {
@@ -92,8 +96,7 @@ class ContractionRoutine final : public Routine {
     for (int axis = task.x.rank() - 1; axis >= outerRank; --axis)
       depth_.addOuter({task.x.shape[axis], task.x.strides[axis] * size, 0, 0});
     if (depth_.length <= kLongestKeptTable) {
-      depthOffsets_.resize(depth_.length);
-      listDepth(0, depth_.length, depthOffsets_.data());
+      depthOffsets_ = depth_.isOneAxisOfXStep(size) ? contiguousOffsets(size) : ownOffsets();
     }
     // A broadcast y would grow without bound.
     const bool isWhole =
@@ -159,6 +162,25 @@ class ContractionRoutine final : public Routine {
     return cuts;
   }
 
+  // Most products read rows of x, and share one table for that.
+  static const int64_t* contiguousOffsets(int64_t elementSize) {
+    const auto& tables = lastingObject([] {
+      std::array<std::array<int64_t, kLongestKeptTable>, 2> offsets;
+      for (int64_t k = 0; k < kLongestKeptTable; ++k) {
+        offsets[0][k] = k * int64_t{sizeof(float)};
+        offsets[1][k] = k * int64_t{sizeof(double)};
+      }
+      return offsets;
+    });
+    return tables[elementSize == sizeof(float) ? 0 : 1].data();
+  }
+
+  const int64_t* ownOffsets() {
+    ownOffsets_.resize(depth_.length);
+    listDepth(0, depth_.length, ownOffsets_.data());
+    return ownOffsets_.data();
+  }
+
   void listDepth(int64_t first, int64_t count, int64_t* offsets) const {
     depth_.forEach(first, count, [&](int64_t i, const Axis& at) { offsets[i] = at.x; });
   }
@@ -186,8 +208,8 @@ class ContractionRoutine final : public Routine {
     for (int64_t k = 0; k < depth_.length; k += kContractionDepth) {
       block.depth = std::min(kContractionDepth, depth_.length - k);
       block.accumulates = k > 0;
-      if (depthOffsets_.empty()) listDepth(k, block.depth, offsets.data());
-      block.depthOffsets = depthOffsets_.empty() ? offsets.data() : &depthOffsets_[k];
+      if (depthOffsets_ == nullptr) listDepth(k, block.depth, offsets.data());
+      block.depthOffsets = depthOffsets_ == nullptr ? offsets.data() : &depthOffsets_[k];
       const Grid y{data[1] + batch.y + (k * y_.rowStep), y_.rowStep, y_.columnStep};
       if (packed_) {
         block.y =
@@ -225,7 +247,8 @@ class ContractionRoutine final : public Routine {
   JoinedAxes batches_;  // the outer axes along which y changes
   JoinedAxes rows_;
   JoinedAxes depth_;
-  std::vector<int64_t> depthOffsets_;
+  std::vector<int64_t> ownOffsets_;
+  const int64_t* depthOffsets_ = nullptr;
   std::shared_ptr<const std::byte> packed_;
   bool packsEachUnit_;
   double nanoseconds_;

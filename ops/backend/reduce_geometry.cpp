@@ -4,9 +4,8 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "helpers/rounding.h"
-
 #include "helpers/axis_merging.h"
+#include "helpers/rounding.h"
 
 namespace opnum {
 namespace {

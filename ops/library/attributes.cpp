@@ -113,7 +113,7 @@ int64_t Attributes::integer(std::string_view name, size_t index) const {
 
 Attributes& Attributes::set(std::string_view name, Sizes values) {
   const Signature::Entry target = find(name);
-  Shape& integers = given_.integers;
+  std::vector<int64_t>& integers = given_.integers;
   signature_->forEach([&](const Signature::Entry& entry) {
     const int end = entry.first + std::min(entry.count, target.first - entry.first);
     if (entry.type == Signature::kInteger && std::ssize(integers) < end)

@@ -122,7 +122,7 @@ Ref range(ProgramBuilder& program, const std::vector<T>& given, DType dtype) {
 
 Ref rangeOf(const NamedCall& call) {
   const Attributes& attributes = call.attributes;
-  Shape integers;
+  std::vector<int64_t> integers;
   std::vector<double> floats;
   if (!call.has(0)) {
     std::ranges::copy(attributes.integers("bounds"), std::back_inserter(integers));

@@ -22,6 +22,10 @@ class ProgramBuilder {
 
   ProgramBuilder(const Backend& backend, Limits& limits) : backend_(backend), limits_(limits) {}
 
+  void reserve(size_t nodes) {
+    program_.steps.reserve(nodes);
+    program_.buffers.reserve(2 * nodes);
+  }
   void setOrigin(Origin origin) { origin_ = std::move(origin); }
   [[nodiscard]] const Backend& host() const { return backend_; }
   [[nodiscard]] const Limits& limits() const { return limits_; }

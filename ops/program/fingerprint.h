@@ -22,6 +22,11 @@ class Fingerprint {
     text.append(reinterpret_cast<const char*>(value.data()), sizeOf(value.type()));
   }
 
+  void add(const Shape& shape) {
+    add(static_cast<uint8_t>(shape.size()));
+    text.append(reinterpret_cast<const char*>(shape.data()), shape.size() * sizeof(int64_t));
+  }
+
   void add(const Ref& ref) { addAll(ref.buffer, ref.dtype, ref.offset, ref.shape, ref.strides); }
 
   void add(const FusedCode::Instruction& each) {

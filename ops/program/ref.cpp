@@ -1,10 +1,10 @@
 #include "ops/program/ref.h"
 
+#include <algorithm>
 #include <numeric>
 
-#include "helpers/error.h"
-
 #include "helpers/axis_merging.h"
+#include "helpers/error.h"
 
 namespace opnum {
 
@@ -22,7 +22,9 @@ Ref::Ref(int32_t inBuffer, const Layout& layout, int64_t atByte)
   }
 }
 
-Ref Ref::broadcastTo(Sizes target) const { return viewedAs(broadcastView(view(), target)); }
+Ref Ref::broadcastTo(Sizes target) const {
+  return std::ranges::equal(shape, target) ? *this : viewedAs(broadcastView(view(), target));
+}
 
 Ref Ref::permuted(Axes order) const { return viewedAs(permutedView(view(), order)); }
 

@@ -6,10 +6,9 @@
 #include <vector>
 
 #include "helpers/views.h"
+#include "ops/program/shape.h"
 
 namespace opnum {
-
-using Shape = std::vector<int64_t>;
 
 struct Ref {
   Ref() = default;

@@ -5,6 +5,7 @@ namespace opnum {
 StepRunner::StepRunner(const Backend& backend, const Program& program, Step step,
                        std::vector<Repetition> repetitions, const Tensor* packable)
     : step_(std::move(step)) {
+  views_.reserve(step_.inputs.size() + step_.outputs.size());
   step_.forEachRef([&](const Ref& ref) { views_.push_back(ref.view()); });
   repetitions.resize(views_.size());
   std::vector<const std::byte*> constants(step_.inputs.size());

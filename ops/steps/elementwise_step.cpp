@@ -11,6 +11,7 @@ namespace opnum {
 void ProgramBuilder::emitElementwise(FusedCode::Instruction instruction,
                                      std::span<const Ref> operands, const Ref& z) {
   Step step{ElementwiseStep(), {}, {z.squeezed()}};
+  step.inputs.reserve(operands.size());
   for (const Ref& operand : operands) {
     const Ref spread = operand.broadcastTo(z.shape).squeezed();
     const auto same = std::ranges::find(step.inputs, spread);
@@ -39,10 +40,11 @@ Ref ProgramBuilder::apply(const OpInfo& op, std::vector<Ref> operands, Numbers p
     const AxisSet axes = resolveAxes(dims, operands[0].rank());
     operands[1] = operands[1].viewedAs(viewAlongAxes(operands[1].view(), axes, operands[0].shape));
   }
-  std::vector<ArrayView> views;
-  views.reserve(operands.size());
-  for (const Ref& operand : operands) views.push_back(operand.view());
-  const Call call{.op = op, .inputs = views, .parameters = parametersFrom(parameters)};
+  std::array<ArrayView, kMaxInputs> views;
+  std::ranges::transform(operands, views.begin(), &Ref::view);
+  const Call call{.op = op,
+                  .inputs = std::span(views).first(operands.size()),
+                  .parameters = parametersFrom(parameters)};
   const CallTypes types = resolveTypes(call);
   Ref z = program_.addTemporary(elementwiseLayout(call));
   emitElementwise(
