@@ -177,6 +177,8 @@ int32_t GraphBuilder::add(Node node) {
     dependence.add(dependenceOf(at(input).extents));
     hasExample &= at(input).hasExample || node.has(NamedOp::kReadsOnlyShapes);
     isSmall &= at(input).ref.length() <= kLongestFoldedInput;
+    // Folding only the known part of a concat or an assignment would pass the rest off as known.
+    isSmall &= program_.isConstant(at(input).ref) || node.has(NamedOp::kReadsOnlyShapes);
   }
   dependence.add({hasComputedShape(node), {}});
   Refs inputs;

@@ -215,6 +215,11 @@ def test_a_graph_takes_another_rank_unless_it_has_counted_axes():
         xp.fuse(xp.sum).trace(np.ones((2, 3))).run({"x": np.ones((2, 3, 4))})
 
 
+def test_a_partly_constant_array_is_not_taken_for_a_constant():
+    fused = xp.fuse(lambda x: xp.reshape(xp.ones(xp.sum(xp.concat([x, xp.arange(2)]))), (2, 3)))
+    assert_same(fused(np.int64([2, 3])), np.ones((2, 3)))
+
+
 def test_bad_free_axes():
     with pytest.raises(ValueError, match="free_axes names 'y'"):
         xp.fuse(lambda x: x, free_axes={"y": 0})(np.ones(2))
