@@ -336,8 +336,12 @@ int32_t Encoder::alongAxis(const Request& request) {
   const auto flag = [&](size_t i) -> int64_t {
     return i < request.parameters.size() && request.parameters[i] != 0 ? 1 : 0;
   };
-  return node(name == "cumulative_sum" ? "cumsum" : "cumprod", request.operands,
-              {flag(0), flag(1), axis});
+  Node scan = namedNode(name == "cumulative_sum" ? "cumsum" : "cumprod", request.operands,
+                        {{}, {flag(0), flag(1), axis}, {}, {}});
+  // ND4J's cumsum gives only floats.
+  scan.needsOpnum = name == "cumulative_sum" &&
+                    kindOf(builder_.describe(request.operands[0]).dtype) != Kind::kFloat;
+  return builder_.add(std::move(scan));
 }
 
 // ND4J's matmul does not broadcast.
@@ -388,6 +392,11 @@ int32_t Encoder::named(const NamedOp& op, std::vector<int32_t> inputs, Arguments
           namedAsLegacy(op.name(), inputs, Attributes(op.signature, arguments)))
     return *result;
   for (const int64_t code : arguments.dtypes) dtypeFromCode(code, "a dtype argument");
+  if (op.name() == "gather" && inputs.size() == 2) {
+    inputs[1] = withSubject(
+        [&] { return op.name(); },
+        [&] { return countedFromFront(inputs[1], inputs[0], arguments.integerOr(0, 0)); });
+  }
   // These two go by their aliases in Java.
   const bool usesAlias = isAmong(op.name(), {"clipbyvalue", "tensormmul"});
   const std::string_view name = usesAlias ? op.names.substr(op.name().size() + 1) : op.name();

@@ -55,6 +55,7 @@ class Encoder {
   int32_t narrowed(int32_t literal, DType dtype);
   int32_t storedConstant(const ArrayView& array, DType dtype);
 
+  int32_t countedFromFront(int32_t indexes, int32_t x, int64_t axis);
   int32_t basicIndex(int32_t x, std::vector<opnumIndex> indexes);
   int32_t sliceAnySize(int32_t x, int64_t axis, opnumIndex slice);
   int32_t sliceAxis(int32_t x, int64_t axis, const opnumIndex& slice, bool suitsNd4j);

@@ -5,6 +5,7 @@
 
 #include "formats/nd4j/encoder.h"
 #include "ops/library/subscripts.h"
+#include "ops/planners/elementwise.h"
 
 namespace opnum {
 namespace {
@@ -77,7 +78,7 @@ int32_t Encoder::select(int32_t x, Selectors selectors) {
     result = basicIndex(x, std::move(indexes));
   } else if (selectors.size() == 1 && isArray(selectors[0]) && builder_.describe(x).rank() > 0) {
     picks = builder_.extentsOf(selectors[0].array);
-    result = node("gather", {x, selectors[0].array}, {0});
+    result = node("gather", {x, countedFromFront(selectors[0].array, x, 0)}, {0});
   } else {
     result = subscriptNode("opnum_select", {x}, selectors, picks);
   }
@@ -106,6 +107,27 @@ int32_t Encoder::assign(int32_t x, Selectors selectors, int32_t values) {
   Extents picks;
   return withExtents(subscriptNode("opnum_assign", {x, values}, selectors, picks), 0,
                      builder_.extentsOf(x));
+}
+
+// ND4J's gather reads outside x for a negative index. One that is out of range stays as it is, so
+// that a run refuses it.
+int32_t Encoder::countedFromFront(int32_t indexes, int32_t x, int64_t axis) {
+  const DType dtype = builder_.describe(indexes).dtype;
+  if (dtype != DType::INT8 && dtype != DType::INT16 && dtype != DType::INT32 &&
+      dtype != DType::INT64)
+    return indexes;
+  if (const Tensor* stored = builder_.stored(indexes)) {
+    const Tensor places = copyOf(builder_.backend(), stored->view(), DType::INT64);
+    const std::span all(reinterpret_cast<const int64_t*>(places.data()), places.view().length);
+    if (std::ranges::all_of(all, [](int64_t place) { return place >= 0; })) return indexes;
+  }
+  const int32_t size = sizeAt(x, axis);
+  const int32_t given = cast(indexes, DType::INT64);
+  const int32_t isNegative = node("less", {given, integer(0)});
+  const int32_t isWithin = node("greater_equal", {node("add", {given, size}), integer(0)});
+  const int32_t wraps = cast(node("boolean_and", {isNegative, isWithin}), DType::INT64);
+  return withExtents(node("add", {given, node("multiply", {wraps, size})}), 0,
+                     builder_.extentsOf(indexes));
 }
 
 // `picks` becomes the extents to which the index arrays broadcast.
@@ -197,7 +219,7 @@ int32_t Encoder::basicIndex(int32_t x, std::vector<opnumIndex> indexes) {
     if (each.kind == OPNUM_INDEX_AT) {
       x = node("reverse", {x}, {axis});
       each.start = ~each.start;
-    } else if (staysWithin(each, extent.example)) {
+    } else if (staysWithin(each, extent.isFree() ? INT32_MAX : extent.example)) {
       x = sliceAnySize(x, axis, std::exchange(each, kWholeAxis));
     } else if (extent.isFree()) {
       x = sliceAxis(x, axis, std::exchange(each, kWholeAxis), false);
@@ -232,6 +254,8 @@ int32_t Encoder::sliceAxis(int32_t x, int64_t axis, const opnumIndex& slice, boo
   steps[axis] = slice.step;
   const int64_t openEnds = ((int64_t{1} << shape.size()) - 1) ^ (isOpen ? 0 : int64_t{1} << axis);
   Node part = stridedSliceNode(x, openEnds, begins, ends, steps);
+  // ND4J refuses an end beyond the axis, unless some axis shrinks: here one that does not exist.
+  if (!isOpen && shape.size() < 31) part.arguments.integers[4] = int64_t{1} << shape.size();
   part.needsOpnum = !suitsNd4j;
   return builder_.add(std::move(part));
 }
@@ -286,11 +310,14 @@ int32_t Encoder::fixedIndex(int32_t x, std::span<const opnumIndex> indexes) {
 
 // `places` are among the result's axes, and in order.
 int32_t Encoder::withNewAxes(int32_t x, Sizes places) {
-  if (places.empty() || builder_.describe(x).length() != 1) {
+  const Extents extents = builder_.extentsOf(x);
+  const bool mayBeSingle = std::ranges::all_of(
+      extents, [](const Extent& size) { return size.example == 1 || size.isFree(); });
+  if (places.empty() || !mayBeSingle || extents.size() + places.size() <= 2) {
     for (const int64_t place : places) x = node("expand_dims", {x}, {place});
     return x;
   }
-  // ND4J's expand_dims goes wrong on a single element.
+  // ND4J's expand_dims goes wrong on a single element, beyond rank 2.
   Values sizes = sizesOf(x);
   for (const int64_t place : places) sizes.insert(sizes.begin() + place, integer(1));
   return reshape(x, sizes);

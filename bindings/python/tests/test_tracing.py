@@ -11,7 +11,16 @@ import opnum as xp
 import pytest
 import scipy.special
 from support import DATA, assert_same
-from traced_functions import ND4J_FUNCTIONS, OWN_FUNCTIONS, W, X, Y, random_index
+from traced_functions import (
+    ND4J_FUNCTIONS,
+    OWN_FUNCTIONS,
+    SIZE_FUNCTIONS,
+    W,
+    X,
+    Y,
+    random_index,
+    samples_of_other_sizes,
+)
 
 
 def assert_close(got, want):
@@ -32,6 +41,15 @@ def test_a_saved_trace_computes_what_numpy_does(name):
     for optimize in (False, True):
         got = graph.run({"x": X[1:], "y": Y}, optimize=optimize)["output"]
         assert_close(got, function(np, X[1:], Y))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("name", SIZE_FUNCTIONS)
+def test_a_saved_trace_computes_what_numpy_does_at_other_sizes(name):
+    function = SIZE_FUNCTIONS[name]
+    graph = xp.fuse(lambda x, y: function(xp, x, y)).trace(X, Y, free_axes={"x": (0, 1)})
+    for x in samples_of_other_sizes():
+        assert_close(graph.run({"x": x, "y": Y})["output"], function(np, x, Y))
 
 
 def test_any_index():

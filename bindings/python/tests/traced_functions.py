@@ -87,6 +87,84 @@ OWN_FUNCTIONS = {
 }
 
 
+def write_last_row(m, x, y):
+    z = x + 0
+    z[x.shape[0] - 1 :] = y[0]
+    return z
+
+
+def tokens(m, x):
+    """Integers from -5 to 4."""
+    return m.astype(m.floor(x[..., 0] * 2.4), m.int64)
+
+
+# The first two axes of x are free, and take any size.
+SIZE_FUNCTIONS = {
+    "merged axes": lambda m, x, y: m.reshape(x, (x.shape[0] * x.shape[1], 6)),
+    "swapped sizes": lambda m, x, y: m.reshape(x, (x.shape[1], x.shape[0], 2, 3)),
+    "inferred size": lambda m, x, y: m.reshape(x, (x.shape[0], -1)),
+    "flattened": lambda m, x, y: m.reshape(x[..., 0], (x.shape[0] * x.shape[1],)),
+    "broadcast to sizes": lambda m, x, y: m.broadcast_to(y[0], (x.shape[1] + 1, x.shape[0], 6)),
+    "broadcast to one size": lambda m, x, y: m.broadcast_to(y[0, 0], (x.shape[0],)),
+    "ones": lambda m, x, y: m.sum(x) / m.sum(m.ones_like(x)),
+    "full": lambda m, x, y: m.full((x.shape[0], 2), x.shape[1]),
+    "arange": lambda m, x, y: m.arange(x.shape[1]),
+    "arange downward": lambda m, x, y: m.arange(x.shape[0], -2, -2),
+    "causal mask": lambda m, x, y: m.arange(x.shape[1])[:, None] >= m.arange(x.shape[1]),
+    "sum over size": lambda m, x, y: m.sum(x, axis=0) / x.shape[0] + m.sum(x) / x.size,
+    "size in integers": lambda m, x, y: m.astype(x * 9, m.int32) + x.shape[1],
+    "last": lambda m, x, y: x[-1, -1],
+    "last token": lambda m, x, y: x[:, -1],
+    "first two": lambda m, x, y: x[:2],
+    "all but the first": lambda m, x, y: x[:, 1:],
+    "last two": lambda m, x, y: x[-2:],
+    "all but the last": lambda m, x, y: x[:, :-1],
+    "middle": lambda m, x, y: x[1:4:2, 2:5],
+    "from the third": lambda m, x, y: x[2:, -4:-2],
+    "first two backward": lambda m, x, y: x[:-3:-1, 1::-1],
+    "slice in a sum": lambda m, x, y: m.sum(x[:3, 1:], axis=(0, 1)),
+    "inner": lambda m, x, y: x[1:-1],
+    "every other": lambda m, x, y: x[::2, ::3],
+    "reversed": lambda m, x, y: x[::-1, ::-1],
+    "reversed in steps": lambda m, x, y: x[::-2],
+    "reversed part": lambda m, x, y: x[:, -2::-1],
+    "beyond the example": lambda m, x, y: x[:6, 5:],
+    "far from the end": lambda m, x, y: x[-6:, -9:-1],
+    "computed bound": lambda m, x, y: x[:, : x.shape[1] // 2 + 1],
+    "new axis": lambda m, x, y: x[:, None],
+    "new axis of a vector": lambda m, x, y: x[:, 0, 0][:, None],
+    "new axes of a matrix": lambda m, x, y: x[None, ..., 0, None],
+    "lower rank": lambda m, x, y: x[..., :1] + x[0, :, :1] * x[:, :1, 0, None],
+    "single of lower rank": lambda m, x, y: x[0, :, :1] - x[..., :1],
+    "single of higher rank": lambda m, x, y: x[..., :1] - x[0, :, 0],
+    "outer sum": lambda m, x, y: x[:, :1, 0] + x[0, :, 0],
+    "sample variance": lambda m, x, y: m.var(x, axis=0, correction=1),
+    "sample deviation": lambda m, x, y: m.std(x, axis=(0, 1), correction=1, keepdims=True),
+    "deviation": lambda m, x, y: m.std(x, axis=1),
+    "where of scalars": lambda m, x, y: m.where(x > 0, 1.0, y[0, 0]),
+    "where of a size": lambda m, x, y: m.where(x[:, :1] > 0, x[:1], x.shape[0]),
+    "where of two free sizes": lambda m, x, y: m.where(x[:, :1, 0] > 0, x[0, :, 0], -1.0),
+    "attention": lambda m, x, y: special(m).softmax(x @ x.mT, axis=-1) @ x,
+    "joined": lambda m, x, y: m.concat([x, x[:, :1]], axis=1),
+    "look-up": lambda m, x, y: y[tokens(m, x) % 5],
+    "look-up from the end": lambda m, x, y: y[tokens(m, x)],
+    "look-up in a free axis": lambda m, x, y: x[np.int64([0, -1, 0])],
+    "look-up of one": lambda m, x, y: x[x.shape[0] - 1],
+    "look-up by a vector": lambda m, x, y: y[0][m.astype(tokens(m, x)[0], m.int32)],
+    "take along the last": lambda m, x, y: m.take(x, tokens(m, x)[0], axis=-1),
+    "take": lambda m, x, y: m.take(x, np.int64([-1, 0]), axis=1),
+    "running count": lambda m, x, y: m.cumulative_sum(tokens(m, x), axis=1),
+    "running product": lambda m, x, y: m.cumulative_prod(tokens(m, x), axis=1),
+    "assignment": write_last_row,
+}
+
+
+def samples_of_other_sizes():
+    rng = np.random.default_rng(5)
+    for sizes in [(1, 1), (1, 3), (3, 1), (2, 2), (7, 6)]:
+        yield rng.uniform(-2, 2, (*sizes, 6)).astype(np.float32)
+
+
 def random_index(rng, shape):
     """Integers, slices of any step, new axes and perhaps an ellipsis."""
 

@@ -11,22 +11,35 @@ import numpy as np
 import opnum as xp
 from flow_writer import endless_loop
 from support import DTYPES
-from traced_functions import ND4J_FUNCTIONS, OWN_FUNCTIONS, X, Y
+from traced_functions import (
+    ND4J_FUNCTIONS,
+    OWN_FUNCTIONS,
+    SIZE_FUNCTIONS,
+    X,
+    Y,
+    samples_of_other_sizes,
+)
 
 
-def write_fused(folder, function):
+def write_fused(folder, function, x=X, free_axes=()):
+    """The graph is traced for X, and the expected output is for x."""
     fused = xp.fuse(lambda x, y: function(xp, x, y))
     folder.mkdir(parents=True)
-    fused.trace(X, Y).save(folder / "graph.fb")
-    for name, array in {"x": X, "y": Y, "output": fused(X, Y)}.items():
+    fused.trace(X, Y, free_axes={"x": free_axes}).save(folder / "graph.fb")
+    for name, array in {"x": x, "y": Y, "output": fused(x, Y)}.items():
         np.save(folder / name, np.asarray(array))
 
 
 def main():
     root = Path(sys.argv[1])
     shutil.rmtree(root, ignore_errors=True)
-    for number, function in enumerate((ND4J_FUNCTIONS | OWN_FUNCTIONS).values()):
-        write_fused(root / f"fused/{number}", function)
+    for name, function in (ND4J_FUNCTIONS | OWN_FUNCTIONS).items():
+        write_fused(root / "fused" / name, function)
+        if name != "one element":
+            write_fused(root / f"fused/{name}, of one row", function, X[:1], free_axes=0)
+    for name, function in SIZE_FUNCTIONS.items():
+        for x in samples_of_other_sizes():
+            write_fused(root / f"fused/{name}, at {x.shape}", function, x, free_axes=(0, 1))
     (root / "endless.fb").write_bytes(endless_loop())
     (root / "npy").mkdir()
     for dtype in DTYPES:
