@@ -188,6 +188,9 @@ public final class Call {
 
   private void execute(Frame frame, long call, Device device, long z, long zInfo) {
     NativeOps.exec(device.context, call, z, zInfo);
+    if (family == Codes.RANDOM) {
+      Captures.noteRandomDraw();
+    }
     if (state != null) {
       state.read(frame, frame.getLong(call + Structs.Call.STATE));
     }
@@ -203,6 +206,9 @@ public final class Call {
 
   /** The commonest calls skip the frame, which takes longer to write than a small op to run. */
   private void executePlain(NDArray x, NDArray y, NDArray z) {
+    Captures.noteRead(x.storage);
+    Captures.noteRead(y.storage);
+    Captures.noteWrite(z.storage);
     x.storage.enter();
     try {
       y.storage.enter();

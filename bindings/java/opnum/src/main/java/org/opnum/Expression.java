@@ -1,24 +1,62 @@
 package org.opnum;
 
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /**
- * A value in a graph that is being built. It has the dtype and shape that it would have for the
- * example inputs, but no elements. Each op on it is checked at once.
+ * A value in a graph that is being built. It has a dtype and a shape, but no elements. Each op on
+ * it is checked at once.
+ *
+ * <p>A size that only a run can tell is free, and {@link #shape} shows it as -1. {@link #size(int)}
+ * gives any size as an expression:
+ *
+ * <pre>{@code
+ * Expression length = x.size(1);
+ * Expression heads = x.add(positions.get(Index.slice(0, length)))
+ *     .reshape(List.of(x.size(0), length, 12, 64));
+ * }</pre>
  */
 public final class Expression extends Operations<Expression> {
   final GraphBuilder builder;
   final int value;
+  private final int freeAxes;
 
-  Expression(Frame frame, long shapeInfo, GraphBuilder builder, int value) {
+  Expression(Frame frame, long shapeInfo, GraphBuilder builder, int value, int freeAxes) {
     super(frame, shapeInfo, ShapeInfo.describe(frame, shapeInfo));
     this.builder = builder;
     this.value = value;
+    this.freeAxes = freeAxes;
   }
 
-  /** A copy of the array, as a constant of the same graph. */
+  /**
+   * A copy of the array, as a constant of the same graph. {@link Fused#apply} follows the array.
+   */
   public Expression constant(NDArray array) {
     return builder.constant(array);
+  }
+
+  /** 0, 1, ... up to but without {@code count}, an integer of rank 0, as int64. */
+  public static Expression arange(Expression count) {
+    GraphBuilder builder = count.builder;
+    Expression zero = builder.expression(builder.valueOfSize(0));
+    Expression one = builder.expression(builder.valueOfSize(1));
+    // As an axis's size, it is checked and made an int64.
+    Expression limit = one.broadcastTo(List.of(count)).size(0);
+    return NamedCall.of("range", zero, limit, one).record().get(0);
+  }
+
+  /**
+   * The size of an axis in each run, as an int64 of rank 0. Like a number, it takes the dtype of
+   * the array that it meets, and so does what is computed from sizes and numbers alone.
+   */
+  public Expression size(int axis) {
+    return builder.add((handle, result) -> NativeOps.builderSize(handle, value, axis, result));
+  }
+
+  /** {@link #size(int)} of each axis. */
+  public List<Expression> sizes() {
+    return IntStream.range(0, rank()).mapToObj(this::size).toList();
   }
 
   /** Joins expressions along an axis that they have. */
@@ -34,12 +72,7 @@ public final class Expression extends Operations<Expression> {
 
   @Override
   public Expression get(Index... indexes) {
-    try (Frame frame = Frame.open()) {
-      return builder.add(
-          (handle, result) ->
-              NativeOps.builderIndex(
-                  handle, value, Index.write(frame, indexes), indexes.length, result));
-    }
+    return Selection.get(this, (Object[]) indexes);
   }
 
   @Override
@@ -60,6 +93,17 @@ public final class Expression extends Operations<Expression> {
     }
   }
 
+  /** The same with sizes that are integers, or integer expressions of rank 0. */
+  public Expression broadcastTo(List<?> sizes) {
+    int[] values = sizes.stream().mapToInt(builder::valueOfSize).toArray();
+    try (Frame frame = Frame.open()) {
+      return builder.add(
+          (handle, result) ->
+              NativeOps.builderBroadcastTo(
+                  handle, value, frame.ints(values), values.length, result));
+    }
+  }
+
   @Override
   public Expression reshape(long... shape) {
     try (Frame frame = Frame.open()) {
@@ -69,9 +113,67 @@ public final class Expression extends Operations<Expression> {
     }
   }
 
+  /** The same with sizes that are integers, or integer expressions of rank 0. */
+  public Expression reshape(List<?> sizes) {
+    int[] values = sizes.stream().mapToInt(builder::valueOfSize).toArray();
+    try (Frame frame = Frame.open()) {
+      return builder.add(
+          (handle, result) ->
+              NativeOps.builderReshapeTo(handle, value, frame.ints(values), values.length, result));
+    }
+  }
+
+  /** The size of each axis, or -1 where it is free. */
+  @Override
+  public long[] shape() {
+    builder.relyOnShape(value, (int) ((1L << super.rank()) - 1) & ~freeAxes);
+    return knownShape();
+  }
+
+  @Override
+  public int rank() {
+    builder.relyOnShape(value, 0);
+    return super.rank();
+  }
+
+  /**
+   * The number of elements.
+   *
+   * @throws IllegalStateException if an axis is free
+   */
+  @Override
+  public long size() {
+    if (Arrays.stream(shape()).anyMatch(size -> size < 0)) {
+      throw new IllegalStateException(
+          "only a run can tell the size of an "
+              + this
+              + "; use size(axis), or reshape(-1).size(0) for all the elements");
+    }
+    return super.size();
+  }
+
   @Override
   public String toString() {
-    return "expression of " + dtype() + Arrays.toString(shape());
+    return "expression of " + dtype() + Arrays.toString(knownShape());
+  }
+
+  boolean isFree(int axis) {
+    return (freeAxes >>> axis & 1) != 0;
+  }
+
+  boolean hasFreeAxis() {
+    return freeAxes != 0;
+  }
+
+  /** For the example inputs. No graph may depend on it. */
+  long[] exampleShape() {
+    return super.shape();
+  }
+
+  private long[] knownShape() {
+    long[] shape = exampleShape();
+    Arrays.setAll(shape, axis -> isFree(axis) ? -1 : shape[axis]);
+    return shape;
   }
 
   @Override

@@ -105,7 +105,8 @@ public final class Graph implements AutoCloseable, Serializable {
       Map<String, NDArray> inputs, RunOptions options, String... outputs) {
     String[] names =
         outputs.length > 0 ? outputs.clone() : options.targets.keySet().toArray(new String[0]);
-    return GraphRun.run(this, inputs, options, names.length > 0 ? names : finalNames());
+    return GraphRun.run(
+        this, new ArrayList<>(inputs.entrySet()), options, names.length > 0 ? names : finalNames());
   }
 
   /**

@@ -1,7 +1,10 @@
 package org.opnum;
 
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /**
  * Builds a graph from expressions.
@@ -14,52 +17,77 @@ import java.util.Map;
  * }</pre>
  */
 public final class GraphBuilder implements AutoCloseable {
-  /** The example size of a free axis. With 1, it would broadcast with anything. */
-  private static final long FREE_SIZE = 2;
+  /**
+   * The example size of a free axis. It has many divisors, for reshapes and pools, and room for a
+   * few convolutions. Yet it fits within a short table of positions, and its powers stay small.
+   */
+  private static final long FREE_SIZE = 24;
+
+  /** Null unless it builds for {@link Fused#apply}. */
+  private final Captures captures;
 
   private final long handle;
   private final Resource resource;
+  private final Examples examples = new Examples();
+  private boolean hasDefaultExample;
 
   /** An empty one. */
   public GraphBuilder() {
+    this(null);
+  }
+
+  GraphBuilder(Captures captures) {
+    this.captures = captures;
     try (Frame frame = Frame.open()) {
       long result = frame.reserve(Long.BYTES);
       NativeOps.builderCreate(result);
-      long made = frame.getLong(result);
-      handle = made;
-      resource = new Resource("builder", () -> NativeOps.builderDestroy(made));
+      handle = frame.getLong(result);
+      resource = new Resource("builder", new Destroy(handle, examples));
     }
   }
 
-  /** A placeholder. A size of -1 is free, and the expression shows it as 2. */
-  public Expression input(String name, DType dtype, long... shape) {
+  /**
+   * A placeholder. A size of -1 is free. A run refuses another rank, and any other size that
+   * differs.
+   *
+   * <p>Ops are checked on zeros, with 24 for each free size. No graph holds that number, but if an
+   * op cannot take it, as a reshape to (-1, 5) cannot, give {@link #input(String, NDArray, int...)}
+   * an example.
+   */
+  public synchronized Expression input(String name, DType dtype, long... shape) {
     long[] example = shape.clone();
-    int free = 0;
+    int freeAxes = 0;
     for (int axis = 0; axis < example.length; axis++) {
       if (example[axis] == -1) {
         example[axis] = FREE_SIZE;
-        free |= 1 << axis;
+        freeAxes |= 1 << axis;
       }
     }
-    long freeAxes = Integer.toUnsignedLong(free);
-    try (Frame frame = Frame.open()) {
-      long info = ShapeInfo.make(frame, dtype.code(), example, null);
-      return add(
-          (builder, result) ->
-              NativeOps.builderInput(builder, frame.string(name), info, freeAxes, result));
-    }
+    NDArray zeros = examples.own(() -> NDArray.zeros(dtype)).broadcastTo(example);
+    Expression input = input(NativeOps::builderInput, name, zeros, freeAxes);
+    hasDefaultExample |= freeAxes != 0;
+    return input;
   }
 
-  /** A copy of the array. */
-  public Expression constant(NDArray array) {
-    try (NDArray onHost = array.to(Device.CPU);
-        Frame frame = Frame.open();
-        Uses uses = new Uses()) {
-      return add(
-          (builder, result) ->
-              NativeOps.builderConstant(
-                  builder, uses.read(onHost), onHost.shapeInfo(frame), result));
+  /**
+   * A placeholder with the example's dtype and shape, apart from the free axes. Ops are checked on
+   * a copy of the example, which is no part of the graph.
+   */
+  public synchronized Expression input(String name, NDArray example, int... freeAxes) {
+    int free = 0;
+    for (int axis : freeAxes) {
+      if (axis < -example.rank() || axis >= example.rank()) {
+        throw new IllegalArgumentException(
+            "free axis " + axis + " is not one of shape " + Arrays.toString(example.shape()));
+      }
+      free |= 1 << Math.floorMod(axis, example.rank());
     }
+    return input(NativeOps::builderInput, name, examples.copyOf(example), free);
+  }
+
+  /** A copy of the array, as it is now. */
+  public Expression constant(NDArray array) {
+    return captures != null ? captures.expressionOf(array, this) : copyOf(array);
   }
 
   /** A graph of the inputs, and of what those outputs need. The builder can go on afterwards. */
@@ -87,6 +115,11 @@ public final class GraphBuilder implements AutoCloseable {
     void run(long builder, long result);
   }
 
+  /** {@code opnumBuilderInput} or {@code opnumBuilderTracedInput}. */
+  interface InputKind {
+    void add(long builder, long name, long shapeInfo, long freeAxes, long result);
+  }
+
   /** That of the first expression among them. */
   static GraphBuilder of(Object[] operands) {
     for (Object operand : operands) {
@@ -98,6 +131,40 @@ public final class GraphBuilder implements AutoCloseable {
         "no operand is an expression, so there is no graph to add to");
   }
 
+  /** The example is not copied, so its memory is held until this closes. */
+  synchronized Expression input(InputKind kind, String name, NDArray example, int freeAxes) {
+    try (Frame frame = Frame.open()) {
+      return add(
+          (builder, result) -> {
+            NDArray onHost = examples.hold(example);
+            long info = onHost.shapeInfo(frame);
+            kind.add(builder, frame.string(name), info, Integer.toUnsignedLong(freeAxes), result);
+            NativeOps.builderSetExample(builder, frame.getInt(result), onHost.address, info);
+          });
+    }
+  }
+
+  Expression copyOf(NDArray array) {
+    try (NDArray onHost = array.to(Device.CPU);
+        Frame frame = Frame.open();
+        Uses uses = new Uses()) {
+      return add(
+          (builder, result) ->
+              NativeOps.builderConstant(
+                  builder, uses.read(onHost), onHost.shapeInfo(frame), result));
+    }
+  }
+
+  boolean followsArrays() {
+    return captures != null;
+  }
+
+  /** A copy in place of a followed array, if that is as short as a shape or a list of paddings. */
+  Operations<?> withKnownElements(Operations<?> operand) {
+    NDArray array = captures.arrayOf(operand);
+    return array != null && array.size() <= 2 * Codes.MAX_RANK ? copyOf(array) : operand;
+  }
+
   int valueOf(Operations<?> operand) {
     Expression expression =
         operand instanceof NDArray array ? constant(array) : (Expression) operand;
@@ -105,6 +172,18 @@ public final class GraphBuilder implements AutoCloseable {
       throw new IllegalArgumentException("expressions of two graphs cannot meet");
     }
     return expression.value;
+  }
+
+  /** Of a size or a place, which is an integer or an expression. */
+  int valueOfSize(Object size) {
+    if (size instanceof Expression expression) {
+      return valueOf(expression);
+    }
+    try (Frame frame = Frame.open()) {
+      long data = frame.longs(Index.integer(size));
+      long info = frame.longs(ShapeInfo.ofScalar(Codes.INT64));
+      return addValue((builder, result) -> NativeOps.builderConstant(builder, data, info, result));
+    }
   }
 
   Expression add(Step step) {
@@ -119,6 +198,13 @@ public final class GraphBuilder implements AutoCloseable {
       uses.hold(resource);
       step.run(handle, result);
       return frame.getInt(result);
+    } catch (OpnumException refusal) {
+      throw hasDefaultExample && refusal.status() != Codes.WRONG_DTYPE
+          ? refusal.withNote(
+              "each free size is checked as "
+                  + FREE_SIZE
+                  + ", unless GraphBuilder.input is given an example")
+          : refusal;
     }
   }
 
@@ -126,9 +212,59 @@ public final class GraphBuilder implements AutoCloseable {
     try (Frame frame = Frame.open();
         Uses uses = new Uses()) {
       long info = frame.reserve(ShapeInfo.MOST_BYTES);
+      long freeAxes = frame.reserve(Integer.BYTES);
       uses.hold(resource);
       NativeOps.builderDescribe(handle, value, info);
-      return new Expression(frame, info, this, value);
+      NativeOps.builderFreeAxes(handle, value, freeAxes);
+      return new Expression(frame, info, this, value, frame.getInt(freeAxes));
+    }
+  }
+
+  /** The caller has seen the value's rank, and the sizes of those axes. */
+  synchronized void relyOnShape(int value, int axes) {
+    if (resource.isClosed()) {
+      return;
+    }
+    try (Uses uses = new Uses()) {
+      uses.hold(resource);
+      NativeOps.builderRelyOnShape(handle, value, Integer.toUnsignedLong(axes));
+    }
+  }
+
+  /** The inputs' example elements, which the native builder may read for as long as it lasts. */
+  private static final class Examples {
+    private final Uses held = new Uses();
+    private final List<NDArray> owned = new ArrayList<>();
+
+    /** No scope of the caller's may close it. */
+    NDArray own(Supplier<NDArray> maker) {
+      NDArray array = Scope.outside(() -> Captures.unnoticed(maker));
+      owned.add(array);
+      return array;
+    }
+
+    NDArray copyOf(NDArray array) {
+      return own(() -> NDArray.empty(array.dtype(), array.shape()).assign(array));
+    }
+
+    NDArray hold(NDArray array) {
+      array.requireOpen();
+      NDArray onHost = array.device() == Device.CPU ? array : copyOf(array);
+      held.hold(onHost.storage);
+      return onHost;
+    }
+
+    void release() {
+      held.close();
+      owned.forEach(NDArray::close);
+    }
+  }
+
+  private record Destroy(long handle, Examples examples) implements Runnable {
+    @Override
+    public void run() {
+      NativeOps.builderDestroy(handle);
+      examples.release();
     }
   }
 }

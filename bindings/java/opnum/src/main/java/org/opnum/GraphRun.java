@@ -1,7 +1,6 @@
 package org.opnum;
 
 import java.lang.ref.Reference;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,8 +12,7 @@ final class GraphRun {
   private GraphRun() {}
 
   static Map<String, NDArray> run(
-      Graph graph, Map<String, NDArray> inputs, RunOptions options, String[] names) {
-    List<Map.Entry<String, NDArray>> feeds = new ArrayList<>(inputs.entrySet());
+      Graph graph, List<Map.Entry<String, NDArray>> feeds, RunOptions options, String... names) {
     Map<String, NDArray> targets = options.targets;
     if (!targets.isEmpty() && !Arrays.asList(names).containsAll(targets.keySet())) {
       throw new IllegalArgumentException(
@@ -97,8 +95,7 @@ final class GraphRun {
         if (array == null) {
           NativeOps.graphResultGet(result, i, data, shapeInfo);
           long info = frame.longs(NativeMemory.shapeInfoAt(frame.getLong(shapeInfo)));
-          Storage storage =
-              new Storage(device, ShapeInfo.endByte(frame, info), false, shared.retain());
+          Storage storage = new Storage(device, ShapeInfo.endByte(frame, info), shared.retain());
           array = new NDArray(frame, info, storage, frame.getLong(data), true);
         }
         arrays.put(names[i], array);

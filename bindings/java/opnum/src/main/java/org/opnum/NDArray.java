@@ -1,6 +1,5 @@
 package org.opnum;
 
-import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
@@ -151,8 +150,7 @@ public final class NDArray extends Operations<NDArray> implements AutoCloseable 
                 + " bytes, but the buffer has "
                 + bytes.capacity());
       }
-      Storage storage =
-          new Storage(Device.CPU, 0, bytes.isReadOnly(), () -> Reference.reachabilityFence(bytes));
+      Storage storage = new Storage(bytes.limit((int) needed));
       return new NDArray(frame, info, storage, NativeMemory.addressOf(bytes), true);
     }
   }

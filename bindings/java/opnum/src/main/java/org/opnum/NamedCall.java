@@ -3,6 +3,7 @@ package org.opnum;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * One of ND4J's named ops, with its T, I, B and D arguments. Its setters change it and return it.
@@ -80,7 +81,16 @@ public final class NamedCall {
   /** Adds it to the graph that its expressions belong to. Arrays become constants. */
   public List<Expression> record() {
     GraphBuilder builder = GraphBuilder.of(inputs);
-    int[] values = Arrays.stream(inputs).mapToInt(builder::valueOf).toArray();
+    List<Expression> results = record(builder, Arrays.stream(inputs));
+    // A fused function must see the sizes that the plain one does, even if a captured array holds
+    // them.
+    return builder.followsArrays() && results.stream().anyMatch(Expression::hasFreeAxis)
+        ? record(builder, Arrays.stream(inputs).map(builder::withKnownElements))
+        : results;
+  }
+
+  private List<Expression> record(GraphBuilder builder, Stream<Operations<?>> operands) {
+    int[] values = operands.mapToInt(builder::valueOf).toArray();
     try (Frame frame = Frame.open()) {
       long arguments = frame.reserve(Structs.Arguments.SIZEOF);
       writeArguments(frame, arguments);

@@ -44,17 +44,17 @@ public abstract sealed class Operations<T extends Operations<T>> permits NDArray
   }
 
   /** The size of each axis. */
-  public final long[] shape() {
+  public long[] shape() {
     return ShapeInfo.shape(info);
   }
 
   /** The number of axes. */
-  public final int rank() {
+  public int rank() {
     return (int) info[0];
   }
 
   /** The number of elements. */
-  public final long size() {
+  public long size() {
     return size;
   }
 

@@ -14,6 +14,15 @@ public final class OpnumException extends RuntimeException {
     this.status = status;
   }
 
+  private OpnumException(OpnumException plain, String note) {
+    super(plain.getMessage() + " (" + note + ")");
+    status = plain.status;
+  }
+
+  OpnumException withNote(String note) {
+    return new OpnumException(this, note);
+  }
+
   /**
    * The method of {@link Operations} that the user called, unless that was given the op to run. The
    * library's message names the op, which may be called otherwise.

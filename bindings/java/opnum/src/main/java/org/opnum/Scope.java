@@ -2,6 +2,7 @@ package org.opnum;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 
 /**
  * Closes the arrays that this thread makes while it is open. Scopes nest.
@@ -76,6 +77,17 @@ public final class Scope implements AutoCloseable {
     owned.clear();
     if (race != null) {
       throw race;
+    }
+  }
+
+  /** The arrays that the work makes join no scope. */
+  static <T> T outside(Supplier<T> work) {
+    Scope innermost = INNERMOST.get();
+    INNERMOST.set(null);
+    try {
+      return work.get();
+    } finally {
+      INNERMOST.set(innermost);
     }
   }
 

@@ -33,7 +33,10 @@ public final class Selection {
     }
   }
 
-  /** Casts and broadcasts the values into the elements that {@link #get} would give. */
+  /**
+   * Casts and broadcasts the values into the elements that {@link #get(NDArray, Object...)} would
+   * give.
+   */
   public static void set(NDArray z, NDArray values, Object... indexes) {
     Object[] items = indexes.clone();
     Device device = z.device();
@@ -46,6 +49,28 @@ public final class Selection {
           selectors(frame, uses, device, items),
           items.length,
           uses.list(frame, device, values));
+    }
+  }
+
+  /** As {@link #get(NDArray, Object...)}, in a graph. An index may also be an expression. */
+  public static Expression get(Expression x, Object... indexes) {
+    Object[] items = indexes.clone();
+    try (Frame frame = Frame.open()) {
+      long list = Subscript.write(frame, x, items);
+      return x.builder.add(
+          (handle, result) -> NativeOps.builderSelect(handle, x.value, list, items.length, result));
+    }
+  }
+
+  /** What {@link #set} would make of x, in a graph. x itself stays as it is. */
+  public static Expression updated(Expression x, Operations<?> values, Object... indexes) {
+    Object[] items = indexes.clone();
+    int source = x.builder.valueOf(values);
+    try (Frame frame = Frame.open()) {
+      long list = Subscript.write(frame, x, items);
+      return x.builder.add(
+          (handle, result) ->
+              NativeOps.builderAssign(handle, x.value, list, items.length, source, result));
     }
   }
 
@@ -124,6 +149,9 @@ public final class Selection {
         uses.describe(frame, device, array, item + Structs.Selector.ARRAY);
       } else if (items[i] instanceof Index index) {
         index.write(frame, item + Structs.Selector.INDEX);
+      } else if (items[i] instanceof Expression) {
+        throw new IllegalArgumentException(
+            "an expression can index only an expression; make the array one with constant()");
       } else {
         throw new IllegalArgumentException("an index is an Index or an NDArray, not " + items[i]);
       }

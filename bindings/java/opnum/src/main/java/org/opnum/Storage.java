@@ -1,7 +1,9 @@
 package org.opnum;
 
+import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.zip.CRC32C;
 
 /** The memory that an array and its views share. */
 final class Storage extends Resource {
@@ -15,13 +17,30 @@ final class Storage extends Resource {
   final Device device;
   final boolean isReadOnly;
 
+  /** Null unless the memory is the caller's. */
+  private final ByteBuffer wrapped;
+
+  /** Threads that write at once may lose a count, but it changes all the same. */
+  private long writes;
+
   /** It joins this thread's scope. {@code free} runs once. */
-  Storage(Device device, long bytes, boolean isReadOnly, Runnable free) {
+  Storage(Device device, long bytes, Runnable free) {
+    this(device, bytes, null, free);
+  }
+
+  /** Of the caller's memory, which it keeps alive. */
+  Storage(ByteBuffer wrapped) {
+    this(Device.CPU, 0, wrapped, () -> {});
+  }
+
+  private Storage(Device device, long bytes, ByteBuffer wrapped, Runnable free) {
     super("array", new Release(bytes, free));
     this.device = device;
-    this.isReadOnly = isReadOnly;
+    this.wrapped = wrapped;
+    this.isReadOnly = wrapped != null && wrapped.isReadOnly();
     IN_USE.add(bytes);
     Scope.adopt(this);
+    Captures.noteAllocation(this);
     if (bytes >= SMALL_BYTES && FIRST_COLLECTION > 0) {
       collectIfGrown();
     }
@@ -29,7 +48,30 @@ final class Storage extends Resource {
 
   /** Of memory from {@code opnumAllocate}. */
   Storage(Device device, long bytes, long address) {
-    this(device, bytes, false, new Free(device.context, address));
+    this(device, bytes, new Free(device.context, address));
+  }
+
+  boolean isWrapped() {
+    return wrapped != null;
+  }
+
+  void noteWrite() {
+    writes++;
+  }
+
+  /** Changes when the elements do. A buffer's owner writes unseen, so there it is a checksum. */
+  long version() {
+    if (wrapped == null) {
+      return writes;
+    }
+    try {
+      CRC32C checksum = new CRC32C();
+      checksum.update(wrapped.duplicate());
+      return checksum.getValue();
+    } catch (RuntimeException unreadable) {
+      // As an arena's buffer may be. It counts as changed.
+      return ~++writes;
+    }
   }
 
   static long bytesInUse() {

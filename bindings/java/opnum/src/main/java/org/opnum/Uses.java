@@ -19,6 +19,7 @@ final class Uses implements AutoCloseable {
   long read(NDArray array) {
     array.requireOpen();
     hold(array.storage);
+    Captures.noteRead(array.storage);
     return array.address;
   }
 
@@ -26,6 +27,7 @@ final class Uses implements AutoCloseable {
     if (array.storage.isReadOnly) {
       throw new IllegalArgumentException("the array is read-only");
     }
+    Captures.noteWrite(array.storage);
     return read(array);
   }
 

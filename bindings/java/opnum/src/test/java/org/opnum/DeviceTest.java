@@ -40,6 +40,22 @@ class DeviceTest {
   }
 
   @Test
+  void aFusedFunctionFollowsArraysOfAnyDevice() {
+    Device gpu = gpu();
+    NDArray here = NDArray.arange(2);
+    NDArray there = NDArray.arange(2).to(gpu);
+    Fused fused = Fused.of(x -> x.add(x.constant(here)).add(x.constant(there)));
+    for (int value = 1; value <= 2; value++) {
+      here.fill(value);
+      there.fill(10 * value);
+      for (Device device : Device.available()) {
+        assertArray(
+            fused.apply(NDArray.arange(2).to(device)), "int64[2]", 11 * value, 11 * value + 1);
+      }
+    }
+  }
+
+  @Test
   void aGraphRunsThere() {
     Device gpu = gpu();
     Path examples = Checks.ROOT.resolve("examples");

@@ -139,7 +139,7 @@ class GraphTest {
                       Map.of(
                           "🙂", Expression.concat(1, y.get(Index.ALL, Index.REVERSED), x).relu()))
                   .toBytes());
-      assertFails(Codes.WRONG_SHAPE, "[2, 2]", () -> y.add(builder.constant(NDArray.arange(3))));
+      assertFails(Codes.WRONG_SHAPE, "[3]", () -> y.add(builder.constant(NDArray.arange(3))));
       assertFails(
           IllegalArgumentException.class,
           "two graphs",

@@ -94,6 +94,16 @@ class SavedGraphsTest {
         });
   }
 
+  @Test
+  void nd4jRunsOurSizes() throws IOException {
+    assertNd4jRuns(
+        new long[] {1, 6},
+        x ->
+            x.reshape(List.of(2, x.size(0), 3))
+                .div(x.size(0))
+                .add(Expression.arange(x.size(0)).astype(DType.FLOAT32).reshape(-1, 1)));
+  }
+
   /** Those of bindings/python/tests/write_for_java.py that are in ND4J's format. */
   static List<Path> nd4jRunsWhatPythonFused() throws IOException {
     Path root = Path.of(System.getProperty("opnum.root"), "build/java/from_python/fused");
