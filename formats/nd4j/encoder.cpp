@@ -393,9 +393,9 @@ int32_t Encoder::named(const NamedOp& op, std::vector<int32_t> inputs, Arguments
     return *result;
   for (const int64_t code : arguments.dtypes) dtypeFromCode(code, "a dtype argument");
   if (op.name() == "gather" && inputs.size() == 2) {
-    inputs[1] = withSubject(
-        [&] { return op.name(); },
-        [&] { return countedFromFront(inputs[1], inputs[0], arguments.integerOr(0, 0)); });
+    const int64_t axis = Attributes(op.signature, arguments).integer("axis");
+    inputs[1] = withSubject([&] { return op.name(); },
+                            [&] { return countedFromFront(inputs[1], inputs[0], axis); });
   }
   // These two go by their aliases in Java.
   const bool usesAlias = isAmong(op.name(), {"clipbyvalue", "tensormmul"});

@@ -255,7 +255,7 @@ int32_t Encoder::sliceAxis(int32_t x, int64_t axis, const opnumIndex& slice, boo
   const int64_t openEnds = ((int64_t{1} << shape.size()) - 1) ^ (isOpen ? 0 : int64_t{1} << axis);
   Node part = stridedSliceNode(x, openEnds, begins, ends, steps);
   // ND4J refuses an end beyond the axis, unless some axis shrinks: here one that does not exist.
-  if (!isOpen && shape.size() < 31) part.arguments.integers[4] = int64_t{1} << shape.size();
+  if (!isOpen && shape.size() < 31) part.attributes.set("shrink_mask", int64_t{1} << shape.size());
   part.needsOpnum = !suitsNd4j;
   return builder_.add(std::move(part));
 }
