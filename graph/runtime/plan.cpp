@@ -33,7 +33,7 @@ class Plan::Compiler {
         plan_(plan),
         uses_(program.buffers.size()),
         packingBudget_(kLeastPackingBudget +
-                       (context.weights != nullptr ? context.weights->weightBytes() / 4 : 0)) {}
+                       (context.weights != nullptr ? context.weights->weightBytes() / 5 : 0)) {}
 
   void run() {
     findUses();
@@ -57,7 +57,7 @@ class Plan::Compiler {
   }
 
  private:
-  static constexpr int64_t kLeastPackingBudget = 40 << 20;
+  static constexpr int64_t kLeastPackingBudget = 32 << 20;
 
   // A product may keep a packed copy of its weights. The first ones that fit the budget do, so all
   // of a graph's plans choose alike, and share those copies.

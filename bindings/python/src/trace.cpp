@@ -236,6 +236,7 @@ bool Trace::hasEscapedArray() const {
 }
 
 void Trace::checkInputsUnchanged() const {
+  const Pause pause(*this);
   for (const auto& [key, captured] : captured_) {
     if (captured.digest && captured.digest != digestOf(captured.array))
       throw TraceError(kCapturedWrite);

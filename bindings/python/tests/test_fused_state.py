@@ -50,8 +50,9 @@ def test_a_captured_array_that_changes(library, use):
 
 
 @pytest.mark.parametrize("use", ["itself", "a view", "an expression", "a join", "a gather"])
-def test_a_change_of_its_elements_needs_no_new_trace(use):
-    w = xp.ones(3)
+@pytest.mark.parametrize("owner", [xp, np])
+def test_a_change_of_its_elements_needs_no_new_trace(owner, use):
+    w = xp.asarray(owner.ones(3))
     fused, traces = counted(lambda x: USES[use](w, x))
     for _ in range(3):
         fused(X)
