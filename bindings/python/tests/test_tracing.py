@@ -258,6 +258,19 @@ def test_each_format_version_still_loads(version):
     assert_close(graph.run({"x": x})["output"], want)
 
 
+def test_a_file_whose_arrays_follow_its_tables_still_loads():
+    graph = xp.Graph.load(DATA / "format_2.fb")
+    assert graph.format_version == 2
+    assert graph.to_bytes() == (DATA / "format_2.fb").read_bytes()
+    x = np.arange(80.0).reshape(5, 16)
+    want = (x @ np.arange(256.0).reshape(16, 16))[2:, [3, 1]] / 16
+    assert_same(graph.run({"x": x})["output"], want)
+    with pytest.raises(ValueError, match="axis 1 of input 'x' has size 1"):
+        graph.run({"x": x[:, :1]})
+    with pytest.raises(ValueError, match="bytes"):
+        xp.Graph.load(graph.to_bytes()[:-8])
+
+
 def test_the_version_is_in_the_file_identifier():
     assert b"OPN" not in (DATA / "format_0.fb").read_bytes()[:8]
     content = (DATA / "format_1.fb").read_bytes()
