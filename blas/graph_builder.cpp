@@ -205,6 +205,13 @@ opnumStatus opnumBuilderPermute(opnumBuilder* builder, int32_t x, const int32_t*
   });
 }
 
+opnumStatus opnumBuilderChangeAxes(opnumBuilder* builder, int32_t x, int32_t change,
+                                   const int32_t* axes, int32_t axisCount, int32_t* value) {
+  return addValue(builder, value, [&](Encoder& encoder) {
+    return encoder.changeAxes(x, change, listOf(axes, axisCount, "axes"));
+  });
+}
+
 opnumStatus opnumBuilderBroadcast(opnumBuilder* builder, int32_t x, const int64_t* shape,
                                   int32_t rank, int32_t* value) {
   return addValue(builder, value, [&](Encoder& encoder) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "blas/entry.h"
+#include "helpers/axis_changes.h"
 
 using namespace opnum;
 
@@ -92,6 +93,20 @@ opnumStatus opnumViewIndex(const int64_t* shapeInfo, const opnumIndex* indexes, 
     nonNull(byteOffset, "byteOffset");
     const IndexedView view =
         indexedView(layoutOf(shapeInfo), listOf(indexes, indexCount, "indexes"));
+    write(view.layout, result);
+    *byteOffset = view.byteOffset;
+  });
+}
+
+opnumStatus opnumViewChangeAxes(const int64_t* shapeInfo, int32_t change, const int32_t* axes,
+                                int32_t axisCount, int64_t* result, int64_t* byteOffset) {
+  return guarded([&] {
+    nonNull(byteOffset, "byteOffset");
+    const ArrayView x = layoutOf(shapeInfo);
+    const Axes listed = listOf(axes, axisCount, "axes");
+    const IndexedView view = change == OPNUM_MOVE_AXES
+                                 ? IndexedView{permutedView(x, orderAfterMove(x.rank(), listed)), 0}
+                                 : indexedView(x, indexesOfChange(x.shape, change, listed));
     write(view.layout, result);
     *byteOffset = view.byteOffset;
   });

@@ -401,9 +401,11 @@ int32_t Encoder::named(const NamedOp& op, std::vector<int32_t> inputs, Arguments
   const bool usesAlias = isAmong(op.name(), {"clipbyvalue", "tensormmul"});
   const std::string_view name = usesAlias ? op.names.substr(op.name().size() + 1) : op.name();
   const bool isLegacyOnly = std::ranges::count(kLegacyOnly, name, &Synonym::second) > 0;
-  Node node = namedNode(name, std::move(inputs), std::move(arguments));
+  Node node = namedNode(name, inputs, std::move(arguments));
   node.needsOpnum |= isLegacyOnly;
-  const int32_t first = builder_.add(std::move(node));
+  const int32_t first = builder_.add(node);
+  if (const std::optional<int32_t> result = spelledOut(name, inputs, node.attributes))
+    return *result;
   withSubject([&] { return op.name(); }, [&] { inferNamedExtents(builder_, first); });
   return first;
 }

@@ -27,6 +27,7 @@ class Encoder {
   int32_t select(int32_t x, Selectors selectors);
   int32_t assign(int32_t x, Selectors selectors, int32_t values);
   int32_t permute(int32_t x, Axes order);
+  int32_t changeAxes(int32_t x, int32_t change, Axes axes);
   int32_t join(std::span<const int32_t> parts, int32_t axis);
 
   // The sizes are integer scalars.
@@ -80,6 +81,13 @@ class Encoder {
   int32_t matmul(int32_t x, int32_t y);
   std::optional<int32_t> namedAsLegacy(std::string_view name, const Values& inputs,
                                        const Attributes& attributes);
+
+  // One of our own named ops, which has been checked, as nodes that ND4J has.
+  std::optional<int32_t> spelledOut(std::string_view name, const Values& inputs,
+                                    const Attributes& attributes);
+  int32_t reduced(std::string_view op, int32_t x, std::vector<int32_t> axes, bool keepsDims);
+  int32_t product(int32_t x, int32_t y);
+  int32_t scanFromIdentity(std::string_view op, int32_t x, int64_t axis);
 
   GraphBuilder& builder_;
   std::map<Values, int32_t> shapes_;  // by their sizes

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "formats/nd4j/encoder.h"
+#include "helpers/axis_changes.h"
 #include "ops/planners/elementwise.h"
 #include "ops/planners/joining.h"
 
@@ -211,6 +212,29 @@ int32_t Encoder::permute(int32_t x, Axes order) {
   if (builder_.stored(x) == nullptr) builder_.relyOnRanks();
   if (std::ranges::is_sorted(axes)) return x;
   return withExtents(node("permute", {x}, std::move(axes)), 0, std::move(extents));
+}
+
+int32_t Encoder::changeAxes(int32_t x, int32_t change, Axes axes) {
+  const Shape shape = builder_.describe(x).shape;
+  if (change == OPNUM_MOVE_AXES)
+    return permute(x, orderAfterMove(static_cast<int>(shape.size()), axes));
+  const std::vector<opnumIndex> indexes = indexesOfChange(shape, change, axes);
+  const Extents extents = builder_.extentsOf(x);
+  const bool seeksOnes = axes.size() == 1 && axes[0] == OPNUM_ALL_AXES;
+  if (change == OPNUM_SQUEEZE_AXES && seeksOnes && dependenceOf(extents).isFree)
+    fail(OPNUM_UNSUPPORTED, "only a run can tell whether a free axis has size 1; list the axes");
+  std::vector<opnumBuilderSelector> selectors;
+  for (const opnumIndex& index : indexes) {
+    const auto axis = std::ssize(selectors);
+    selectors.push_back({index, -1, -1, -1});
+    if (change != OPNUM_SQUEEZE_AXES || (index.kind != OPNUM_INDEX_AT && !seeksOnes)) continue;
+    if (extents[axis].isFree()) {
+      node("Assert", {node("equals", {sizeAt(x, axis), integer(1)})});
+    } else {
+      builder_.relyOnSize(extents[axis]);
+    }
+  }
+  return select(x, selectors);
 }
 
 int32_t Encoder::join(std::span<const int32_t> parts, int32_t axis) {

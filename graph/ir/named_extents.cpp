@@ -14,8 +14,9 @@ std::optional<Extents> declaredExtents(GraphBuilder& builder, const Node& node) 
   const auto isAmong = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::find(names, op) != names.end();
   };
-  if (isAmong({"opnum_tril", "opnum_triu", "opnum_roll", "opnum_is_in", "zeros_as", "ones_as",
-               "identity", "cast", "layer_norm", "standardize", "softmax", "log_softmax"}))
+  if (isAmong({"opnum_tril", "opnum_triu", "opnum_roll", "opnum_matrix_power", "opnum_is_in",
+               "zeros_as", "ones_as", "identity", "cast", "layer_norm", "standardize", "softmax",
+               "log_softmax"}))
     return input(0);
   if (op == "opnum_search_sorted") return input(1);
   if (op == "Where" && node.inputs.size() == 1) {

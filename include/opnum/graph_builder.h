@@ -53,7 +53,10 @@ OPNUM_API opnumStatus opnumBuilderNamedOp(opnumBuilder* builder, const char* nam
                                           const opnumArguments* arguments, int32_t* first,
                                           int32_t* count);
 
-/* As opnumViewIndex, opnumViewPermute, opnumViewBroadcast, opnumViewReshape and opnumConcat. */
+/* As the opnumView functions of those names, and opnumConcat. */
+OPNUM_API opnumStatus opnumBuilderChangeAxes(opnumBuilder* builder, int32_t x, int32_t change,
+                                             const int32_t* axes, int32_t axisCount,
+                                             int32_t* value);
 OPNUM_API opnumStatus opnumBuilderIndex(opnumBuilder* builder, int32_t x, const opnumIndex* indexes,
                                         int32_t indexCount, int32_t* value);
 OPNUM_API opnumStatus opnumBuilderPermute(opnumBuilder* builder, int32_t x, const int32_t* axes,

@@ -69,6 +69,17 @@ typedef struct opnumIndex {
 OPNUM_API opnumStatus opnumViewIndex(const int64_t* shapeInfo, const opnumIndex* indexes,
                                      int32_t indexCount, int64_t* result, int64_t* byteOffset);
 
+enum opnumAxisChange {
+  OPNUM_EXPAND_AXES = 0,  /* new axes of size 1, at those places in the result */
+  OPNUM_SQUEEZE_AXES = 1, /* without those axes, of size 1. OPNUM_ALL_AXES is all of that size */
+  OPNUM_FLIP_AXES = 2,    /* backward along those axes, or along OPNUM_ALL_AXES */
+  OPNUM_MOVE_AXES = 3     /* the first half of the list goes to the places in the second half */
+};
+
+OPNUM_API opnumStatus opnumViewChangeAxes(const int64_t* shapeInfo, int32_t change,
+                                          const int32_t* axes, int32_t axisCount, int64_t* result,
+                                          int64_t* byteOffset);
+
 OPNUM_END_C
 
 #endif

@@ -17,7 +17,7 @@ struct Index {
     for (const auto table :
          {arithmeticOps(), reductionOps(), shapeOps(), indexingOps(), creationOps(),
           convolutionOps(), imageOps(), layerOps(), lossOps(), recurrentOps(), gradientOps(),
-          updaterOps(), standardOps(), subscriptOps(), searchOps()}) {
+          updaterOps(), standardOps(), linalgOps(), subscriptOps(), searchOps()}) {
       for (const NamedOp& op : table) add(op);
     }
   }
@@ -126,6 +126,12 @@ Refs lowerNamedOp(const NamedOp& op, NamedCall call) {
         coefficientsOf(op, call.attributes, statics, call.inputs[0].dtype, call.program.host()));
   }
   return op.lower(call);
+}
+
+Refs lowerNamedOp(ProgramBuilder& program, std::string_view name, const Refs& inputs,
+                  Arguments arguments) {
+  const NamedOp& op = *findNamedOp(name);
+  return lowerNamedOp(op, {program, inputs, Attributes(op.signature, std::move(arguments))});
 }
 
 Tensor coefficientsOf(const NamedOp& op, const Attributes& attributes,

@@ -106,6 +106,8 @@ std::span<const NamedOp* const> allNamedOps();
 int64_t hashOfOpName(std::string_view name);
 
 Refs lowerNamedOp(const NamedOp& op, NamedCall call);
+Refs lowerNamedOp(ProgramBuilder& program, std::string_view name, const Refs& inputs,
+                  Arguments arguments);
 
 // A vector on the host, in the dtype that `dtype` computes in. The static inputs are float64.
 Tensor coefficientsOf(const NamedOp& op, const Attributes& attributes,
@@ -120,6 +122,7 @@ std::span<const NamedOp> gradientOps();
 std::span<const NamedOp> imageOps();
 std::span<const NamedOp> indexingOps();
 std::span<const NamedOp> layerOps();
+std::span<const NamedOp> linalgOps();
 std::span<const NamedOp> lossOps();
 std::span<const NamedOp> recurrentOps();
 std::span<const NamedOp> reductionOps();

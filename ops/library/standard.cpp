@@ -1,5 +1,7 @@
 // Our own ops, for the functions of the Python Array API standard that ND4J has in no such form.
 
+#include "ops/library/standard.h"
+
 #include <algorithm>
 
 #include "ops/library/named_op.h"
@@ -55,6 +57,7 @@ Ref diagonal(const NamedCall& call) {
 
 Ref roll(const NamedCall& call) {
   Ref x = call.inputs[0];
+  if (call.attributes.flag("flattened")) x = call.program.reshape(x, {{-1}});
   const Sizes pairs = call.attributes.integers("axes_and_shifts");
   for (size_t i = 0; i < pairs.size(); i += 2) {
     const int64_t axis = pairs[i];
@@ -65,14 +68,52 @@ Ref roll(const NamedCall& call) {
     x = call.program.join(
         std::array{x.sliced(axis, size - moved, moved), x.sliced(axis, 0, size - moved)}, axis);
   }
-  return x;
+  return call.program.reshape(x, call.inputs[0].shape);
+}
+
+Ref tiled(const NamedCall& call) {
+  Ref x = call.inputs[0];
+  const Shape repeats = repeatsOfAllAxes(call.attributes, x.rank());
+  while (x.rank() < std::ssize(repeats)) x = x.withAxis(0);
+  return lowerNamedOp(call.program, "tile", {x}, {{}, repeats, {}, {}})[0];
+}
+
+// x, or a number repeated to make one slice of an array like `model`.
+Ref asSlices(const Ref& x, const Ref& model, int axis) {
+  Shape shape = model.shape;
+  shape[axis] = 1;
+  return x.rank() == 0 ? x.broadcastTo(shape) : x;
+}
+
+// One element longer than x, since it starts with the sum or product of none.
+Ref scanFromIdentity(const NamedCall& call) {
+  ProgramBuilder& program = call.program;
+  const Ref& x = call.inputs[0];
+  const int axis = resolveAxis(call.attributes.integer("axis"), x.rank());
+  const Ref unread = asSlices(program.constant(0, x.dtype), x, axis);
+  return program.alongAxis(findOpByName(call.detail), program.join(std::array{x, unread}, axis),
+                           axis, std::array{1.0});
+}
+
+Ref withEnds(const NamedCall& call, int64_t givenAxis) {
+  const Ref& x = call.inputs[0];
+  const int axis = resolveAxis(givenAxis, x.rank());
+  Refs parts;
+  DType dtype = x.dtype;
+  for (const Ref& input : call.inputs) {
+    parts.push_back(asSlices(input, x, axis));
+    dtype = resultType(dtype, input.dtype);
+  }
+  if (call.has(2) || call.attributes.flag("prepends")) std::swap(parts[0], parts[1]);
+  for (Ref& part : parts) part = call.program.cast(part, dtype);
+  return call.program.join(parts, axis);
 }
 
 Ref differences(const NamedCall& call) {
   const int64_t axis = call.attributes.integer("axis");
   const int64_t order = call.attributes.integer("order");
   if (order < 0) fail(OPNUM_INVALID_ARGUMENT, "the order is negative: ", order);
-  Ref x = call.inputs[0];
+  Ref x = call.has(1) ? withEnds(call, axis) : call.inputs[0];
   if (order >= x.size(axis) || x.length() == 0)
     return x.sliced(axis, 0, std::max<int64_t>(x.size(axis) - order, 0));
   for (int64_t done = 0; done < order; ++done) {
@@ -108,58 +149,29 @@ Ref takeAlongAxis(const NamedCall& call) {
   return program.gather(x, program.join(coordinates, 0).movedAxis(0, -1));
 }
 
-// Both inputs in the dtype in which they meet, with their vectors along the last axis.
-std::pair<Ref, Ref> vectorsOf(const NamedCall& call) {
-  const DType dtype = resultType(call.inputs[0].dtype, call.inputs[1].dtype);
-  const auto vectors = [&](const Ref& x) {
-    return call.program.cast(x, dtype).movedAxis(call.attributes.integer("axis"), -1);
-  };
-  const Ref x = vectors(call.inputs[0]);
-  const Ref y = vectors(call.inputs[1]);
-  if (x.size(-1) != y.size(-1))
-    fail(OPNUM_WRONG_SHAPE, "the vectors of shapes ", call.inputs[0].shape, " and ",
-         call.inputs[1].shape, " have ", x.size(-1), " and ", y.size(-1), " elements");
-  return {x, y};
-}
-
-Ref vectorDot(const NamedCall& call) {
-  ProgramBuilder& program = call.program;
-  const auto [x, y] = vectorsOf(call);
-  const bool isComplex = kindOf(x.dtype) == Kind::kComplex;
-  // Products of halves would be rounded before they are added.
-  const DType compute = rules::Float.computeType(x.dtype);
-  const Ref left = isComplex ? program.apply("conj", {x})
-                             : program.cast(x, kindOf(x.dtype) == Kind::kFloat ? compute : x.dtype);
-  return program.cast(program.reduce("sum", program.apply("multiply", {left, y}), {{-1}}), x.dtype);
-}
-
-Ref cross(const NamedCall& call) {
-  ProgramBuilder& program = call.program;
-  const auto [x, y] = vectorsOf(call);
-  if (x.size(-1) != 3) fail(OPNUM_WRONG_SHAPE, "the vectors have ", x.size(-1), " elements, not 3");
-  if (x.dtype == DType::BOOL) fail(OPNUM_WRONG_DTYPE, "bools have no cross product");
-  const auto product = [&, &x = x, &y = y](int64_t i, int64_t j) {
-    return program.apply("multiply", {x.sliced(-1, i % 3, 1), y.sliced(-1, j % 3, 1)});
-  };
-  Refs parts;
-  for (int64_t i = 0; i < 3; ++i)
-    parts.push_back(program.apply("subtract", {product(i + 1, i + 2), product(i + 2, i + 1)}));
-  return program.join(parts, -1).movedAxis(-1, call.attributes.integer("axis"));
-}
-
 constexpr auto kStandardOps = std::to_array<NamedOp>({
     {"opnum_eye", 0, 0, "I rows columns diagonal=0 D dtype", single<eye>},
     {"opnum_tril", 1, 1, "I diagonal=0", single<triangle>, nullptr, 0, "less_equal"},
     {"opnum_triu", 1, 1, "I diagonal=0", single<triangle>, nullptr, 0, "greater_equal"},
     {"opnum_diagonal", 1, 1, "I diagonal=0", single<diagonal>},
-    {"opnum_roll", 1, 1, "I axes_and_shifts*", single<roll>},
-    {"opnum_diff", 1, 1, "I axis=-1 order=1", single<differences>},
+    {"opnum_roll", 1, 1, "I axes_and_shifts* B flattened", single<roll>},
+    {"opnum_tile", 1, 1, "I repeats*", single<tiled>},
+    {"opnum_cumulative_sum", 1, 1, "I axis=-1", single<scanFromIdentity>, nullptr, 0,
+     "cumulative_sum"},
+    {"opnum_cumulative_prod", 1, 1, "I axis=-1", single<scanFromIdentity>, nullptr, 0,
+     "cumulative_prod"},
+    {"opnum_diff", 1, 3, "I axis=-1 order=1 B prepends", single<differences>},
     {"opnum_take_along_axis", 2, 2, "I axis=-1", single<takeAlongAxis>},
-    {"opnum_vecdot", 2, 2, "I axis=-1", single<vectorDot>},
-    {"opnum_cross", 2, 2, "I axis=-1", single<cross>},
 });
 
 }  // namespace
+
+Shape repeatsOfAllAxes(const Attributes& attributes, int rank) {
+  const Sizes given = attributes.integers("repeats");
+  Shape repeats(std::max<int64_t>(rank - std::ssize(given), 0), 1);
+  repeats.insert(repeats.end(), given.begin(), given.end());
+  return repeats;
+}
 
 std::span<const NamedOp> standardOps() { return kStandardOps; }
 

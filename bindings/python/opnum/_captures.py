@@ -193,7 +193,7 @@ class Bindings:
             if _current(binding) is binding.value
             and (id(binding.holder) not in resized or isinstance(binding.holder, dict))
         ]
-        self._groups = [
+        self._groups: list[tuple[Any, ...]] = [
             (read, *zip(*group, strict=True))
             for read, is_attribute in ((operator.getitem, False), (getattr, True))
             if (

@@ -258,7 +258,9 @@ def result_type(*arrays_and_dtypes: ArrayLike | DType) -> DType:
         raise ValueError("result_type needs at least one argument")
     if _core.is_tracing():
         arrays_and_dtypes = tuple(
-            empty(1, dtype=item.dtype).item() if getattr(item, "_is_number", False) else item
+            empty(1, dtype=item.dtype).item()
+            if isinstance(item, _core.Traced) and item._is_number
+            else item
             for item in arrays_and_dtypes
         )
     numbers = [item for item in arrays_and_dtypes if type(item) in (bool, int, float, complex)]

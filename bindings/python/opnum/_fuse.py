@@ -19,7 +19,7 @@ from ._typing import Axes, Out
 _MOST_TRACES = 64
 
 
-def _static_key(value: Any) -> Hashable:
+def _static_key(value: Any) -> tuple[object, ...]:
     """1, 1.0 and True are equal, and so are 0.0 and -0.0, but they trace differently."""
     if type(value) in (bool, int, str, types.NoneType):
         return type(value), value
@@ -59,7 +59,8 @@ def _describe(value: Any, key: list[Hashable], inputs: list[Any], depth: int = 0
     elif _trees.is_container(value):
         _trees.check_depth(depth)
         is_dict = isinstance(value, dict)
-        key.append((type(value), tuple(map(_static_key, value)) if is_dict else len(value)))
+        kind: type = type(value)
+        key.append((kind, tuple(map(_static_key, value)) if is_dict else len(value)))
         for item in value.values() if is_dict else value:
             _describe(item, key, inputs, depth + 1)
     else:

@@ -7,35 +7,14 @@ from typing import Literal
 
 from . import _core
 from ._core import Array, OutOfRangeError
-from ._named import deliver, named, require
-from ._typing import ArrayLike, Axes, Index, Out, Shape
+from ._named import deliver, listed, named
+from ._typing import ArrayLike, Axes, Out, Shape
 
 
 def resolve_axis(axis: int, rank: int) -> int:
     if not -rank <= axis < rank:
         raise OutOfRangeError(f"axis {axis} is out of range for an array of rank {rank}")
     return operator.index(axis) % rank
-
-
-def _listed(values: int | Sequence[int]) -> list[int]:
-    try:
-        return [operator.index(values)]  # type: ignore[arg-type]
-    except TypeError:
-        return [operator.index(value) for value in values]  # type: ignore[union-attr]
-
-
-def resolve_axes(axes: Axes, rank: int) -> list[int]:
-    chosen = [resolve_axis(axis, rank) for axis in (range(rank) if axes is None else _listed(axes))]
-    if len(set(chosen)) != len(chosen):
-        raise ValueError(f"an axis is listed twice in {axes}")
-    return chosen
-
-
-def _index_at(axes: Axes, rank: int, item: Index) -> tuple[Index, ...]:
-    """An index with `item` at those axes, and whole slices elsewhere."""
-    chosen = resolve_axes(axes, rank)
-    # The ellipsis keeps a result of rank 0 a view.
-    return (*(item if axis in chosen else slice(None) for axis in range(rank)), ...)
 
 
 def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> Array:
@@ -79,28 +58,17 @@ def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
 
 def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> Array:
     """A view with new axes of size 1, at those places in the result."""
-    array = _core.as_array(x)
-    return array[_index_at(axis, array.ndim + len(_listed(axis)), None)]
+    return _core.change_axes(_core.as_array(x), _core.EXPAND_AXES, axis)
 
 
 def squeeze(x: ArrayLike, /, axis: Axes) -> Array:
     """A view without the given axes, which have size 1. None stands for all of that size."""
-    array = _core.as_array(x)
-    if axis is None:
-        axis = [each for each, size in enumerate(array.shape) if size == 1]
-    chosen = resolve_axes(axis, array.ndim)
-    sizes = [array.shape[each] for each in chosen]
-    if any(not _core.is_traced(size) and size != 1 for size in sizes):
-        raise ValueError(f"cannot squeeze axis {axis} of shape {array.shape}: its size is not 1")
-    for size in filter(_core.is_traced, sizes):
-        require(size == 1)
-    return array[_index_at(chosen, array.ndim, 0)]
+    return _core.change_axes(_core.as_array(x), _core.SQUEEZE_AXES, axis)
 
 
 def flip(x: ArrayLike, /, *, axis: Axes = None) -> Array:
     """A view that runs backward along the given axes, or along all."""
-    array = _core.as_array(x)
-    return array[_index_at(axis, array.ndim, slice(None, None, -1))]
+    return _core.change_axes(_core.as_array(x), _core.FLIP_AXES, axis)
 
 
 def concat(arrays: Sequence[ArrayLike], /, *, axis: int | None = 0, out: Out = None) -> Array:
@@ -126,14 +94,10 @@ def moveaxis(
     x: ArrayLike, source: int | Sequence[int], destination: int | Sequence[int], /
 ) -> Array:
     """A view with some axes in new places, and the others in their order."""
-    array = _core.as_array(x)
-    moved, places = (resolve_axes(_listed(axes), array.ndim) for axes in (source, destination))
+    moved, places = listed(source), listed(destination)
     if len(moved) != len(places):
         raise ValueError(f"cannot move axes {source} to {destination}: their numbers differ")
-    order = [axis for axis in range(array.ndim) if axis not in moved]
-    for place, axis in sorted(zip(places, moved, strict=True)):
-        order.insert(place, axis)
-    return _core.permute(array, order)
+    return _core.change_axes(_core.as_array(x), _core.MOVE_AXES, moved + places)
 
 
 def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
@@ -157,14 +121,13 @@ def repeat(x: ArrayLike, repeats: ArrayLike, /, *, axis: int | None = None) -> A
 
 def tile(x: ArrayLike, repetitions: Shape, /, *, out: Out = None) -> Array:
     """The whole array, that many times along each of its last axes."""
-    array = _core.as_array(x)
     counts = list(repetitions) if isinstance(repetitions, Sequence) else [repetitions]
-    is_traced = any(map(_core.is_traced, counts))
-    counts = counts if is_traced else _listed(repetitions)
+    if not any(map(_core.is_traced, counts)):
+        return named("opnum_tile", (x,), listed(repetitions), out)
+    # An attribute cannot hold the size of a free axis, but a shape can.
+    array = _core.as_array(x)
     missing = array.ndim - len(counts)
-    array, counts = array[(None,) * -missing + (...,)], [1] * missing + counts
-    if not is_traced:
-        return named("tile", (array,), counts, out)
+    array, counts = expand_dims(array, range(-missing)), [1] * missing + counts
     pairs = list(zip(counts, array.shape, strict=True))
     spread = broadcast_to(array[(None, slice(None)) * array.ndim], [n for p in pairs for n in p])
     return deliver(reshape(spread, [count * size for count, size in pairs], copy=True), out)
@@ -172,13 +135,10 @@ def tile(x: ArrayLike, repetitions: Shape, /, *, out: Out = None) -> Array:
 
 def roll(x: ArrayLike, /, shift: Shape, *, axis: Axes = None, out: Out = None) -> Array:
     """Shift elements along axes, or along the flattened array, and bring the last ones round."""
-    array = _core.as_array(x)
-    if axis is None:
-        return deliver(reshape(roll(reshape(array, -1), shift, axis=0), _core.sizes(array)), out)
-    axes, shifts = _listed(axis), _listed(shift)
+    axes, shifts = listed(0 if axis is None else axis), listed(shift)
     if len(shifts) == 1:
         shifts *= len(axes)
     if len(shifts) != len(axes):
         raise ValueError(f"there are shifts {shift} for axes {axis}")
     pairs = [value for pair in zip(axes, shifts, strict=True) for value in pair]
-    return named("opnum_roll", (array,), pairs, out)
+    return named("opnum_roll", (x,), pairs, out, flag=axis is None)

@@ -1,5 +1,6 @@
 """Calls of the named ops that the standard's functions are made of."""
 
+import operator
 from collections.abc import Sequence
 
 from . import _core
@@ -12,9 +13,23 @@ def deliver(result: Array, out: Out) -> Array:
 
 
 def named(
-    op: str, inputs: tuple[ArrayLike, ...], integers: Sequence[int], out: Out = None
+    op: str,
+    inputs: tuple[ArrayLike, ...],
+    integers: Sequence[int],
+    out: Out = None,
+    *,
+    floats: Sequence[float] = (),
+    flag: bool = False,
 ) -> Array:
-    return deliver(_core.call_named(op, inputs, [], list(integers), [], ())[0], out)
+    bools = [1] if flag else []
+    return deliver(_core.call_named(op, inputs, list(floats), list(integers), bools, ())[0], out)
+
+
+def listed(values: int | Sequence[int]) -> list[int]:
+    try:
+        return [operator.index(values)]  # type: ignore[arg-type]
+    except TypeError:
+        return [operator.index(value) for value in values]  # type: ignore[union-attr]
 
 
 def require(condition: ArrayLike) -> None:

@@ -8,7 +8,7 @@ import operator
 from . import _core
 from ._core import KEEP_DIMS, PROMOTE, Array, Op
 from ._creation import astype, full, result_type
-from ._manipulation import concat, reshape, resolve_axis
+from ._manipulation import reshape
 from ._named import deliver, named
 from ._typing import ArrayLike, Axes, DTypeLike, Out
 
@@ -43,7 +43,6 @@ def _accumulate(
     dtype: DTypeLike | None,
     flags: int,
     out: Out,
-    params: tuple[bool, ...] | None = None,
 ) -> Array:
     """With a dtype, x takes it first. Widening a float needs no copy for that."""
     if dtype is not None:
@@ -51,8 +50,8 @@ def _accumulate(
         if _core.promote_types(x.dtype, dtype) is not dtype:
             x = astype(x, dtype)
         if dtype is _core.bool:
-            return astype(_core.call(op, (x,), None, flags, axis, params, None), dtype, out=out)
-    return _core.call(op, (x,), out, flags, axis, params, dtype)
+            return astype(_core.call(op, (x,), None, flags, axis, None, None), dtype, out=out)
+    return _core.call(op, (x,), out, flags, axis, None, dtype)
 
 
 def sum(
@@ -176,25 +175,19 @@ def log_softmax(x: ArrayLike, /, axis: int | None = -1, *, out: Out = None) -> A
     return _normalize(_LOG_SOFTMAX, x, axis, out)
 
 
-def _slab(x: Array, axis: int, value: complex, dtype: DTypeLike) -> Array:
-    """One more slice for that axis of x."""
-    shape = list(_core.sizes(x))
-    shape[resolve_axis(axis, x.ndim)] = 1
-    return full(shape, value, dtype=dtype, device=x.device)
-
-
 def _running(
-    op: Op, x: ArrayLike, axis: int | None, dtype: DTypeLike | None, initial: int | None, out: Out
+    op: Op, x: ArrayLike, axis: int | None, dtype: DTypeLike | None, has_initial: bool, out: Out
 ) -> Array:
     array = _core.as_array(x)
     if axis is None and array.ndim > 1:
         raise ValueError(f"{op.name} needs an axis for an array of shape {array.shape}")
     axis = None if axis is None else operator.index(axis)
-    if initial is None:
+    if not has_initial:
         return _accumulate(op, array, axis, dtype, PROMOTE, out)
-    axis = resolve_axis(axis or 0, array.ndim)
-    last = _slab(array, axis, initial, array.dtype)
-    return _accumulate(op, concat((array, last), axis=axis), axis, dtype, PROMOTE, out, (True,))
+    if dtype is None:
+        return named(f"opnum_{op.name}", (array,), [axis or 0], out)
+    terms = astype(array, dtype, copy=False)
+    return deliver(astype(named(f"opnum_{op.name}", (terms,), [axis or 0]), dtype, copy=False), out)
 
 
 def cumulative_sum(
@@ -207,7 +200,7 @@ def cumulative_sum(
     out: Out = None,
 ) -> Array:
     """Running sums along an axis, which start from 0 if `include_initial`."""
-    return _running(_CUMULATIVE_SUM, x, axis, dtype, 0 if include_initial else None, out)
+    return _running(_CUMULATIVE_SUM, x, axis, dtype, include_initial, out)
 
 
 def cumulative_prod(
@@ -220,7 +213,7 @@ def cumulative_prod(
     out: Out = None,
 ) -> Array:
     """Running products along an axis, which start from 1 if `include_initial`."""
-    return _running(_CUMULATIVE_PROD, x, axis, dtype, 1 if include_initial else None, out)
+    return _running(_CUMULATIVE_PROD, x, axis, dtype, include_initial, out)
 
 
 def diff(
@@ -235,14 +228,11 @@ def diff(
 ) -> Array:
     """The differences of neighbours along an axis, taken n times, after joining any ends on."""
     array = _core.as_array(x)
-
-    def slab(end: ArrayLike) -> Array:
-        if type(end) not in (bool, int, float, complex):
-            return _core.as_array(end)
-        return _slab(array, axis, end, result_type(array, end))
-
-    if prepend is not None or append is not None:
-        array = concat(
-            [slab(part) for part in (prepend, array, append) if part is not None], axis=axis
-        )
-    return named("opnum_diff", (array,), [axis, n], out)
+    ends = (
+        full((), end, dtype=result_type(array, end), device=array.device)
+        if type(end) in (bool, int, float, complex)
+        else end
+        for end in (prepend, append)
+        if end is not None
+    )
+    return named("opnum_diff", (array, *ends), [axis, n], out, flag=prepend is not None)

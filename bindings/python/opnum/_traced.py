@@ -23,7 +23,7 @@ class _WatchedShape(tuple[Any, ...]):
         return item
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self[:])
+        yield from self[:]
 
     def __radd__(self, other: tuple[Any, ...]) -> Any:
         return other + self[:]

@@ -1,5 +1,7 @@
 #include "bindings/python/src/traced_views.h"
 
+#include <algorithm>
+
 #include "bindings/python/src/conversion.h"
 #include "bindings/python/src/selection.h"
 
@@ -66,6 +68,11 @@ std::vector<int32_t> sizeValues(Trace& trace, nb::handle shape) {
   return sizes;
 }
 
+int32_t reshapedLike(Trace& trace, int32_t x, int32_t model) {
+  const std::vector<int32_t> sizes = sizeValues(trace, Traced::holding(trace, model).sizes(false));
+  return trace.add(opnumBuilderReshapeTo, x, sizes.data(), countOf(sizes));
+}
+
 // Whether the reshape is a view however x lies in memory, as it is if it only splits axes.
 bool isAlwaysView(const Traced& x, std::span<const int64_t> shape) {
   // An example size of 1 would hide that two axes merge.
@@ -117,6 +124,23 @@ Traced permuted(const Traced& x, const std::vector<int32_t>& axes) {
   return {trace, trace.cells.addView(x.cell(), std::move(view))};
 }
 
+Traced withChangedAxes(const Traced& x, int32_t change, const std::vector<int32_t>& axes) {
+  Trace& trace = x.trace();
+  const auto apply = [&trace, change](int32_t value, const std::vector<int32_t>& list) {
+    return trace.add(opnumBuilderChangeAxes, value, change, list.data(), countOf(list));
+  };
+  const auto undo = [=, &trace](int32_t base, int32_t part) {
+    if (change == OPNUM_EXPAND_AXES || change == OPNUM_SQUEEZE_AXES)
+      return reshapedLike(trace, part, base);
+    std::vector<int32_t> back = axes;
+    // Sources and places swap. The order of flipped axes does not matter.
+    std::ranges::rotate(back, back.begin() + (countOf(back) / 2));
+    return apply(part, back);
+  };
+  CellView view{[=](int32_t base) { return apply(base, axes); }, undo};
+  return {trace, trace.cells.addView(x.cell(), std::move(view))};
+}
+
 Traced broadcast(const Traced& x, nb::handle shape) {
   Trace& trace = x.trace();
   CellView view{[&trace, sizes = sizeValues(trace, shape)](int32_t base) {
@@ -137,9 +161,7 @@ Traced reshaped(const Traced& x, nb::handle shape, std::optional<bool> copy) {
     return {trace, trace.cells.addViewOrCopy(x.cell(), value)};
   CellView view{
       [=, first = x.value()](int32_t base) { return base == first ? value : reshape(base, sizes); },
-      [=, &trace](int32_t base, int32_t part) {
-        return reshape(part, sizeValues(trace, Traced::holding(trace, base).sizes(false)));
-      }};
+      [&trace](int32_t base, int32_t part) { return reshapedLike(trace, part, base); }};
   return {trace, trace.cells.addView(x.cell(), std::move(view))};
 }
 

@@ -11,6 +11,7 @@ int32_t recordSelection(Trace& trace, nb::handle x, nb::handle key);
 Traced itemAt(const Traced& x, nb::handle key);
 void assignAt(const Traced& x, nb::handle key, nb::handle values);
 Traced permuted(const Traced& x, const std::vector<int32_t>& axes);
+Traced withChangedAxes(const Traced& x, int32_t change, const std::vector<int32_t>& axes);
 Traced broadcast(const Traced& x, nb::handle shape);
 Traced reshaped(const Traced& x, nb::handle shape, std::optional<bool> copy);
 

@@ -142,6 +142,18 @@ void setItem(nb::handle x, nb::handle key, nb::handle value) {
   holdsArrays(key) ? assignSelected(self, key, values) : indexed(self, key).assign(values);
 }
 
+nb::object changeAxes(nb::handle x, int32_t change, nb::handle given) {
+  const std::vector<int32_t> axes = given.is_none() ? std::vector{OPNUM_ALL_AXES} : toAxes(given);
+  if (Trace* trace = traceOf(x))
+    return nb::cast(withChangedAxes(Traced::standingFor(*trace, x), change, axes));
+  const auto& array = nb::cast<const Array&>(x);
+  ShapeInfo info;
+  int64_t offset = 0;
+  check(opnumViewChangeAxes(array.shapeInfo(), change, axes.data(), countOf(axes), info.data(),
+                            &offset));
+  return nb::cast(array.view(info.data(), offset));
+}
+
 nb::object broadcastTo(nb::handle x, nb::handle shape) {
   if (Trace* trace = traceOfView(x, shape))
     return nb::cast(broadcast(Traced::standingFor(*trace, x), shape));
@@ -176,10 +188,15 @@ template void defineViews(nb::class_<Traced>& array);
 void defineViewFunctions(nb::module_& module) {
   module.def("permute", [](const Array& x, nb::handle axes) { return permuted(x, toAxes(axes)); })
       .def("permute", [](const Traced& x, nb::handle axes) { return permuted(x, toAxes(axes)); })
+      .def("change_axes", changeAxes, nb::arg(), nb::arg(), nb::arg().none())
       .def("broadcast", broadcastTo)
       .def("reshape", reshape, nb::arg(), nb::arg(), nb::arg().none())
       .def("broadcast_shape", broadcastShape)
       .def("from_shape_info", fromShapeInfo);
+  module.attr("EXPAND_AXES") = int32_t{OPNUM_EXPAND_AXES};
+  module.attr("SQUEEZE_AXES") = int32_t{OPNUM_SQUEEZE_AXES};
+  module.attr("FLIP_AXES") = int32_t{OPNUM_FLIP_AXES};
+  module.attr("MOVE_AXES") = int32_t{OPNUM_MOVE_AXES};
 }
 
 }  // namespace opnum::python

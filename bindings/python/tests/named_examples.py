@@ -118,6 +118,13 @@ _GROUPS = {
     "opnum_search_sorted": Example([ints(1, 4), X], (2, 3)),
     "opnum_is_in": Example([X, ints(1, 4)], (2, 3)),
     "opnum_repeat": Example([X, ints(1, 4)], (5, 3), (0,)),
+    "opnum_tile": Example([X], (2, 2, 6), (2, 1, 2)),
+    "opnum_cumulative_sum opnum_cumulative_prod": Example([X], (2, 4), (1,)),
+    "opnum_outer": Example([ones(2), ones(3)], (2, 3)),
+    "opnum_tensordot": Example([X, X], (2, 2), (1, 1)),
+    "opnum_matrix_power": Example([ones(2, 2)], (2, 2), (3,)),
+    "opnum_vector_norm": Example([X], (2,), (1,), (3,)),
+    "opnum_matrix_norm": Example([X], (), floats=(1,)),
     "opnum_vecdot": Example([X, X], (2,), (1,)),
 }
 EXAMPLES = {op: example for names, example in _GROUPS.items() for op in names.split()}

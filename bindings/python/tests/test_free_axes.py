@@ -17,6 +17,13 @@ def assign_part(m, x, rng):
     return z
 
 
+def assign_through_views(m, x, rng):
+    z = x + 0
+    m.moveaxis(m.expand_dims(m.flip(z, axis=1), axis=0), (0, 1), (2, 1))[:1] += 1
+    m.squeeze(z[:, None], axis=1)[1:] *= 2
+    return z
+
+
 def assign_by_mask(m, x, rng):
     z = x + 0
     z[z > 2] = -1
@@ -74,6 +81,12 @@ STEPS = [
     lambda m, x, rng: m.sort(m.unique_values(x))[None],
     lambda m, x, rng: x + m.isin(x, m.sum(x, axis=0)),
     lambda m, x, rng: m.searchsorted(m.sort(m.sum(x, axis=0)), x),
+    lambda m, x, rng: m.linalg.outer(m.sum(x, axis=0), m.sum(x, axis=1)) % 7,
+    lambda m, x, rng: m.tensordot(x, x, axes=([0], [0])) % 7,
+    lambda m, x, rng: m.linalg.matrix_power(x @ x.T % 3, int(rng.integers(4))) % 7,
+    lambda m, x, rng: m.tile(x[:3, :3], int(rng.integers(3))),
+    lambda m, x, rng: m.squeeze(m.moveaxis(m.expand_dims(x, axis=1), 0, -1), axis=0),
+    assign_through_views,
     assign_part,
     assign_by_mask,
     accumulate,
@@ -218,6 +231,29 @@ def test_a_graph_takes_another_rank_unless_it_has_counted_axes():
 def test_a_partly_constant_array_is_not_taken_for_a_constant():
     fused = xp.fuse(lambda x: xp.reshape(xp.ones(xp.sum(xp.concat([x, xp.arange(2)]))), (2, 3)))
     assert_same(fused(np.int64([2, 3])), np.ones((2, 3)))
+
+
+def test_a_squeezed_axis_is_checked_in_each_run():
+    fused, x = xp.fuse(lambda x: xp.squeeze(x, axis=0)), np.ones((1, 3))
+    for graph in fused.trace(x), fused.trace(x, free_axes={"x": 0}):
+        assert_same(graph.run({"x": np.ones((1, 5))})["output"], np.ones(5))
+        with pytest.raises(ValueError, match=r"axis 0 of input 'x'|Assert"):
+            graph.run({"x": np.ones((2, 3))})
+    with pytest.raises(xp.TraceError, match="list the axes"):
+        xp.fuse(lambda x: xp.squeeze(x, None), free_axes={"x": 0})(x)
+
+
+def test_a_size_that_follows_from_a_broadcast_is_checked_once_it_is_used():
+    def f(x, y):
+        heads = xp.reshape(x + y, (x.shape[0], 2, -1))
+        return heads / math.sqrt(heads.shape[2])
+
+    graph = xp.fuse(f).trace(np.ones((3, 8)), np.ones((3, 8)), free_axes={"x": 0, "y": 0})
+    assert_same(
+        graph.run({"x": np.ones((5, 8)), "y": np.ones((1, 8))})["output"], np.ones((5, 2, 4))
+    )
+    with pytest.raises(ValueError, match="Assert"):
+        graph.run({"x": np.ones((1, 8)), "y": np.ones((5, 8))})
 
 
 def test_bad_free_axes():

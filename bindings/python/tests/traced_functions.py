@@ -49,6 +49,17 @@ ND4J_FUNCTIONS = {
     ),
     "argmax": lambda m, x, y: m.argmax(x, axis=-1, keepdims=True) + m.argmin(y),
     "norm": lambda m, x, y: m.linalg.vector_norm(x, axis=1),
+    "sum of magnitudes": lambda m, x, y: m.linalg.vector_norm(x, ord=1, keepdims=True),
+    "matrix norms": lambda m, x, y: sum(
+        m.linalg.matrix_norm(x, ord=order) for order in ("fro", 1, -1, np.inf, -np.inf)
+    ),
+    "outer": lambda m, x, y: m.linalg.outer(x[:, 0, 0], m.astype(y[0] * 4, m.int16)),
+    "tensordot": lambda m, x, y: m.tensordot(x, y) + m.tensordot(y, x, axes=([-1, 0], [2, 1])),
+    "matrix power": lambda m, x, y: m.linalg.matrix_power(y[:, :5] / 4, 5),
+    "tile": lambda m, x, y: m.tile(y, (2, 1, 2)),
+    "moved axes": lambda m, x, y: m.moveaxis(x, (0, -1), (1, 0)),
+    "running sum from 0": lambda m, x, y: m.cumulative_sum(x, axis=1, include_initial=True),
+    "running product from 1": lambda m, x, y: m.cumulative_prod(y, axis=0, include_initial=True),
     "softmax": lambda m, x, y: special(m).softmax(x, axis=1) + special(m).log_softmax(x, axis=-1),
     "logsumexp": lambda m, x, y: special(m).logsumexp(x, axis=-2),
     "erf": lambda m, x, y: special(m).erf(x) * special(m).erfc(y),
@@ -82,6 +93,10 @@ OWN_FUNCTIONS = {
     "shifts": lambda m, x, y: m.astype(x * 20, m.int32) << 2 & 0x55,
     "complex": lambda m, x, y: abs(m.exp(x * 1j) + y),
     "sort": lambda m, x, y: m.sort(x, axis=1) + m.argsort(y),
+    "other norms": lambda m, x, y: sum(
+        m.linalg.vector_norm(x, axis=1, ord=order) for order in (0, 3, np.inf, -np.inf)
+    ),
+    "differences": lambda m, x, y: m.diff(x, axis=1, prepend=x[:, -1:], append=x[:, :2]),
     "no axes": lambda m, x, y: m.sum(x, axis=()),
     "odd correction": lambda m, x, y: m.var(x, axis=1, correction=1.5),
 }

@@ -70,6 +70,12 @@ public final class Expression extends Operations<Expression> {
     }
   }
 
+  /** Joins expressions of one shape along a new axis. */
+  public static Expression stack(int axis, Expression... parts) {
+    return concat(
+        axis, Arrays.stream(parts).map(part -> part.expandDims(axis)).toArray(Expression[]::new));
+  }
+
   @Override
   public Expression get(Index... indexes) {
     return Selection.get(this, (Object[]) indexes);
@@ -179,5 +185,20 @@ public final class Expression extends Operations<Expression> {
   @Override
   Expression evaluate(Call call) {
     return call.record();
+  }
+
+  @Override
+  Expression evaluate(NamedCall call) {
+    return call.record().get(0);
+  }
+
+  @Override
+  Expression changeAxes(int change, int... axes) {
+    try (Frame frame = Frame.open()) {
+      return builder.add(
+          (handle, result) ->
+              NativeOps.builderChangeAxes(
+                  handle, value, change, frame.ints(axes), axes.length, result));
+    }
   }
 }

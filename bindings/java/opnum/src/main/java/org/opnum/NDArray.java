@@ -179,6 +179,12 @@ public final class NDArray extends Operations<NDArray> implements AutoCloseable 
     }
   }
 
+  /** Joins arrays of one shape along a new axis. */
+  public static NDArray stack(int axis, NDArray... arrays) {
+    return concat(
+        axis, Arrays.stream(arrays).map(array -> array.expandDims(axis)).toArray(NDArray[]::new));
+  }
+
   /** Writes a .npy file. If that fails, any old file stays as it was. */
   public void save(Path path) {
     try (NDArray onHost = to(Device.CPU);
@@ -357,6 +363,22 @@ public final class NDArray extends Operations<NDArray> implements AutoCloseable 
   @Override
   NDArray evaluate(Call call) {
     return call.run();
+  }
+
+  @Override
+  NDArray evaluate(NamedCall call) {
+    return call.run().get(0);
+  }
+
+  @Override
+  NDArray changeAxes(int change, int... axes) {
+    try (Frame frame = Frame.open()) {
+      long result = frame.reserve(ShapeInfo.MOST_BYTES);
+      long shift = frame.reserve(Long.BYTES);
+      NativeOps.viewChangeAxes(
+          frame.longs(info), change, frame.ints(axes), axes.length, result, shift);
+      return view(frame, result, frame.getLong(shift));
+    }
   }
 
   /** The shapeInfo is dense. */

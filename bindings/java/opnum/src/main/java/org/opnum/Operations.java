@@ -1,5 +1,8 @@
 package org.opnum;
 
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
 /**
  * What can be done both to an {@link NDArray}, at once, and to an {@link Expression}, later. A
  * method that is generic over this class serves for both.
@@ -23,6 +26,12 @@ public abstract sealed class Operations<T extends Operations<T>> permits NDArray
   }
 
   abstract T evaluate(Call call);
+
+  /** Its first result. */
+  abstract T evaluate(NamedCall call);
+
+  /** By one of the C interface's {@code opnumAxisChange}. */
+  abstract T changeAxes(int change, int... axes);
 
   /** A view of some elements. Axes beyond the indexes are taken whole. */
   public abstract T get(Index... indexes);
@@ -67,6 +76,36 @@ public abstract sealed class Operations<T extends Operations<T>> permits NDArray
     return permute(axes);
   }
 
+  /** A view with new axes of size 1, at those places in the result. */
+  public final T expandDims(int... axes) {
+    return changeAxes(Codes.EXPAND_AXES, axes);
+  }
+
+  /** A view without those axes, which have size 1. With none given, without all of that size. */
+  public final T squeeze(int... axes) {
+    return changeAxes(Codes.SQUEEZE_AXES, orAll(axes));
+  }
+
+  /** A view that runs backward along those axes, or along all if none is given. */
+  public final T flip(int... axes) {
+    return changeAxes(Codes.FLIP_AXES, orAll(axes));
+  }
+
+  /** A view with one axis in a new place, and the others in their order. */
+  public final T moveAxis(int source, int destination) {
+    return changeAxes(Codes.MOVE_AXES, source, destination);
+  }
+
+  /** The whole of this, that many times along each of its last axes. */
+  public final T tile(long... repeats) {
+    return evaluate(NamedCall.of("opnum_tile", this).integers(repeats));
+  }
+
+  /** The elements shifted along the axis, with the last ones brought round. */
+  public final T roll(long shift, int axis) {
+    return evaluate(NamedCall.of("opnum_roll", this).integers(axis, shift));
+  }
+
   /** A cast copy. Floats saturate into integers, with NaN as 0. Integers wrap. */
   public final T astype(DType type) {
     return evaluate(Call.of(Op.ASSIGN, this).dtype(type));
@@ -88,6 +127,46 @@ public abstract sealed class Operations<T extends Operations<T>> permits NDArray
   /** The matrix product. Leading axes broadcast, and an operand of rank 1 is a vector. */
   public final T matmul(T other) {
     return apply(Op.MATMUL, other);
+  }
+
+  /** Sums products over the last {@code count} axes of this and the first of other. */
+  public final T tensordot(T other, int count) {
+    return evaluate(NamedCall.of("opnum_tensordot", this, other).integers(count));
+  }
+
+  /** Sums products over pairs of axes, one of this and one of other. */
+  public final T tensordot(T other, int[] axes, int[] otherAxes) {
+    if (axes.length != otherAxes.length) {
+      throw new IllegalArgumentException(
+          "tensordot needs as many axes of one array as of the other");
+    }
+    int[] both = IntStream.concat(Arrays.stream(axes), Arrays.stream(otherAxes)).toArray();
+    return evaluate(NamedCall.of("opnum_tensordot", this, other).integers(widened(both)));
+  }
+
+  /** The sum of conj(this) * other along the axis. The other axes broadcast. */
+  public final T vecdot(T other, int axis) {
+    return evaluate(NamedCall.of("opnum_vecdot", this, other).integers(axis));
+  }
+
+  /** The cross product of vectors of 3 along the axis. The other axes broadcast. */
+  public final T cross(T other, int axis) {
+    return evaluate(NamedCall.of("opnum_cross", this, other).integers(axis));
+  }
+
+  /** The matrix of the products of two vectors' elements. */
+  public final T outer(T other) {
+    return evaluate(NamedCall.of("opnum_outer", this, other));
+  }
+
+  /** Each square matrix to a power that is not negative. */
+  public final T matrixPower(long exponent) {
+    return evaluate(NamedCall.of("opnum_matrix_power", this).integers(exponent));
+  }
+
+  /** A copy of each matrix's diagonal. A positive offset is above the main one. */
+  public final T diagonal(long offset) {
+    return evaluate(NamedCall.of("opnum_diagonal", this).integers(offset));
   }
 
   /**
@@ -367,6 +446,22 @@ public abstract sealed class Operations<T extends Operations<T>> permits NDArray
     return evaluate(reduction(Op.NORM2, axes));
   }
 
+  /**
+   * The root of that order of the sum of the magnitudes to that power, along axes as {@link #sum}.
+   * An order of 0 counts what is not 0, and the infinities give the largest and smallest magnitude.
+   */
+  public final T vectorNorm(double order, int... axes) {
+    return evaluate(
+        NamedCall.of("opnum_vector_norm", this).floats(order).integers(widened(orAll(axes))));
+  }
+
+  /**
+   * Of each matrix, the extreme sum of magnitudes in a column (1, -1) or a row (the infinities).
+   */
+  public final T matrixNorm(double order) {
+    return evaluate(NamedCall.of("opnum_matrix_norm", this).floats(order));
+  }
+
   /** Whether any is not 0, along axes as {@link #sum}. */
   public final T any(int... axes) {
     return evaluate(reduction(Op.ANY, axes));
@@ -392,6 +487,11 @@ public abstract sealed class Operations<T extends Operations<T>> permits NDArray
     return evaluate(Call.of(Op.CUMULATIVE_SUM, this).axes(axis));
   }
 
+  /** The differences of neighbours along the axis, taken that many times. */
+  public final T diff(int order, int axis) {
+    return evaluate(NamedCall.of("opnum_diff", this).integers(axis, order));
+  }
+
   /** Sorted along the axis, with NaN last. */
   public final T sort(int axis) {
     return evaluate(Call.of(Op.SORT, this).axes(axis));
@@ -400,6 +500,14 @@ public abstract sealed class Operations<T extends Operations<T>> permits NDArray
   /** The indexes that sort it along the axis, stably. */
   public final T argsort(int axis) {
     return evaluate(Call.of(Op.ARGSORT, this).axes(axis));
+  }
+
+  private static int[] orAll(int[] axes) {
+    return axes.length > 0 ? axes : new int[] {Codes.ALL_AXES};
+  }
+
+  private static long[] widened(int[] values) {
+    return Arrays.stream(values).asLongStream().toArray();
   }
 
   private Call reduction(Op op, int[] axes) {
