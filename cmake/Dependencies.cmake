@@ -22,6 +22,11 @@ opnum_require(OPNUM_FLATBUFFERS_INCLUDE libflatbuffers-dev)
 find_program(OPNUM_FLATC flatc)
 opnum_require(OPNUM_FLATC flatbuffers-compiler)
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  find_path(OPNUM_XBYAK_INCLUDE xbyak/xbyak.h)
+  opnum_require(OPNUM_XBYAK_INCLUDE libxbyak-dev)
+endif()
+
 if(OPNUM_BUILD_CLI)
   find_path(OPNUM_CLI11_INCLUDE CLI/CLI.hpp)
   opnum_require(OPNUM_CLI11_INCLUDE libcli11-dev)

@@ -29,6 +29,7 @@ install_packages() {
 install_build_packages() {
   install_packages g++ make cmake ninja-build pkg-config ccache libhwy-dev libflatbuffers-dev \
     flatbuffers-compiler libcli11-dev "$@"
+  [[ $(uname -m) != x86_64 ]] || install_packages libxbyak-dev
 }
 
 install_test_packages() {

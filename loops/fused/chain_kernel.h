@@ -26,7 +26,6 @@ struct Link {
 #undef OPNUM_ROW
 
   Code code;
-  bool isPrivate;  // a store that only this chain reads
   int32_t slot;
   int64_t positionMask;  // as in KernelArguments, but what repeats has kMaxGranuleBytes
 };

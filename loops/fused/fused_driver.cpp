@@ -32,16 +32,25 @@ int32_t lookAheadFor(const Repetition& repetition) {
 std::vector<TileProgram::Slot> inputSlots(const FusedTask& task, const Tiling& tiling) {
   std::vector<TileProgram::Slot> slots;
   for (const ArrayView& input : task.inputs) {
-    slots.push_back({input.dtype, tiling.isUniform(static_cast<int>(slots.size())) ? 0 : -1});
+    const auto index = static_cast<int>(slots.size());
+    const bool isSingle = input.endByte - input.firstByte == sizeOf(input.dtype);
+    const bool isUniform = tiling.isUniform(index);
+    slots.push_back({input.dtype, isUniform ? 0 : -1, -1,
+                     isUniform && isSingle ? task.constants[index] : nullptr});
   }
   return slots;
+}
+
+bool repaysCode(const FusedTask& task) {
+  const int64_t pieces = std::ranges::max(task.repetitions, {}, &Repetition::count).count;
+  return task.inputs[0].length >= kLengthForCode / pieces && GeneratedCode::isWanted();
 }
 
 class FusedRoutine final : public Routine {
  public:
   explicit FusedRoutine(const FusedTask& task)
       : tiling_(task),
-        program_(task.code, inputSlots(task, tiling_), task.outputs),
+        program_(task.code, inputSlots(task, tiling_), task.outputs, repaysCode(task)),
         inputCount_(static_cast<int>(task.inputs.size())),
         runScale_(task.code.runScale),
         sumRuns_(runSumKernel(task.outputs[0].dtype)) {
@@ -59,9 +68,11 @@ class FusedRoutine final : public Routine {
     nanoseconds_ = static_cast<double>(length) * static_cast<double>(picoseconds) * 1e-3;
 
     // Short tiles keep memory busy from one pass to the next.
-    const bool alternates = program_.passCount() > 1 && std::ranges::max(wholeBytes) >= kLargeBytes;
+    const bool alternates =
+        program_.sweepCount() > 1 && std::ranges::max(wholeBytes) >= kLargeBytes;
     tiling_.chooseSizes((alternates ? kTileBytes / 4 : kTileBytes) / program_.widestElement);
-    const int64_t tileBytes = tiling_.tileRows * tiling_.tileColumns * program_.widestElement;
+    const int64_t tileBytes =
+        (tiling_.goesByRows ? 1 : tiling_.tileRows) * tiling_.tileColumns * program_.widestElement;
     registerBytes_ = roundUp(std::max(tileBytes, kMaxGranuleBytes), kCacheLine) + kCacheLine;
     slotsBytes_ = roundUp(std::ssize(program_.slots) * int64_t{sizeof(std::byte*)}, kCacheLine);
     registerCount_ = program_.registerCount;
@@ -72,20 +83,23 @@ class FusedRoutine final : public Routine {
     for (int i = 0; i < operandCount(); ++i) {
       const bool isFar = wholeBytes[i] >= kLargeBytes && tiling_.isContiguous(i);
       const int32_t slot = i < inputCount_ ? i : program_.outputSlots[i - inputCount_];
-      if (isFar) lookAheads[slot] = lookAheadFor(task.repetitions[i]);
-      i < inputCount_ ? planInput(i, task) : planOutput(i, isFar && streams);
+      const int64_t rowStep = tiling_.rows.steps[i];
+      const bool fetchesNextRow = tiling_.goesByRows && rowStep > 0 && rowStep < kLargeBytes;
+      if (isFar) {
+        lookAheads[slot] =
+            fetchesNextRow ? static_cast<int32_t>(rowStep) : lookAheadFor(task.repetitions[i]);
+      }
+      i < inputCount_ ? planInput(i) : planOutput(i, isFar && streams);
     }
-    program_.prefetchDuringKernels(lookAheads);
-    const int64_t pieces = std::ranges::max(task.repetitions, {}, &Repetition::count).count;
-    // The interpreter reads more of a repeated value at once than a kernel does.
-    hasInterpreter_ = length < kLengthForCode / pieces || !program_.generateCode(lookAheads);
+    program_.finish(lookAheads);
     for (Operand& input : inputs_) input.lookAhead = lookAheads[input.slot];
   }
 
   void run(const Backend& backend, std::byte* const* data) const override {
     const int threads =
         threadsFor(nanoseconds_, static_cast<const CpuBackend&>(backend).threadLimit());
-    const int64_t workerBytes = workerStride(slotsBytes_ + (registerCount_ * registerBytes_));
+    const int64_t workerBytes =
+        workerStride(slotsBytes_ + (registerCount_ * registerBytes_) + panelsBytes_);
     const Scratch scratch(threads * workerBytes);
     const Cuts cuts = cutsFor(data);
     parallelFor(
@@ -103,6 +117,12 @@ class FusedRoutine final : public Routine {
     GridCopy copy = nullptr;
     int32_t lookAhead = 0;
     bool streams = false;
+  };
+
+  struct Panel {
+    Operand input;
+    int64_t offset;  // from the end of the registers
+    int64_t pitch;
   };
 
   struct alignas(kCacheLine) Repeated {
@@ -174,8 +194,7 @@ class FusedRoutine final : public Routine {
         const Tile tile{column,
                         std::min(start + tiling_.tileColumns, tiling_.columns.size) - column,
                         std::min(tiling_.tileRows, tiling_.rows.size - (band * tiling_.tileRows))};
-        for (const Operand& input : routine_.inputs_) read(input, tile);
-        compute(tile);
+        tiling_.goesByRows ? computeByRows(tile) : compute(tile);
       }
       if (streams_) finishStreaming();
     }
@@ -239,14 +258,27 @@ class FusedRoutine final : public Routine {
       staged = {from.data, tile.columns, tile.rows};
       const int64_t size = tiling_.sizes[input.index];
       if (program_.slots[input.slot].positionMask == 0) {
-        repeatElement(slots_[input.slot], from.data, size,
-                      routine_.hasInterpreter_ ? kMaxGranuleBytes : kMaxGranule * size);
+        repeatElement(slots_[input.slot], from.data, size, kMaxGranuleBytes);
       } else {
         input.copy({slots_[input.slot], tile.columns * size, size}, from, tile.rows, tile.columns);
       }
     }
 
+    void computeByRows(const Tile& tile) {
+      for (const auto& [input, offset, pitch] : routine_.panels_) {
+        slots_[input.slot] = registerAt(routine_.registerCount_) + offset;
+        input.copy({slots_[input.slot], pitch, tiling_.sizes[input.index]}, gridOf(input, tile),
+                   tile.rows, tile.columns);
+      }
+      for (int64_t row = 0; row < tile.rows; ++row, advance(tiling_.rows, 1)) {
+        compute({tile.column, tile.columns, 1});
+        for (const Panel& panel : routine_.panels_) slots_[panel.input.slot] += panel.pitch;
+      }
+      advance(tiling_.rows, -tile.rows);
+    }
+
     void compute(const Tile& tile) {
+      for (const Operand& input : routine_.inputs_) read(input, tile);
       bool codeStreams = false;
       bool isDone = true;
       for (const Operand& output : routine_.outputs_) {
@@ -291,14 +323,17 @@ class FusedRoutine final : public Routine {
 
   [[nodiscard]] int operandCount() const { return static_cast<int>(tiling_.sizes.size()); }
 
-  void planInput(int index, const FusedTask& task) {
+  void planInput(int index) {
     const int64_t size = tiling_.sizes[index];
-    const ArrayView& input = task.inputs[index];
-    if (task.constants[index] != nullptr && input.endByte - input.firstByte == size &&
-        tiling_.isUniform(index)) {
+    if (const std::byte* constant = program_.slots[index].constant) {
       Repeated& repeated = constants_.emplace_back();
       repeated.slot = index;
-      repeatElement(repeated.bytes.data(), task.constants[index], size, kMaxGranuleBytes);
+      repeatElement(repeated.bytes.data(), constant, size, kMaxGranuleBytes);
+    } else if (tiling_.needsPanel(index)) {
+      // An odd number of cache lines keeps a column of the panel out of one cache set.
+      const int64_t pitch = (divideUp(tiling_.tileColumns * size, kCacheLine) | 1) * kCacheLine;
+      panels_.push_back({{index, index, -1, gridCopyFor(size)}, panelsBytes_, pitch});
+      panelsBytes_ += pitch * tiling_.tileRows;
     } else {
       inputs_.push_back(
           {index, index, tiling_.isContiguous(index) ? -1 : registerCount_++, gridCopyFor(size)});
@@ -332,13 +367,14 @@ class FusedRoutine final : public Routine {
   RunSumKernel sumRuns_;
   std::vector<Repeated> constants_;
   std::vector<Operand> inputs_;
+  std::vector<Panel> panels_;
   std::vector<Operand> outputs_;
   StreamCopy stream_ = streamCopy();
   int32_t registerCount_;
   int64_t registerBytes_;
   int64_t slotsBytes_;
+  int64_t panelsBytes_ = 0;
   double nanoseconds_;
-  bool hasInterpreter_;
 };
 
 }  // namespace

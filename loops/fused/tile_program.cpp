@@ -48,7 +48,7 @@ bool readsSlot(Code code) { return code != Code::kStore && code < Code::kNeg; }
 }  // namespace
 
 TileProgram::TileProgram(const FusedCode& code, std::vector<Slot> inputs,
-                         std::span<const ArrayView> outputs)
+                         std::span<const ArrayView> outputs, bool generatesCode)
     : slots(std::move(inputs)) {
   const auto inputCount = static_cast<int32_t>(slots.size());
   std::vector<int32_t> slotOfValue(inputCount);
@@ -60,20 +60,21 @@ TileProgram::TileProgram(const FusedCode& code, std::vector<Slot> inputs,
     int32_t slot = converted(slotOfValue[code.results[i]], outputs[i].dtype);
     // An input's own elements might be overwritten before they were copied.
     if (slot < inputCount)
-      slot = addKernel(castKernel(outputs[i].dtype, outputs[i].dtype), {&slot, 1}, {});
+      slot = addKernel(nullptr, castKernel(outputs[i].dtype, outputs[i].dtype), {&slot, 1}, {});
     outputSlots.push_back(slot);
   }
-  const Pass& last = passes_.back();
-  lastWritten = last.chain != nullptr ? last.links.back().slot : last.output;
+  lastWritten = passes_.back().operations.back().output;
   dropIdleStores();
+  formSweeps(generatesCode);
   assignRegisters();
   for (const Slot& slot : slots) widestElement = std::max(widestElement, sizeOf(slot.dtype));
 }
 
 void TileProgram::prefetchDuringKernels(std::span<int32_t> lookAheads) {
   for (size_t turn = 0; turn < kMaxOperands; ++turn) {
-    for (Pass& pass : passes_) {
-      if (!pass.kernel.fetchesAhead || turn > pass.kernel.inputCount) continue;
+    for (const Sweep& sweep : sweeps_) {
+      Pass& pass = passes_[sweep.firstPass];
+      if (sweep.code || !pass.kernel.fetchesAhead || turn > pass.kernel.inputCount) continue;
       for (int32_t slot = 0; slot < std::ssize(slots) && pass.fetches.size() == turn; ++slot) {
         if (lookAheads[slot] != 0 && sizeOf(slots[slot].dtype) == sizeOf(pass.kernel.inputType))
           pass.fetches.push_back({slot, std::exchange(lookAheads[slot], 0)});
@@ -86,18 +87,34 @@ bool TileProgram::hasSlowKernel() const {
   return std::ranges::any_of(passes_, [](const Pass& pass) { return pass.kernel.fetchesAhead; });
 }
 
-bool TileProgram::generateCode(std::span<int32_t> lookAheads) {
-  for (Pass& pass : passes_) {
-    if (pass.chain == nullptr) continue;
-    const DType dtype = slots[pass.links[0].slot].dtype;
-    pass.sizeShift = dtype == DType::FLOAT32 ? 2 : 3;
-    pass.code = ChainCode(pass.links, dtype, lookAheads);
-    if (!pass.code) return false;
-    for (const Link& link : pass.links) {
-      if (link.code < Code::kNeg) lookAheads[link.slot] = 0;
-    }
+void TileProgram::finish(std::span<int32_t> lookAheads) {
+  for (Sweep& sweep : sweeps_) {
+    if (sweep.dtype != DType::BOOL) generate(sweep, lookAheads);
   }
-  return true;
+  prefetchDuringKernels(lookAheads);
+}
+
+void TileProgram::interpret(const Sweep& sweep, std::byte* const* data, int64_t first,
+                            int64_t end) const {
+  const auto at = [&](int32_t slot) {
+    return data[slot] + ((first & slots[slot].positionMask) * sizeOf(slots[slot].dtype));
+  };
+  for (size_t index = sweep.firstPass; index < sweep.endPass; ++index) {
+    const Pass& pass = passes_[index];
+    if (pass.chain != nullptr) {
+      pass.chain(pass.links, data, first, end);
+      continue;
+    }
+    const Operation& only = pass.operations[0];
+    KernelArguments arguments{at(only.output), {}, {}, &pass.parameters};
+    for (int i = 0; i < pass.kernel.inputCount; ++i) {
+      arguments.inputs[i] = at(only.inputs[i]);
+      arguments.positionMasks[i] = slots[only.inputs[i]].positionMask;
+    }
+    for (size_t i = 0; i < pass.fetches.size(); ++i)
+      arguments.upcoming[i] = addressAhead(data[pass.fetches[i].slot], pass.fetches[i].lookAhead);
+    pass.kernel.run(arguments, end - first);
+  }
 }
 
 int32_t TileProgram::addSlot(DType dtype) {
@@ -105,27 +122,25 @@ int32_t TileProgram::addSlot(DType dtype) {
   return static_cast<int32_t>(slots.size() - 1);
 }
 
-int32_t TileProgram::addKernel(const Kernel& kernel, std::span<const int32_t> inputs,
-                               const ParameterValues& parameters) {
+int32_t TileProgram::addKernel(const OpInfo* op, const Kernel& kernel,
+                               std::span<const int32_t> inputs, const ParameterValues& parameters) {
   Pass& pass = passes_.emplace_back();
   pass.kernel = kernel;
   pass.parameters = parameters;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    pass.inputs[i] = inputs[i];
-    pass.positionMasks[i] = slots[inputs[i]].positionMask;
-  }
+  pass.operations = {{op, {}, addSlot(kernel.outputType)}};
+  std::ranges::copy(inputs, pass.operations[0].inputs.begin());
   picoseconds += kernel.picoseconds + (10 * sizeOf(kernel.outputType));
-  return pass.output = addSlot(kernel.outputType);
+  return pass.operations[0].output;
 }
 
 // Every result is stored for now, so the running value is that of the last link's slot.
-int32_t TileProgram::addLink(Code code, std::span<const int32_t> inputs) {
+int32_t TileProgram::addLink(const OpInfo& op, Code code, std::span<const int32_t> inputs) {
   const DType dtype = slots[inputs[0]].dtype;
   if (passes_.empty() || passes_.back().chain != chainKernel(dtype))
     passes_.emplace_back().chain = chainKernel(dtype);
   std::vector<Link>& links = passes_.back().links;
   const auto add = [&](Code each, int32_t slot) {
-    links.push_back({each, false, slot, slots[slot].positionMask});
+    links.push_back({each, slot, slots[slot].positionMask});
   };
   const int32_t running = links.empty() ? -1 : links.back().slot;
   int32_t first = inputs.front();
@@ -140,6 +155,7 @@ int32_t TileProgram::addLink(Code code, std::span<const int32_t> inputs) {
   const bool isSlow = code == Code::kDivide || code == Code::kReverseDivide || code == Code::kSqrt;
   picoseconds += (isSlow ? 50 : 8) * sizeOf(dtype);
   add(Code::kStore, addSlot(dtype));
+  passes_.back().operations.push_back({&op, {inputs.front(), inputs.back()}, links.back().slot});
   return links.back().slot;
 }
 
@@ -154,9 +170,9 @@ int32_t TileProgram::addInstruction(const FusedCode::Instruction& instruction,
   for (size_t i = 0; i < operands.size(); ++i)
     operands[i] = converted(slotOfValue[instruction.operands[i]], kernel.inputType);
   const std::optional<Code> link = linkFor(instruction);
-  return converted(
-      link ? addLink(*link, operands) : addKernel(kernel, operands, instruction.parameters),
-      instruction.resultType);
+  return converted(link ? addLink(op, *link, operands)
+                        : addKernel(&op, kernel, operands, instruction.parameters),
+                   instruction.resultType);
 }
 
 int32_t TileProgram::converted(int32_t slot, DType dtype) {
@@ -164,7 +180,8 @@ int32_t TileProgram::converted(int32_t slot, DType dtype) {
   for (const auto& [from, to] : conversions_) {
     if (from == slot && slots[to].dtype == dtype) return to;
   }
-  conversions_.push_back({slot, addKernel(castKernel(slots[slot].dtype, dtype), {&slot, 1}, {})});
+  conversions_.push_back(
+      {slot, addKernel(nullptr, castKernel(slots[slot].dtype, dtype), {&slot, 1}, {})});
   return conversions_.back()[1];
 }
 
@@ -172,7 +189,7 @@ void TileProgram::dropIdleStores() {
   std::vector<bool> isRead(slots.size());
   for (const int32_t slot : outputSlots) isRead[slot] = true;
   for (const Pass& pass : passes_) {
-    for (int i = 0; i < pass.kernel.inputCount; ++i) isRead[pass.inputs[i]] = true;
+    for (int i = 0; i < pass.kernel.inputCount; ++i) isRead[pass.operations[0].inputs[i]] = true;
     for (const Link& link : pass.links) {
       if (readsSlot(link.code)) isRead[link.slot] = true;
     }
@@ -183,37 +200,50 @@ void TileProgram::dropIdleStores() {
     });
     // A link without an operand still forms an address.
     for (Link& link : pass.links) {
-      if (link.code != Code::kStore && !readsSlot(link.code)) link = {link.code, false, 0, 0};
+      if (link.code != Code::kStore && !readsSlot(link.code)) link = {link.code, 0, 0};
     }
   }
 }
 
+std::vector<TileProgram::Life> TileProgram::lives() const {
+  std::vector<Life> all(slots.size());
+  for (size_t index = 0; index < passes_.size(); ++index) {
+    for (const Operation& operation : passes_[index].operations) {
+      for (const int32_t input : operation.usedInputs()) all[input].last = index;
+      all[operation.output] = {index, index};
+    }
+  }
+  for (const int32_t slot : outputSlots) all[slot].last = passes_.size();
+  return all;
+}
+
 void TileProgram::assignRegisters() {
-  std::vector<size_t> lastUse(slots.size());
-  std::vector<std::vector<int32_t>> written(passes_.size());
-  for (size_t index = 0; index < passes_.size(); ++index) {
-    const Pass& pass = passes_[index];
-    for (int i = 0; i < pass.kernel.inputCount; ++i) lastUse[pass.inputs[i]] = index;
-    if (pass.chain == nullptr) written[index].push_back(pass.output);
+  std::vector<Life> spans = lives();
+  // The interpreter may take over in the middle of a tile. So no pass of a sweep may overwrite what
+  // the sweep reads or gives.
+  for (const Sweep& sweep : sweeps_) {
+    for (Life& life : spans) {
+      const bool startsWithin = life.first >= sweep.firstPass && life.first < sweep.endPass;
+      const bool endsWithin = life.last >= sweep.firstPass && life.last < sweep.endPass;
+      if (startsWithin && !endsWithin) life.first = sweep.firstPass;
+      if (endsWithin && !startsWithin) life.last = sweep.endPass - 1;
+    }
+  }
+  std::vector<int32_t> written;
+  for (const Pass& pass : passes_) {
+    if (pass.chain == nullptr) written.push_back(pass.operations[0].output);
     for (const Link& link : pass.links) {
-      lastUse[link.slot] = index;
-      if (link.code == Code::kStore) written[index].push_back(link.slot);
+      if (link.code == Code::kStore) written.push_back(link.slot);
     }
   }
-  for (const int32_t slot : outputSlots) lastUse[slot] = passes_.size();
-  for (size_t index = 0; index < passes_.size(); ++index) {
-    for (Link& link : passes_[index].links)
-      link.isPrivate = link.code == Code::kStore && lastUse[link.slot] == index;
-  }
+  std::ranges::stable_sort(written, {}, [&](int32_t slot) { return spans[slot].first; });
   std::vector<size_t> busyUntil;
-  for (size_t index = 0; index < passes_.size(); ++index) {
-    for (const int32_t slot : written[index]) {
-      const auto home = std::ranges::find_if(busyUntil, [&](size_t end) { return end < index; }) -
-                        busyUntil.begin();
-      if (home == std::ssize(busyUntil)) busyUntil.push_back(0);
-      busyUntil[home] = std::max(lastUse[slot], index);
-      slots[slot].home = static_cast<int32_t>(home);
-    }
+  for (const int32_t slot : written) {
+    const auto isFree = [&](size_t end) { return end < spans[slot].first; };
+    const auto home = std::ranges::find_if(busyUntil, isFree) - busyUntil.begin();
+    if (home == std::ssize(busyUntil)) busyUntil.push_back(0);
+    busyUntil[home] = spans[slot].last;
+    slots[slot].home = static_cast<int32_t>(home);
   }
   registerCount = static_cast<int32_t>(busyUntil.size());
 }

@@ -3,7 +3,8 @@
 
 #include <vector>
 
-#include "loops/fused/chain_code.h"
+#include "loops/fused/chain_kernel.h"
+#include "loops/fused/generated_code.h"
 #include "loops/runtime/prefetch.h"
 #include "ops/backend/routine.h"
 
@@ -16,45 +17,34 @@ class TileProgram {
   struct Slot {
     DType dtype;
     int64_t positionMask = -1;
-    int32_t home = -1;  // its register
+    int32_t home = -1;                    // its register
+    const std::byte* constant = nullptr;  // its one value, while the program is made
   };
 
-  // An input whose mask is 0 is one value, repeated.
-  TileProgram(const FusedCode& code, std::vector<Slot> inputs, std::span<const ArrayView> outputs);
-
-  // Lets slow kernels do the prefetching, which then costs no time. `lookAheads` is as in
-  // ChainCode, and the entries that they take over are cleared.
-  void prefetchDuringKernels(std::span<int32_t> lookAheads);
+  // An input whose mask is 0 is one value, repeated. Generated code is worth its microseconds only
+  // for large work.
+  TileProgram(const FusedCode& code, std::vector<Slot> inputs, std::span<const ArrayView> outputs,
+              bool generatesCode);
 
   [[nodiscard]] bool hasSlowKernel() const;
 
-  // Worth its microseconds for large work. It takes over the prefetching likewise. False if some
-  // chain is left to the interpreter.
-  bool generateCode(std::span<int32_t> lookAheads);
+  // How often a tile is gone through.
+  [[nodiscard]] size_t sweepCount() const { return sweeps_.size(); }
 
-  [[nodiscard]] size_t passCount() const { return passes_.size(); }
+  // Generates the code. Slow kernels and generated code do the prefetching, which then costs no
+  // time. `lookAheads` is as in GeneratedCode, and the entries that they take over are cleared.
+  void finish(std::span<int32_t> lookAheads);
 
   // Whether `run` can write the last slot past the cache, if that starts on a cache line.
-  [[nodiscard]] bool canStream() const { return static_cast<bool>(passes_.back().code); }
+  [[nodiscard]] bool canStream() const { return static_cast<bool>(sweeps_.back().code); }
 
-  void run(std::byte* const* slots, int64_t count, bool streams) const {
-    for (const Pass& pass : passes_) {
-      if (pass.chain != nullptr) {
-        const int64_t whole = pass.code ? (count << pass.sizeShift) & -ChainCode::kStepBytes : 0;
-        if (whole > 0) pass.code.run(slots, whole, streams && &pass == &passes_.back());
-        if (whole >> pass.sizeShift < count)
-          pass.chain(pass.links, slots, whole >> pass.sizeShift, count);
-      } else {
-        const auto& [x, y, w] = pass.inputs;
-        KernelArguments arguments{slots[pass.output],
-                                  {slots[x], slots[y], slots[w]},
-                                  pass.positionMasks,
-                                  &pass.parameters};
-        for (size_t i = 0; i < pass.fetches.size(); ++i)
-          arguments.upcoming[i] =
-              addressAhead(slots[pass.fetches[i].slot], pass.fetches[i].lookAhead);
-        pass.kernel.run(arguments, count);
-      }
+  void run(std::byte* const* data, int64_t count, bool streams) const {
+    for (const Sweep& sweep : sweeps_) {
+      const int shift = sweep.dtype == DType::FLOAT32 ? 2 : 3;
+      const bool isLast = &sweep == &sweeps_.back();
+      const int64_t done =
+          sweep.code ? sweep.code.run(data, count << shift, streams && isLast) >> shift : 0;
+      if (done < count) interpret(sweep, data, done, count);
     }
   }
 
@@ -72,31 +62,60 @@ class TileProgram {
     int32_t lookAhead;
   };
 
-  // A kernel, or else a chain.
+  // Without an op it is a cast.
+  struct Operation {
+    const OpInfo* op;
+    std::array<int32_t, kMaxInputs> inputs;
+    int32_t output;
+
+    [[nodiscard]] std::span<const int32_t> usedInputs() const {
+      return std::span(inputs).first(op != nullptr ? op->operandCount : 1);
+    }
+  };
+
+  // A kernel, which is one operation, or else a chain.
   struct Pass {
+    std::vector<Operation> operations;
     Kernel kernel;
     ParameterValues parameters;
-    std::array<int32_t, kMaxInputs> inputs{};
-    std::array<int64_t, kMaxInputs> positionMasks{};
-    int32_t output = 0;
     std::vector<Fetch> fetches;
     ChainKernel chain = nullptr;
     std::vector<Link> links;
-    ChainCode code;
-    int sizeShift = 0;
+  };
+
+  // Passes that generated code does at once, if it has a float dtype. Else it is one pass.
+  struct Sweep {
+    size_t firstPass;
+    size_t endPass;
+    DType dtype = DType::BOOL;
+    GeneratedCode code = {};
+  };
+
+  // The passes in which a slot is written and last read.
+  struct Life {
+    size_t first = 0;
+    size_t last = 0;
   };
 
   int32_t addSlot(DType dtype);
-  int32_t addKernel(const Kernel& kernel, std::span<const int32_t> inputs,
+  int32_t addKernel(const OpInfo* op, const Kernel& kernel, std::span<const int32_t> inputs,
                     const ParameterValues& parameters);
-  int32_t addLink(Link::Code code, std::span<const int32_t> inputs);
+  int32_t addLink(const OpInfo& op, Link::Code code, std::span<const int32_t> inputs);
   int32_t addInstruction(const FusedCode::Instruction& instruction,
                          std::span<const int32_t> slotOfValue);
   int32_t converted(int32_t slot, DType dtype);
   void dropIdleStores();
+  [[nodiscard]] std::vector<Life> lives() const;
+  [[nodiscard]] std::optional<DType> recordableType(const Pass& pass) const;
+  void formSweeps(bool generatesCode);
   void assignRegisters();
+  void prefetchDuringKernels(std::span<int32_t> lookAheads);
+  void generate(Sweep& sweep, std::span<int32_t> lookAheads);
+  void fillFormula(const Sweep& sweep, Formula& formula) const;
+  void interpret(const Sweep& sweep, std::byte* const* data, int64_t first, int64_t end) const;
 
   std::vector<Pass> passes_;
+  std::vector<Sweep> sweeps_;
   std::vector<std::array<int32_t, 2>>
       conversions_;  // a slot, and one that holds it in another dtype
 };

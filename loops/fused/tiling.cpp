@@ -11,6 +11,8 @@ namespace {
 
 // Shorter rows do not repay the calls of the kernels, and are gathered several at a time.
 constexpr int64_t kLongRow = 192;
+constexpr int64_t kPanelColumns = 384;
+constexpr int64_t kPanelColumnBytes = 512;
 
 }  // namespace
 
@@ -48,7 +50,8 @@ Tiling::Tiling(const FusedTask& task) : sumsRuns(task.code.runScale != 0) {
   }
   isTransposed = across != outer.end() && !sumsRuns;
   rows = take(isTransposed ? across : outer.begin());
-  spansRows = isTransposed || (columns.size < kLongRow && !sumsRuns);
+  spansRows = columns.size < kLongRow && !sumsRuns;
+  goesByRows = isTransposed && !spansRows;
   for (const Axis& axis : outer) outerCount *= axis.size;
 }
 
@@ -58,8 +61,12 @@ void Tiling::chooseSizes(int64_t elements) {
     return;
   }
   const int64_t leastRows = isTransposed ? std::min<int64_t>(rows.size, 16) : 1;
-  const int64_t widest =
-      std::max(elements / leastRows, spansRows && !isTransposed ? kLongRow : kMaxGranule);
+  int64_t widest = std::max(elements, spansRows ? kLongRow : kMaxGranule);
+  if (goesByRows) {
+    // Both ways, the runs must be long enough for main memory.
+    tileRows = std::min(rows.size, kPanelColumnBytes / std::ranges::max(sizes));
+    widest = kPanelColumns;
+  }
   const int64_t pieces = divideUp(columns.size, widest + (widest / 2));
   tileColumns = pieces == 1 ? columns.size
                             : std::min(roundUp(divideUp(columns.size, pieces), 2 * kMaxGranule),

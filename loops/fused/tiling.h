@@ -28,6 +28,11 @@ struct Tiling {
             (tileColumns == columns.size && rows.steps[operand] == size * columns.size));
   }
 
+  // Whether a tile of it is transposed into a panel, from which the rows are then taken.
+  [[nodiscard]] bool needsPanel(int operand) const {
+    return goesByRows && rows.steps[operand] == sizes[operand] && columns.steps[operand] != 0;
+  }
+
   std::vector<int64_t> sizes;  // of each operand's elements
   Axis columns;
   Axis rows;
@@ -36,6 +41,7 @@ struct Tiling {
   bool sumsRuns;
   bool spansRows = false;
   bool isTransposed = false;
+  bool goesByRows = false;  // a tile is large, and its rows are computed one at a time
   int64_t tileColumns = 1;
   int64_t tileRows = 1;
 };

@@ -15,11 +15,13 @@ from expressions import (
 from support import assert_same, random_shape, scattered, with_any_threads
 
 
-@pytest.fixture(params=["best", "interpreted", "baseline"])
+@pytest.fixture(params=["best", "avx2", "interpreted", "baseline"])
 def _each_way_to_run(request, monkeypatch):
     before = xp.native.get_instruction_set()
     if request.param == "interpreted":
         monkeypatch.setenv("OPNUM_JIT", "0")
+    if request.param == "avx2" and before == "avx512":
+        xp.native.set_instruction_set("avx2")
     if request.param == "baseline" and before != "neon":
         xp.native.set_instruction_set("baseline")
     yield
@@ -47,6 +49,47 @@ def test_any_ops_have_the_unfused_bits(seed):
     wants = function(xp, *map(xp.asarray, arrays))
     for got, want in zip(xp.fuse(lambda *a: function(xp, *a))(*arrays), wants, strict=True):
         assert_same_bits(got, want)
+
+
+@pytest.mark.usefixtures("_each_way_to_run")
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_each_op_has_the_unfused_bits_on_its_rare_paths_too(dtype):
+    rng = np.random.default_rng(0)
+    x, y = rng.uniform(0.1, 3, (2, 7, 1003)).astype(dtype)
+    x[1:3] *= rng.choice([-1, 1], (2, 1003))
+    rare = [0, -0.0, 1, 2, 0.5, -100, 800, 1e30, 1e-40, 1e-310, np.inf, -np.inf, np.nan]
+    for each in (x, y):
+        each[3:].flat[rng.integers(0, 4012, 60)] = rng.choice(rare, 60)
+    for op in ELEMENTWISE_OPS:
+        if getattr(xp, dtype) not in op.dtypes:
+            continue
+
+        def function(x, y, column, op=op):
+            inputs = (x * column, y[0, 0] if op.family.startswith("scalar") else -y, y)
+            params = (1, 2, 3, 4)[: len(op.parameters)]
+            z = xp.native.exec(op.family, op.number, *inputs[: op.operand_count], params=params)
+            return z * xp.astype(column, dtype)
+
+        ones, in_place = xp.ones((7, 1), dtype=dtype), x.copy()
+        xp.fuse(function)(in_place, y, ones, out=in_place)
+        assert_same_bits(in_place, function(xp.asarray(x), xp.asarray(y), ones))
+
+
+@pytest.mark.usefixtures("_each_way_to_run")
+def test_more_values_and_masks_than_registers():
+    def function(m, x, count):
+        values = [x * k for k in range(2, 22)]
+        masks = [x > k / 10 for k in range(count)]
+        total = x
+        for value in [*values, *values[::-1]][:36]:
+            total = total + value
+        for mask in masks:
+            total = m.where(mask, total, x)
+        return total
+
+    x = np.random.default_rng(1).random(5001)
+    for count in (0, 3, 9):
+        assert_same(xp.fuse(function)(xp, x, count), function(np, x, count))
 
 
 @pytest.mark.parametrize("seed", range(150))
