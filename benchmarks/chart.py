@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
-from scoreboard import geomean
+from timing import geomean
 
 NAMES = {
     "numpy": "NumPy or SciPy",

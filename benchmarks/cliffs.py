@@ -16,7 +16,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import opnum as xp
-from scoreboard import median_seconds
+from timing import median_seconds
 
 SIZES = (1, 37, 1001, 10_007, 65_536, 300_001, 4_194_304, 100_000_000)
 

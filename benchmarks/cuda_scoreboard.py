@@ -16,9 +16,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import libraries as board
 import numpy as np
 import opnum as xp
-import scoreboard as board
+from timing import geomean
+from workloads import Row, rows
 
 Call = Callable[[], object]
 BATCH_SECONDS = 0.005
@@ -63,7 +65,7 @@ class Contest:
             seconds = min(seconds, self.time_peer(lambda: second.copy_(first)))
         return 2 * size / seconds
 
-    def measure(self, row: board.Row) -> tuple[dict[str, float], int]:
+    def measure(self, row: Row) -> tuple[dict[str, float], int]:
         arrays = board.make_inputs(row)
         want = board.reference(row, arrays)
         inputs = [xp.asarray(array, device=self.device) for array in arrays]
@@ -96,7 +98,7 @@ def main() -> None:
     names = ["opnum", *contest.peers]
     print(f"{'microseconds':<34}" + "".join(f"{name:>10}" for name in [*names, "ratio", "of copy"]))
     ratios = []
-    for row in board.rows(options.scale):
+    for row in rows(options.scale):
         if options.groups and row.group not in options.groups.split(","):
             continue
         times, size = contest.measure(row)
@@ -111,7 +113,7 @@ def main() -> None:
             f"{row.group:<8}{row.name:<26}" + "".join(f"{cell:>10}" for cell in cells), flush=True
         )
     if ratios:
-        print(f"geomean {board.geomean(ratios):.2f}, worst {min(ratios):.2f}")
+        print(f"geomean {geomean(ratios):.2f}, worst {min(ratios):.2f}")
 
 
 if __name__ == "__main__":

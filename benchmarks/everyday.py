@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import opnum as xp
-from scoreboard import median_seconds
+from timing import median_seconds
 
 Work = Callable[..., object]
 SIZES = (10, 1_000, 1_000_000, 30_000_000)

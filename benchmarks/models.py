@@ -24,7 +24,7 @@ from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scoreboard import median_seconds
+from timing import median_seconds
 
 BATCHES = (1, 256)
 SECONDS_PER_TURN = 0.3

@@ -34,7 +34,7 @@ libraries_of "$built/libopnum_cuda.so" | xargs cp -L -t "$pack/cuda"
   flatbuffers ml_dtypes numpy pytest scipy
 cp -r "$("$venv/bin/python" -c 'import opnum; print(opnum.__path__[0])')" "$pack/python"
 "$venv/bin/python" -c 'import sys; print("python%d.%d" % sys.version_info[:2])' >"$pack/python/command"
-cp -r --parents benchmarks/{cuda_,}scoreboard.py bindings/python/tests examples "$pack"
+cp -r --parents benchmarks/{cuda_scoreboard,libraries,timing,workloads}.py bindings/python/tests examples "$pack"
 [[ ! -d ../shared/graphs ]] || cp -r ../shared/graphs "$pack"
 cp scripts/run_packed_cuda.sh "$pack/run.sh"
 say "packed $(du -sh "$pack" | cut -f1) into $pack"
