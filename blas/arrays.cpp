@@ -4,6 +4,7 @@
 
 #include "blas/entry.h"
 #include "ops/planners/joining.h"
+#include "ops/planners/ranges.h"
 #include "ops/planners/sub_arrays.h"
 
 using namespace opnum;
@@ -33,6 +34,14 @@ opnumStatus opnumConcat(opnumContext* context, const opnumArray* inputs, int32_t
   return guardedAs("concat", [&] {
     concatenate(backendOf(context), viewsOf(context, inputs, inputCount), axis,
                 readArrayOn(context, z, zShapeInfo, "z"));
+  });
+}
+
+opnumStatus opnumFillRange(opnumContext* context, const void* start, const void* step, void* z,
+                           const int64_t* zShapeInfo) {
+  return guardedAs("range", [&] {
+    fillRange(backendOf(context), nonNull(start, "start"), nonNull(step, "step"),
+              readArrayOn(context, z, zShapeInfo, "z"));
   });
 }
 

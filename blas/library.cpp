@@ -6,7 +6,9 @@
 #include "blas/entry.h"
 #include "loops/runtime/block_cache.h"
 #include "loops/runtime/instruction_set.h"
+#include "loops/runtime/memory.h"
 #include "loops/runtime/threads.h"
+#include "ops/planners/elementwise.h"
 
 using namespace opnum;
 
@@ -100,6 +102,20 @@ opnumStatus opnumAllocate(opnumContext* context, int64_t bytes, void** memory) {
     nonNull(memory, "memory");
     if (bytes < 0) fail(OPNUM_INVALID_ARGUMENT, "cannot allocate ", bytes, " bytes");
     *memory = backendOf(context).allocate(bytes);
+  });
+}
+
+opnumStatus opnumAllocateZeros(opnumContext* context, int64_t bytes, void** memory) {
+  return guarded([&] {
+    nonNull(memory, "memory");
+    if (bytes < 0) fail(OPNUM_INVALID_ARGUMENT, "cannot allocate ", bytes, " bytes");
+    const Backend& backend = backendOf(context);
+    std::byte* fresh = backend.device() == nullptr ? tryFreshZeros(bytes) : nullptr;
+    std::unique_ptr<std::byte, Backend::Release> block(
+        fresh != nullptr ? fresh : backend.allocate(bytes), backend.releaser());
+    const Layout all(DType::UINT8, {&bytes, 1});
+    if (fresh == nullptr) fill(backend, all.view(block.get()), Value(0.0));
+    *memory = block.release();
   });
 }
 

@@ -5,13 +5,22 @@
 #include "blas/entry.h"
 #include "ops/selection/searching.h"
 #include "ops/selection/sets.h"
+#include "ops/selection/shortcut.h"
 
 using namespace opnum;
 
 namespace {
 
+ArrayView viewOf(const opnumContext* context, const opnumArray* array, std::string_view argument) {
+  return readArrayOn(context, nonNull(array, argument)->data, array->shapeInfo, argument);
+}
+
 Tensor tensorOf(const opnumContext* context, const opnumArray* array, std::string_view argument) {
-  return Tensor(readArrayOn(context, nonNull(array, argument)->data, array->shapeInfo, argument));
+  return Tensor(viewOf(context, array, argument));
+}
+
+bool isOneArray(const opnumSelector* selectors, int32_t count) {
+  return count == 1 && selectors != nullptr && selectors->array.shapeInfo != nullptr;
 }
 
 std::vector<Selector> selectorsOf(const opnumContext* context, const opnumSelector* given,
@@ -37,9 +46,12 @@ opnumStatus makeArray(const char* name, const opnumContext* context, opnumNewArr
 opnumStatus opnumSelect(opnumContext* context, const opnumArray* x, const opnumSelector* selectors,
                         int32_t selectorCount, opnumNewArray* result) {
   return makeArray("indexing", context, result, [&](const Eager& eager) {
-    return Selection(eager, tensorOf(context, x, "x").view(),
-                     selectorsOf(context, selectors, selectorCount))
-        .copy();
+    const ArrayView array = viewOf(context, x, "x");
+    if (isOneArray(selectors, selectorCount)) {
+      if (auto z = trySelect(eager.backend, array, viewOf(context, &selectors->array, "an index")))
+        return *std::move(z);
+    }
+    return Selection(eager, array, selectorsOf(context, selectors, selectorCount)).copy();
   });
 }
 
@@ -48,15 +60,21 @@ opnumStatus opnumAssignSelected(opnumContext* context, const opnumArray* z,
                                 const opnumArray* values) {
   return guardedAs("indexing", [&] {
     const Eager eager(backendOf(context));
-    Selection(eager, tensorOf(context, z, "z").view(),
-              selectorsOf(context, selectors, selectorCount))
-        .assign(tensorOf(context, values, "values").view());
+    const ArrayView target = viewOf(context, z, "z");
+    const ArrayView source = viewOf(context, values, "values");
+    if (isOneArray(selectors, selectorCount) &&
+        tryAssignByMask(eager.backend, target, viewOf(context, &selectors->array, "an index"),
+                        source))
+      return;
+    Selection(eager, target, selectorsOf(context, selectors, selectorCount)).assign(source);
   });
 }
 
 opnumStatus opnumNonzero(opnumContext* context, const opnumArray* x, opnumNewArray* result) {
-  return makeArray("nonzero", context, result,
-                   [&](const Eager& eager) { return nonzero(eager, tensorOf(context, x, "x")); });
+  return makeArray("nonzero", context, result, [&](const Eager& eager) {
+    if (auto z = tryNonzero(eager.backend, viewOf(context, x, "x"))) return *std::move(z);
+    return nonzero(eager, tensorOf(context, x, "x"));
+  });
 }
 
 opnumStatus opnumRepeat(opnumContext* context, const opnumArray* x, const opnumArray* counts,

@@ -8,6 +8,7 @@
 #include "loops/gemm/matmul_driver.h"
 #include "loops/index/indexed_driver.h"
 #include "loops/random/random_driver.h"
+#include "loops/reduce/extreme_driver.h"
 #include "loops/reduce/line_driver.h"
 #include "loops/reduce/reduce_driver.h"
 #include "loops/runtime/instruction_set.h"
@@ -50,7 +51,9 @@ void CpuBackend::sort(const SortTask& task) const { runSort(task, threadLimit_);
 
 void CpuBackend::random(const RandomTask& task) const { runRandom(task, threadLimit_); }
 
-void CpuBackend::reduce(const ReductionTask& task) const { runReduction(task, threadLimit_); }
+void CpuBackend::reduce(const ReductionTask& task) const {
+  if (!tryExtremes(task, threadLimit_)) runReduction(task, threadLimit_);
+}
 
 void CpuBackend::alongAxis(const LineTask& task) const { runLines(task, threadLimit_); }
 
@@ -67,6 +70,8 @@ std::unique_ptr<Routine> CpuBackend::compile(const ContractionTask& task) const 
 int32_t CpuBackend::routineCode() const { return static_cast<int32_t>(currentInstructionSet()); }
 
 void CpuBackend::forEachBlock(int64_t count, int workers, BlockWork work) const {
+  constexpr double kNanosecondsPerBlock = 20'000;
+  if (count > 1) workers = threadsFor(static_cast<double>(count) * kNanosecondsPerBlock, workers);
   // With too few blocks to share evenly, the threads share each step instead.
   if (count < 3 * workers && count % workers != 0) {
     for (int64_t block = 0; block < count; ++block) work(*this, block, 0);

@@ -65,7 +65,7 @@ class Encoder {
   int32_t subscriptNode(std::string_view op, Values inputs, Selectors selectors, Extents& picks);
   Extents selectedExtents(int32_t x, Selectors selectors, const Extents& picks, Sizes example);
 
-  int32_t node(std::string_view op, Values inputs, Shape integers = {});
+  int32_t node(std::string_view op, Values inputs, const Shape& integers = {});
   int32_t compute(const Request& request);
   int32_t legacy(const Request& request, bool suitsNd4j);
   int32_t cast(int32_t x, DType dtype);

@@ -24,8 +24,8 @@ Shape examplesOf(const Extents& extents) {
 
 }  // namespace
 
-int32_t Encoder::node(std::string_view op, Values inputs, Shape integers) {
-  return builder_.add(namedNode(op, std::move(inputs), {{}, std::move(integers), {}, {}}));
+int32_t Encoder::node(std::string_view op, Values inputs, const Shape& integers) {
+  return builder_.add(namedNode(op, std::move(inputs), {{}, integers, {}, {}}));
 }
 
 int32_t Encoder::withExtents(int32_t result, int32_t firstNew, Extents extents) {

@@ -29,6 +29,15 @@ OPNUM_API opnumStatus opnumConcat(opnumContext* context, const opnumArray* input
                                   int32_t inputCount, int32_t axis, void* z,
                                   const int64_t* zShapeInfo);
 
+/* Element i of the dense vector z becomes start + i * step. Those two are in the host's memory, and
+ * have z's dtype: float64, or int64 or uint64, which wrap. */
+OPNUM_API opnumStatus opnumFillRange(opnumContext* context, const void* start, const void* step,
+                                     void* z, const int64_t* zShapeInfo);
+
+/* As opnumAllocate, but all bytes are 0. A large block on the host takes memory only as it is used.
+ */
+OPNUM_API opnumStatus opnumAllocateZeros(opnumContext* context, int64_t bytes, void** memory);
+
 /* Sorts each sub-array in place, row-major. NaN goes last in either direction. */
 OPNUM_API opnumStatus opnumSort(opnumContext* context, void* x, const int64_t* xShapeInfo,
                                 const int32_t* dims, int32_t dimCount, int32_t descending);

@@ -11,6 +11,8 @@ namespace {
 
 // Below this, starting a run costs more than its elements do.
 constexpr int64_t kShortRow = 48;
+// Below this, that costs more than packing a broadcast operand does.
+constexpr int64_t kShortRowBytes = 1024;
 constexpr int64_t kLongestFlatRow = 512;
 constexpr int64_t kFlatPanelBytes = 8 << 10;
 constexpr int64_t kPlainBlockLength = 64 << 10;
@@ -30,6 +32,12 @@ Blocking::Blocking(const IterationPlan& source, int threads)
   if (plan.rank == 1) plan.axes[plan.rank++] = {1, {}};
   chooseRowAxis();
   choosePacking();
+  // A block that holds all the rows still has room, so the next axis counts rows instead.
+  while (isFlat && !transposes() && axesInRow + 1 < plan.rank &&
+         2 * rowLength * rowAxis().size * sizeOf(plan.dtypes[0]) <= kFlatPanelBytes) {
+    rowLength *= plan.axes[axesInRow++].size;
+    choosePacking();
+  }
   chooseBlockSize(threads);
 }
 
@@ -53,6 +61,13 @@ bool Blocking::isTransposed(int operand) const {
   return step != 0 && step < std::abs(plan.axes[0].strides[operand]);
 }
 
+bool Blocking::transposes() const {
+  for (int i = 0; i < plan.operandCount; ++i) {
+    if (isPacked[i] && isTransposed(i)) return true;
+  }
+  return false;
+}
+
 bool Blocking::continuesAcrossRows(int operand) const {
   for (int axis = 0; axis < axesInRow; ++axis) {
     const IterationPlan::Axis& inner = plan.axes[axis];
@@ -65,7 +80,9 @@ void Blocking::choosePacking() {
   // Flattening is free if it packs only what repeats in every row, or is packed in any case.
   bool flattensFreely = rowLength <= kLongestFlatRow;
   for (int i = 0; i < plan.operandCount; ++i) {
-    flattensFreely &= continuesAcrossRows(i) || rowAxis().strides[i] == 0 || isTransposed(i);
+    const bool isCheap = i > 0 && rowLength * sizeOf(plan.dtypes[i]) < kShortRowBytes;
+    flattensFreely &=
+        continuesAcrossRows(i) || rowAxis().strides[i] == 0 || isTransposed(i) || isCheap;
   }
   isFlat = rowAxis().size > 1 && (rowLength < kShortRow || axesInRow > 1 || flattensFreely);
   for (int i = 0; i < plan.operandCount; ++i) {
@@ -75,10 +92,8 @@ void Blocking::choosePacking() {
 
 void Blocking::chooseBlockSize(int threads) {
   int64_t widestPacked = 0;
-  bool transposes = false;
   for (int i = 0; i < plan.operandCount; ++i) {
     if (isPacked[i]) widestPacked = std::max(widestPacked, sizeOf(plan.dtypes[i]));
-    transposes |= isPacked[i] && isTransposed(i);
   }
   const int64_t rowCount = rowAxis().size;
   const int64_t fairLength =
@@ -87,10 +102,10 @@ void Blocking::chooseBlockSize(int threads) {
     blockColumns = rowLength;
     blockRows =
         std::min(kFlatPanelBytes / std::max<int64_t>(widestPacked, 1), fairLength) / rowLength;
-    if (transposes) blockRows = std::max(blockRows, 2 * kCacheLine / widestPacked);
+    if (transposes()) blockRows = std::max(blockRows, 2 * kCacheLine / widestPacked);
     blockRows = blockRows >= kMaxGranule ? blockRows - (blockRows % kMaxGranule)
                                          : std::max<int64_t>(blockRows, 1);
-  } else if (transposes) {
+  } else if (transposes()) {
     blockRows = std::min(rowCount, kTransposedReadBytes / widestPacked);
     // Few rows are read from one range of memory, and need no large panel.
     const int64_t bytes = std::min(kTransposedPanelBytes, blockRows * 4096);

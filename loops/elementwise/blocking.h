@@ -35,6 +35,7 @@ struct Blocking {
  private:
   void chooseRowAxis();
   [[nodiscard]] bool isTransposed(int operand) const;
+  [[nodiscard]] bool transposes() const;
   [[nodiscard]] bool continuesAcrossRows(int operand) const;
   void choosePacking();
   void chooseBlockSize(int threads);

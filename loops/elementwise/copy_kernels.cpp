@@ -39,10 +39,15 @@ void copyRowsInChunks(Grid to, Grid from, int64_t rows, int64_t bytes) {
   for (int64_t row = 0; row < rows; ++row) {
     std::byte* target = to.data + (row * to.rowStep);
     const std::byte* source = from.data + (row * from.rowStep);
-    if (bytes > 2 * kChunk) {
+    if (bytes > 16 * kChunk) {
       std::memcpy(target, source, bytes);
     } else {
       std::memcpy(target, source, kChunk);
+      for (int64_t done = kChunk; done + kChunk < bytes; done += kChunk) {
+        std::memcpy(target + done, source + done, kChunk);
+        // The compiler would turn the loop into the call that it is here to avoid.
+        asm("" ::: "memory");
+      }
       std::memcpy(target + bytes - kChunk, source + bytes - kChunk, kChunk);
     }
   }

@@ -1,6 +1,7 @@
 #include "loops/elementwise/run_loop.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "loops/elementwise/repeat_element.h"
 #include "loops/runtime/memory.h"
@@ -21,7 +22,7 @@ RunLoop::RunLoop(const Kernel& kernel, const PerOperand<DType>& dtypes,
   }
   tileLength_ = kTileBytes / widest;
   const bool isUniform = kernel.inputCount == 1 && kernel.inputType == kernel.outputType;
-  onlyCopies_ = streams && isUniform && !operands_[0].cast &&
+  onlyCopies_ = isUniform && !operands_[0].cast && !operands_[1].cast &&
                 kernel.function == castKernel(kernel.inputType, kernel.inputType).function;
 }
 
@@ -40,6 +41,8 @@ void RunLoop::operator()(const Run& run) const {
   }
   if (needsTiles) {
     runTiles(run, arguments, tiles);
+  } else if (onlyCopies_ && run.steps[1] != 0) {
+    std::memmove(run.data[0], run.data[1], run.count * operands_[0].size);
   } else {
     arguments.isPartOfLarge = run.isPartOfLarge;
     runAligned(arguments, run.count);
@@ -104,7 +107,7 @@ void RunLoop::runTiles(const Run& run, KernelArguments& arguments, PerOperand<Ti
       arguments.inputs[i - 1] = isDirect(i, run) ? from : read(i, from, step, count, tiles[i]);
     }
     std::byte* target = run.data[0] + (done * run.steps[0]);
-    if (onlyCopies_ && run.steps[1] != 0) {
+    if (onlyCopies_ && stream_ != nullptr && run.steps[1] != 0) {
       stream_(target, arguments.inputs[0], count * operands_[0].size);
       continue;
     }

@@ -26,6 +26,9 @@ class RunLoop {
 
   void operator()(const Run& run) const;
 
+  // Whether it only moves elements, by ordinary stores.
+  [[nodiscard]] bool isPlainCopy() const { return onlyCopies_ && stream_ == nullptr; }
+
  private:
   static constexpr int64_t kTileBytes = 4096;
 

@@ -27,6 +27,10 @@ class BlockWorker {
   }
 
   void run(const Blocking::Block& block) {
+    // A plain copy of short rows needs no panel.
+    if (loop_.isPlainCopy() && blocking_.isFlat && !blocking_.isPacked[0] &&
+        blocking_.isPacked[1] && plan_.axes[0].strides[0] == sizeOf(plan_.dtypes[0]))
+      return transfer(1, block, block.data[0]);
     Run run{block.data, plan_.axes[0].strides, block.columns, lookAhead_,
             plan_.length * sizeOf(plan_.dtypes[0]) >= kLargeBytes};
     PerOperand<int64_t> rowSteps = blocking_.rowAxis().strides;
@@ -46,7 +50,7 @@ class BlockWorker {
         for (int i = 0; i < kMaxOperands; ++i) run.data[i] += rowSteps[i];
       }
     }
-    if (blocking_.isPacked[0]) transfer(0, block);
+    if (blocking_.isPacked[0]) transfer(0, block, panels_[0]);
   }
 
  private:
@@ -55,25 +59,63 @@ class BlockWorker {
     const bool isPacked = blocking_.isFlat && packedFrom_[operand] == block.data[operand] &&
                           packedRows_[operand] >= block.rows;
     if (isPacked) return;
-    transfer(operand, block);
+    transfer(operand, block, panels_[operand]);
     packedFrom_[operand] = block.data[operand];
     packedRows_[operand] = block.rows;
   }
 
-  // Copies an input's block into its panel, or the output's panel into its block.
-  void transfer(int operand, const Blocking::Block& block) const {
+  // One axis of a block, with its steps in an array and in a panel.
+  struct Side {
+    int64_t size;
+    int64_t arrayStep;
+    int64_t panelStep;
+  };
+
+  // Copies an input's block into a panel, or a panel into the output's block.
+  void transfer(int operand, const Blocking::Block& block, std::byte* panel) const {
     const int64_t size = sizeOf(plan_.dtypes[operand]);
-    const GridCopy copy = gridCopyFor(size);
-    const int64_t piece = std::min(block.columns, plan_.axes[0].size);
-    for (int64_t index = 0; index * piece < block.columns; ++index) {
-      PerOperand<std::byte*> data = block.data;
-      IterationPlan::advance(data, std::span(plan_.axes).subspan(1), index);
-      const Grid array{data[operand], blocking_.rowAxis().strides[operand],
-                       plan_.axes[0].strides[operand]};
-      const Grid panel{panels_[operand] + (index * piece * size), blocking_.panelPitch[operand],
-                       size};
-      copy(operand == 0 ? array : panel, operand == 0 ? panel : array, block.rows, piece);
+    std::array<Side, kMaxRank> sides;
+    sides[0] = {std::min(block.columns, plan_.axes[0].size), plan_.axes[0].strides[operand], size};
+    int count = 1;
+    const auto addOuter = [&](const Side& side) {
+      Side& inner = sides[count - 1];
+      if (side.arrayStep == inner.size * inner.arrayStep &&
+          side.panelStep == inner.size * inner.panelStep) {
+        inner.size *= side.size;
+      } else {
+        sides[count++] = side;
+      }
+    };
+    for (int axis = 1; axis < blocking_.axesInRow; ++axis) {
+      addOuter({plan_.axes[axis].size, plan_.axes[axis].strides[operand],
+                sides[count - 1].size * sides[count - 1].panelStep});
     }
+    addOuter({block.rows, blocking_.rowAxis().strides[operand], blocking_.panelPitch[operand]});
+    if (count == 1) sides[count++] = {1, 0, 0};
+    // The grid's rows are an axis that can be transposed by shuffles, or else the longest.
+    const auto merit = [&](const Side& side) {
+      return std::pair(side.arrayStep == size && sides[0].arrayStep != 0 && side.size >= 4,
+                       side.size);
+    };
+    std::swap(sides[1],
+              *std::ranges::max_element(std::span(sides).first(count).subspan(1), {}, merit));
+    copySides(std::span(sides).first(count), block.data[operand], panel, operand == 0,
+              gridCopyFor(size));
+  }
+
+  static void copySides(std::span<const Side> sides, std::byte* array, std::byte* panel,
+                        bool isOutput, GridCopy copy) {
+    if (sides.size() > 2) {
+      const Side& outer = sides.back();
+      for (int64_t i = 0; i < outer.size; ++i) {
+        copySides(sides.first(sides.size() - 1), array + (i * outer.arrayStep),
+                  panel + (i * outer.panelStep), isOutput, copy);
+      }
+      return;
+    }
+    const Grid inArray{array, sides[1].arrayStep, sides[0].arrayStep};
+    const Grid inPanel{panel, sides[1].panelStep, sides[0].panelStep};
+    copy(isOutput ? inArray : inPanel, isOutput ? inPanel : inArray, sides[1].size, sides[0].size);
   }
 
   const Blocking& blocking_;
@@ -176,7 +218,10 @@ void runTransform(const Kernel& kernel, const IterationPlan& plan,
     const DType wanted = i == 0 ? kernel.outputType : kernel.inputType;
     isDirect &= plan.dtypes[i] == wanted && steps[i] == sizeOf(wanted);
   }
-  if (isDirect) {
+  if (isDirect && plan.length > kMaxGranule * 16 && kernel.inputCount == 1 &&
+      kernel.function == castKernel(plan.dtypes[0], plan.dtypes[0]).function) {
+    std::memmove(plan.data[0], plan.data[1], plan.length * steps[0]);
+  } else if (isDirect) {
     kernel.run(
         {plan.data[0], {plan.data[1], plan.data[2], plan.data[3]}, {-1, -1, -1}, &parameters},
         plan.length);

@@ -1,15 +1,16 @@
-// Deals a contraction's rows and columns to threads. Constant weights are packed only once.
+// Cuts a product into units of some rows, columns and depth, and deals them to threads. However it
+// is cut, each element is the same sums of kContractionDepth terms, added in the same order.
 
 #include "loops/gemm/contraction_driver.h"
 
 #include <bit>
-#include <vector>
+#include <cstring>
 
-#include "helpers/axis_merging.h"
 #include "helpers/lasting.h"
 #include "loops/cpu_backend.h"
+#include "loops/elementwise/kernel.h"
 #include "loops/gemm/packed_weights.h"
-#include "loops/gemm/vector_products.h"
+#include "loops/gemm/row_products.h"
 #include "loops/runtime/memory.h"
 #include "loops/runtime/threads.h"
 
@@ -22,213 +23,323 @@ constexpr int64_t kPackingUnitRows = 1056;
 constexpr int64_t kVectorGranule = 8;
 constexpr int64_t kRowGranule = 12;
 constexpr int64_t kBandBytes = 12 << 10;
+constexpr int64_t kLongestKeptTable = 4096;
 
-// Steps are in bytes.
-struct Axis {
-  int64_t size;
-  int64_t x;
-  int64_t y;
-  int64_t z;
-
-  void add(const Axis& other, int64_t times) {
-    x += times * other.x;
-    y += times * other.y;
-    z += times * other.z;
-  }
-};
-
-// Some axes, innermost first, that count as one.
-class JoinedAxes {
- public:
-  void addOuter(const Axis& axis) {
-    if (axis.size == 1) return;
-    length *= axis.size;
-    const auto strides = [](const Axis& each) { return std::array{each.x, each.y, each.z}; };
-    if (!axes_.empty() && canMerge(axes_.back().size, strides(axes_.back()), strides(axis))) {
-      axes_.back().size *= axis.size;
-    } else {
-      axes_.push_back(axis);
+// Most products read rows of x, and share one table for that.
+const int64_t* contiguousOffsets(int64_t elementSize) {
+  const auto& tables = lastingObject([] {
+    std::array<std::array<int64_t, kLongestKeptTable>, 2> offsets;
+    for (int64_t k = 0; k < kLongestKeptTable; ++k) {
+      offsets[0][k] = k * int64_t{sizeof(float)};
+      offsets[1][k] = k * int64_t{sizeof(double)};
     }
-  }
-
-  [[nodiscard]] bool isOneAxisOfXStep(int64_t step) const {
-    return axes_.size() == 1 && axes_[0].x == step;
-  }
-
-  [[nodiscard]] Axis offsetsAt(int64_t index) const {
-    Axis offsets{};
-    for (size_t axis = 0; index != 0; index /= axes_[axis++].size)
-      offsets.add(axes_[axis], index % axes_[axis].size);
     return offsets;
-  }
+  });
+  return tables[elementSize == sizeof(float) ? 0 : 1].data();
+}
 
-  // Calls visit(i, offsets) for elements [first, first + count).
-  template <class Visit>
-  void forEach(int64_t first, int64_t count, const Visit& visit) const {
-    const Axis inner = axes_.empty() ? Axis{1, 0, 0, 0} : axes_[0];
-    for (int64_t i = 0, along = first % inner.size; i < count; along = 0) {
-      Axis offsets = offsetsAt(first + i);
-      for (const int64_t end = std::min(count, i + inner.size - along); i < end;
-           ++i, offsets.add(inner, 1))
-        visit(i, offsets);
-    }
-  }
-
-  int64_t length = 1;
-
- private:
-  std::vector<Axis> axes_;
-};
+bool hasTransposedX(const ProductShape& shape) {
+  return shape.rows.only() != nullptr && shape.depth.only() != nullptr &&
+         shape.rows.only()->x == sizeOf(shape.dtype) && shape.depth.only()->x > kCacheLine;
+}
 
 class ContractionRoutine final : public Routine {
  public:
-  explicit ContractionRoutine(const ContractionTask& task) {
-    const int64_t size = sizeOf(task.z.dtype);
-    const int outerRank = task.z.rank() - 1;
-    const ContractionKernel kernel = contractionKernel(task.z.dtype);
-    packing_ = {kernel, {task.z.shape.back(), kernel.lanes}, size};
-    y_ = {task.y.data, task.y.strides[outerRank] * size, task.y.strides.back() * size};
-    for (int axis = outerRank - 1; axis >= 0; --axis) {
-      const Axis outer{task.z.shape[axis], task.x.strides[axis] * size, task.y.strides[axis] * size,
-                       task.z.strides[axis] * size};
-      (outer.y == 0 ? rows_ : batches_).addOuter(outer);
+  // If there is a `constantY`, it owns `y`.
+  ContractionRoutine(ProductShape shape, const Tensor* constantY, std::byte* y)
+      : shape_(std::move(shape)), size_(sizeOf(shape_.dtype)) {
+    const int64_t depth = shape_.depth.length;
+    const ContractionKernel kernel = contractionKernel(shape_.dtype, shape_.columns.size);
+    packing_ = {kernel, {shape_.columns.size, kernel.lanes}, size_};
+    isDepthContiguous_ = shape_.depth.only() != nullptr && shape_.depth.only()->x == size_;
+    if (!isDepthContiguous_ && depth <= kLongestKeptTable) {
+      depthOffsets_.resize(depth);
+      listDepth(0, depth, depthOffsets_.data());
     }
-    for (int axis = task.x.rank() - 1; axis >= outerRank; --axis)
-      depth_.addOuter({task.x.shape[axis], task.x.strides[axis] * size, 0, 0});
-    if (depth_.length <= kLongestKeptTable) {
-      depthOffsets_ = depth_.isOneAxisOfXStep(size) ? contiguousOffsets(size) : ownOffsets();
-    }
-    // A broadcast y would grow without bound.
-    const bool isWhole =
-        task.y.endByte - task.y.firstByte >= depth_.length * packing_.vectors.columns * size;
-    if (task.constantY != nullptr && batches_.length == 1 && isWhole)
-      packed_ = packOnce(packing_, y_, depth_.length, *task.constantY);
-    packsEachUnit_ = !packed_ && (rows_.length > 8 || y_.columnStep != size ||
-                                  packing_.vectors.columns < kernel.lanes);
+    if (constantY != nullptr) packed_ = packOnce(packing_, yAt(y, 0), depth, *constantY);
+    packsY_ = !packed_ && (shape_.rows.length > 8 || shape_.columns.y != size_ ||
+                           shape_.columns.size < kernel.lanes);
+    // Far-apart lines of x would fight over cache sets each time that they are read again.
+    packsX_ = hasTransposedX(shape_) && shape_.depth.only()->x > 8 * kCacheLine && depth > 32 &&
+              packing_.vectors.count() > kernel.panelVectors;
 
     // Fewer than 4 rows wait for y as long as 4 would compute.
-    const auto rows = static_cast<double>(batches_.length) *
-                      static_cast<double>(std::max<int64_t>(rows_.length, 4));
-    nanoseconds_ = rows * static_cast<double>(depth_.length) *
-                   static_cast<double>(packing_.vectors.count()) / 6;
+    const auto rows = static_cast<double>(shape_.batches.length) *
+                      static_cast<double>(std::max<int64_t>(shape_.rows.length, 4));
+    nanoseconds_ =
+        rows * static_cast<double>(depth + 4) * static_cast<double>(packing_.vectors.count()) / 6;
   }
 
   void run(const Backend& backend, std::byte* const* data) const override {
     const int threads =
         threadsFor(nanoseconds_, static_cast<const CpuBackend&>(backend).threadLimit());
-    const Cuts cuts = cutFor(threads);
-    const int64_t workerBytes =
-        packsEachUnit_
-            ? roundUp(packing_.bytes(std::min(depth_.length, kContractionDepth), cuts.vectors + 1),
-                      kCacheLine)
-            : 0;
-    const Scratch scratch(threads * workerBytes);
-    parallelFor(batches_.length * cuts.down * cuts.across, threads,
+    const bool sharesDepth = shouldShareDepth(threads);
+    const Cuts cuts = cutFor(sharesDepth ? 1 : threads);
+    const int64_t workerBytes = workerStride(kCacheLine + cuts.yBytes + cuts.xBytes + cuts.zBytes);
+    const Scratch scratch((threads * workerBytes) + (sharesDepth ? partialsBytes(threads) : 0));
+    for (int worker = 0; worker < threads; ++worker)
+      new (scratch.data() + (worker * workerBytes)) Packed();
+    const Job job{data, cuts, scratch.data(), workerBytes};
+    if (sharesDepth) return runByDepth(job, threads);
+    parallelFor(shape_.batches.length * cuts.down * cuts.across, threads,
                 [&](int64_t first, int64_t end, int worker) {
                   for (int64_t unit = first; unit < end; ++unit)
-                    runUnit(data, cuts, unit, scratch.data() + (worker * workerBytes));
+                    runUnit(job, unit, {0, shape_.depth.length}, worker, nullptr);
                 });
   }
 
  private:
-  static constexpr int64_t kLongestKeptTable = 4096;
-
-  // A unit's size, and how many cover one matrix of z.
+  // A unit's size, how many cover one matrix of z, and a worker's room for each operand.
   struct Cuts {
     int64_t rows;
     int64_t vectors;
     int64_t down;
     int64_t across;
+    int64_t packedDepth;  // how much of y a worker packs at once
+    int64_t yBytes;
+    int64_t xBytes;
+    int64_t zBytes;
   };
 
+  struct Job {
+    std::byte* const* data;
+    Cuts cuts;
+    std::byte* memory;
+    int64_t workerBytes;
+  };
+
+  struct Range {
+    int64_t first;
+    int64_t end;
+  };
+
+  // The part of y that a worker has packed last, which its next unit may want too.
+  struct Packed {
+    const std::byte* y = nullptr;
+    int64_t firstVector = 0;
+    int64_t depth = 0;
+  };
+
+  [[nodiscard]] Grid yAt(std::byte* y, int64_t k) const {
+    return {y + (k * shape_.yDepthStep), shape_.yDepthStep, shape_.columns.y};
+  }
+
+  [[nodiscard]] int64_t xPitch() const { return (kUnitRows * size_) + kCacheLine; }
+  [[nodiscard]] int64_t matrixBytes() const {
+    return shape_.rows.length * shape_.columns.size * size_;
+  }
+
+  // With a small result, threads that shared its rows would each read all of y.
+  [[nodiscard]] bool shouldShareDepth(int threads) const {
+    constexpr int64_t kSmallSide = 256;
+    return threads > 1 && shape_.batches.length == 1 && !shape_.isTransposed && !packed_ &&
+           shape_.depth.length >= 2 * threads * kContractionDepth &&
+           shape_.rows.length <= kSmallSide && shape_.columns.size <= kSmallSide;
+  }
+
+  [[nodiscard]] int64_t partialsAtOnce(int threads) const {
+    constexpr int64_t kBytesForEachThread = 512 << 10;
+    return std::min(threads * std::max<int64_t>(kBytesForEachThread / matrixBytes(), 2),
+                    divideUp(shape_.depth.length, kContractionDepth));
+  }
+  [[nodiscard]] int64_t partialsBytes(int threads) const {
+    return partialsAtOnce(threads) * matrixBytes();
+  }
+
   [[nodiscard]] Cuts cutFor(int threads) const {
+    const int64_t rows = shape_.rows.length;
+    const int64_t depth = shape_.depth.length;
     const int64_t vectors = packing_.vectors.count();
     const int64_t wanted =
-        threads == 1 ? 1 : divideUp((rows_.length > 4 ? 4 : 1) * threads, batches_.length);
+        threads == 1 ? 1 : divideUp((rows > 4 ? 4 : 1) * threads, shape_.batches.length);
     // Of a row of z. A unit's part of y then stays in the L2 cache.
-    const int64_t unitBytes =
-        std::max<int64_t>(std::bit_floor<uint64_t>(coreCacheBytes() / 3 / kContractionDepth), 512);
-    int64_t down = divideUp(rows_.length, packsEachUnit_ ? kPackingUnitRows : kUnitRows);
-    int64_t across = rows_.length <= 4 && !packsEachUnit_
+    const int64_t unitBytes = std::max<int64_t>(
+        std::bit_floor<uint64_t>(coreCacheBytes() / 3 /
+                                 std::clamp<int64_t>(depth, 32, kContractionDepth)),
+        512);
+    int64_t across = rows <= 4 && !packsY_ && !shape_.isTransposed
                          ? 1
-                         : divideUp(packing_.vectors.columns * packing_.elementSize, unitBytes);
+                         : divideUp(shape_.columns.size * size_, unitBytes);
+    // If all the depth fits there, a worker packs it once for many short units.
+    const bool keepsY = packsY_ && rows > 4 * kUnitRows &&
+                        packing_.bytes(depth, divideUp(vectors, across)) <= coreCacheBytes() / 2;
+    // A narrow product waits for x, which then comes in longer runs.
+    const int64_t shortRows = vectors == 1 && depth > kContractionDepth ? kUnitRows / 4 : kUnitRows;
+    int64_t down = divideUp(rows, packsY_ && !keepsY ? kPackingUnitRows : shortRows);
     across = std::max(across, std::min(divideUp(wanted, down), divideUp(vectors, kVectorGranule)));
-    down = std::max(down, divideUp(wanted, across));
-    Cuts cuts{roundUp(divideUp(rows_.length, down), rows_.length > 48 * down ? kRowGranule : 4),
-              roundUp(divideUp(vectors, across), kVectorGranule), 0, 0};
-    cuts.down = divideUp(rows_.length, cuts.rows);
+    // Each further cut of the rows packs y again.
+    const int64_t needed = packsY_ && !keepsY && rows < 4 * kUnitRows
+                               ? divideUp(threads, shape_.batches.length)
+                               : wanted;
+    down = std::max(down, divideUp(needed, across));
+    Cuts cuts{};
+    cuts.rows = roundUp(divideUp(rows, down), rows > 48 * down ? kRowGranule : 4);
+    cuts.vectors = roundUp(divideUp(vectors, across), kVectorGranule);
+    cuts.down = divideUp(rows, cuts.rows);
     // A lone last vector joins the unit before it.
     cuts.across = std::max<int64_t>(divideUp(vectors - 1, cuts.vectors), 1);
+    cuts.packedDepth = keepsY ? depth : std::min(depth, kContractionDepth);
+    const int64_t widest = std::min(cuts.vectors + 1, vectors);
+    if (packsY_) cuts.yBytes = roundUp(packing_.bytes(cuts.packedDepth, widest), kCacheLine);
+    if (packsX_) cuts.xBytes = kContractionDepth * xPitch();
+    if (shape_.isTransposed)
+      cuts.zBytes =
+          cuts.rows * (roundUp(widest * packing_.kernel.lanes * size_, kCacheLine) + kCacheLine);
     return cuts;
   }
 
-  // Most products read rows of x, and share one table for that.
-  static const int64_t* contiguousOffsets(int64_t elementSize) {
-    const auto& tables = lastingObject([] {
-      std::array<std::array<int64_t, kLongestKeptTable>, 2> offsets;
-      for (int64_t k = 0; k < kLongestKeptTable; ++k) {
-        offsets[0][k] = k * int64_t{sizeof(float)};
-        offsets[1][k] = k * int64_t{sizeof(double)};
-      }
-      return offsets;
-    });
-    return tables[elementSize == sizeof(float) ? 0 : 1].data();
+  // Each part of the depth gives a matrix of its own, and those are then added in order.
+  void runByDepth(const Job& job, int threads) const {
+    std::byte* partials = job.memory + (threads * job.workerBytes);
+    const int64_t depth = shape_.depth.length;
+    const int64_t atOnce = partialsAtOnce(threads) * kContractionDepth;
+    for (int64_t start = 0; start < depth; start += atOnce) {
+      const int64_t count = divideUp(std::min(atOnce, depth - start), kContractionDepth);
+      parallelFor(count, threads, [&](int64_t first, int64_t end, int worker) {
+        for (; first < end; ++first) {
+          const int64_t k = start + (first * kContractionDepth);
+          for (int64_t unit = 0; unit < job.cuts.down * job.cuts.across; ++unit) {
+            runUnit(job, unit, {k, std::min(k + kContractionDepth, depth)}, worker,
+                    partials + (first * matrixBytes()));
+          }
+        }
+      });
+      addPartials(job.data[2], partials, count, start == 0, threads);
+    }
   }
 
-  const int64_t* ownOffsets() {
-    ownOffsets_.resize(depth_.length);
-    listDepth(0, depth_.length, ownOffsets_.data());
-    return ownOffsets_.data();
+  void addPartials(std::byte* z, std::byte* partials, int64_t count, bool isFirst,
+                   int threads) const {
+    const Kernel add = functorKernel(findOp(Family::PAIRWISE, opnumPairwiseAdd), shape_.dtype);
+    const ParameterValues none;
+    const int64_t rowBytes = shape_.columns.size * size_;
+    const auto forEachRow = [&](int64_t first, int64_t end, const auto& copy) {
+      shape_.rows.forEach(first, end - first, [&](int64_t i, const ProductAxis& row) {
+        copy(z + row.z, partials + ((first + i) * rowBytes));
+      });
+    };
+    const int64_t worthwhile = std::max<int64_t>(count * matrixBytes() >> 17, 1);
+    parallelFor(shape_.rows.length, static_cast<int>(std::min<int64_t>(threads, worthwhile)),
+                [&](int64_t first, int64_t end, int /*worker*/) {
+                  if (!isFirst) {
+                    forEachRow(first, end, [&](std::byte* old, std::byte* sum) {
+                      add.run({sum, {old, sum}, {-1, -1}, &none}, shape_.columns.size);
+                    });
+                  }
+                  std::byte* sums = partials + (first * rowBytes);
+                  for (int64_t part = 1; part < count; ++part) {
+                    add.run({sums, {sums, sums + (part * matrixBytes())}, {-1, -1}, &none},
+                            (end - first) * shape_.columns.size);
+                  }
+                  forEachRow(first, end, [&](std::byte* to, std::byte* sum) {
+                    std::memcpy(to, sum, rowBytes);
+                  });
+                });
   }
 
   void listDepth(int64_t first, int64_t count, int64_t* offsets) const {
-    depth_.forEach(first, count, [&](int64_t i, const Axis& at) { offsets[i] = at.x; });
+    shape_.depth.forEach(first, count,
+                         [&](int64_t i, const ProductAxis& at) { offsets[i] = at.x; });
   }
 
-  void runUnit(std::byte* const* data, const Cuts& cuts, int64_t unit, std::byte* panels) const {
-    const int64_t across = unit % cuts.across;
-    const int64_t firstRow = unit / cuts.across % cuts.down * cuts.rows;
-    const Axis batch = batches_.offsetsAt(unit / cuts.across / cuts.down);
+  // The result goes to `partial` if that is given, as a dense matrix.
+  void runUnit(const Job& job, int64_t unit, Range depth, int worker, std::byte* partial) const {
+    const Cuts& cuts = job.cuts;
+    std::byte* memory = job.memory + (worker * job.workerBytes);
+    // Units that share packed y follow each other.
+    const int64_t across = packsY_ ? unit / cuts.down % cuts.across : unit % cuts.across;
+    const int64_t firstRow = (packsY_ ? unit : unit / cuts.across) % cuts.down * cuts.rows;
+    const ProductAxis batch = shape_.batches.offsetsAt(unit / cuts.across / cuts.down);
+    std::array<std::byte*, 2> inputs = {job.data[0] + batch.x, job.data[1] + batch.y};
+    if (shape_.isTransposed) std::swap(inputs[0], inputs[1]);
     std::array<const std::byte*, kPackingUnitRows> xRows;
     std::array<std::byte*, kPackingUnitRows> zRows;
-    std::array<int64_t, kContractionDepth> offsets;
     ContractionBlock block{};
     block.xRows = xRows.data();
     block.zRows = zRows.data();
-    block.rows = std::min(cuts.rows, rows_.length - firstRow);
-    block.columns = packing_.vectors.columns;
+    block.rows = std::min(cuts.rows, shape_.rows.length - firstRow);
+    block.columns = shape_.columns.size;
     block.firstVector = across * cuts.vectors;
     block.endVector =
         across + 1 == cuts.across ? packing_.vectors.count() : block.firstVector + cuts.vectors;
-    block.yRowStep = packed_ || packsEachUnit_ ? packing_.rowStep() : y_.rowStep;
-    rows_.forEach(firstRow, block.rows, [&](int64_t i, const Axis& row) {
-      xRows[i] = data[0] + batch.x + row.x;
-      zRows[i] = data[2] + batch.z + row.z;
+    const int64_t firstColumn = packing_.vectors.firstColumn(block.firstVector);
+    block.firstColumn = shape_.isTransposed ? firstColumn : 0;
+    const Grid apart =
+        partial != nullptr
+            ? Grid{partial + (firstRow * block.columns * size_), block.columns * size_, size_}
+            : Grid{memory + kCacheLine + cuts.yBytes + cuts.xBytes, cuts.zBytes / cuts.rows, size_};
+    const bool isApart = partial != nullptr || shape_.isTransposed;
+    std::byte* z = job.data[2] + batch.z;
+    shape_.rows.forEach(firstRow, block.rows, [&](int64_t i, const ProductAxis& row) {
+      xRows[i] = inputs[0] + row.x;
+      zRows[i] = isApart ? apart.data + (i * apart.rowStep) : z + row.z;
     });
-    for (int64_t k = 0; k < depth_.length; k += kContractionDepth) {
-      block.depth = std::min(kContractionDepth, depth_.length - k);
-      block.accumulates = k > 0;
-      if (depthOffsets_ == nullptr) listDepth(k, block.depth, offsets.data());
-      block.depthOffsets = depthOffsets_ == nullptr ? offsets.data() : &depthOffsets_[k];
-      const Grid y{data[1] + batch.y + (k * y_.rowStep), y_.rowStep, y_.columnStep};
-      if (packed_) {
-        block.y =
-            packed_.get() + packing_.bytes(depth_.length, block.firstVector) + (k * block.yRowStep);
-        block.yPanelStep = depth_.length * block.yRowStep;
-      } else if (packsEachUnit_) {
-        packing_.pack(panels, y, block.depth, block.firstVector, block.endVector);
-        block.y = panels;
-        block.yPanelStep = block.depth * block.yRowStep;
+    for (int64_t k = depth.first; k < depth.end; k += kContractionDepth) {
+      block.depth = std::min(kContractionDepth, depth.end - k);
+      block.accumulates = k > depth.first;
+      findY(block, inputs[1], k, cuts.packedDepth, memory);
+      multiply(block, k, memory + kCacheLine + cuts.yBytes);
+    }
+    if (!shape_.isTransposed) return;
+    const int64_t endColumn = std::min(block.endVector * packing_.kernel.lanes, block.columns);
+    gridCopyFor(size_)(Grid{z, size_, shape_.columns.z}.shifted(firstRow, firstColumn), apart,
+                       block.rows, endColumn - firstColumn);
+  }
+
+  void findY(ContractionBlock& block, std::byte* y, int64_t k, int64_t packedDepth,
+             std::byte* memory) const {
+    const int64_t whole = shape_.depth.length;
+    block.yRowStep = packed_ || packsY_ ? packing_.rowStep() : shape_.yDepthStep;
+    if (packed_) {
+      block.y = packed_.get() + packing_.bytes(whole, block.firstVector) + (k * block.yRowStep);
+      block.yPanelStep = whole * block.yRowStep;
+    } else if (packsY_) {
+      const int64_t start = k - (k % packedDepth);
+      const int64_t depth = std::min(packedDepth, whole - start);
+      const Grid part = yAt(y, start);
+      auto& held = *reinterpret_cast<Packed*>(memory);
+      if (held.y != part.data || held.firstVector != block.firstVector || held.depth != depth)
+        packing_.pack(memory + kCacheLine, part, depth, block.firstVector, block.endVector);
+      held = {part.data, block.firstVector, depth};
+      block.y = memory + kCacheLine + ((k - start) * block.yRowStep);
+      block.yPanelStep = depth * block.yRowStep;
+    } else {
+      block.y = yAt(y, k).data;
+    }
+  }
+
+  void multiply(ContractionBlock block, int64_t k, std::byte* xPanel) const {
+    std::array<int64_t, kContractionDepth> offsets;
+    block.depthOffsets = offsets.data();
+    if (!packsX_) {
+      if (isDepthContiguous_ && k + block.depth <= kLongestKeptTable) {
+        block.depthOffsets = contiguousOffsets(size_) + k;
+      } else if (!depthOffsets_.empty()) {
+        block.depthOffsets = &depthOffsets_[k];
       } else {
-        block.y = y.data;
+        listDepth(k, block.depth, offsets.data());
       }
+      return multiplyInBands(block);
+    }
+    std::array<const std::byte*, kUnitRows> packedRows;
+    for (int64_t i = 0; i < block.depth; ++i) offsets[i] = i * xPitch();
+    for (int64_t i = 0; i < kUnitRows; ++i) packedRows[i] = xPanel + (i * size_);
+    const int64_t step = shape_.depth.only()->x;
+    const std::byte* x = block.xRows[0] + (k * step);
+    block.xRows = packedRows.data();
+    for (int64_t left = block.rows; left > 0; left -= block.rows) {
+      block.rows = std::min(left, kUnitRows);
+      gridCopyFor(size_)({xPanel, xPitch(), size_}, {const_cast<std::byte*>(x), step, size_},
+                         block.depth, block.rows);
       multiplyInBands(block);
+      x += block.rows * size_;
+      block.zRows += block.rows;
     }
   }
 
   // A band of x stays in the L1 cache, while packed y streams past it from the L2.
   void multiplyInBands(ContractionBlock block) const {
-    const int64_t rowBytes = block.depth * packing_.elementSize;
+    const int64_t rowBytes = block.depth * size_;
     const int64_t band = roundUp(kBandBytes / rowBytes, kRowGranule);
     const bool isWide =
         block.yPanelStep != 0 &&
@@ -242,86 +353,41 @@ class ContractionRoutine final : public Routine {
     }
   }
 
+  ProductShape shape_;
+  int64_t size_;
   Packing packing_{};
-  Grid y_{};
-  JoinedAxes batches_;  // the outer axes along which y changes
-  JoinedAxes rows_;
-  JoinedAxes depth_;
-  std::vector<int64_t> ownOffsets_;
-  const int64_t* depthOffsets_ = nullptr;
+  std::vector<int64_t> depthOffsets_;  // unless they are contiguous, or too many
   std::shared_ptr<const std::byte> packed_;
-  bool packsEachUnit_;
+  bool isDepthContiguous_;
+  bool packsY_;
+  bool packsX_;
   double nanoseconds_;
 };
 
-// One row by each of some matrices. That waits for memory, so y is read as it lies, and not packed.
-class RowProducts final : public Routine {
- public:
-  // Null unless the task is of that kind, and large enough. Only its sizes and steps decide.
-  static std::unique_ptr<Routine> compile(const ContractionTask& task) {
-    constexpr int64_t kShortestDot = 64;
-    constexpr int64_t kFewestInDots = 8 << 10;
-    constexpr int64_t kFewestInColumns = 256 << 10;  // a smaller y is quicker packed, in the cache
-    if (task.depthRank != 1) return nullptr;
-    const int64_t size = sizeOf(task.z.dtype);
-    const int outerRank = task.z.rank() - 1;
-    const VectorProduct like{nullptr,
-                             nullptr,
-                             nullptr,
-                             size,
-                             {task.y.strides.back() * size, task.y.strides[outerRank] * size},
-                             task.x.strides.back() * size,
-                             task.z.shape.back(),
-                             task.x.shape.back()};
-    const bool suits = like.steps.row == size
-                           ? like.length * like.depth >= kFewestInColumns
-                           : like.depth >= kShortestDot && task.y.length >= kFewestInDots;
-    if (!suits || !VectorMultiplier(like, task.z.dtype)) return nullptr;
-    JoinedAxes batches;
-    for (int axis = outerRank - 1; axis >= 0; --axis) {
-      if (task.z.shape[axis] > 1 && task.y.strides[axis] == 0) return nullptr;
-      batches.addOuter({task.z.shape[axis], task.x.strides[axis] * size,
-                        task.y.strides[axis] * size, task.z.strides[axis] * size});
-    }
-    return std::make_unique<RowProducts>(like, task.z.dtype, std::move(batches));
-  }
-
-  RowProducts(const VectorProduct& like, DType dtype, JoinedAxes batches)
-      : like_(like), multiplier_(like, dtype), batches_(std::move(batches)) {}
-
-  void run(const Backend& backend, std::byte* const* data) const override {
-    constexpr double kBytesPerNanosecond = 20;
-    const double bytes = static_cast<double>(batches_.length * like_.zStep) *
-                         static_cast<double>(like_.length) * static_cast<double>(like_.depth);
-    const int threads = threadsFor(bytes / kBytesPerNanosecond,
-                                   static_cast<const CpuBackend&>(backend).threadLimit());
-    const int64_t share = roundUp(divideUp(like_.length, divideUp(threads, batches_.length)), 16);
-    const int64_t parts = divideUp(like_.length, share);
-    const Scratch scratch(threads * multiplier_.scratchBytes());
-    parallelFor(batches_.length * parts, threads, [&](int64_t first, int64_t end, int worker) {
-      for (; first < end; ++first) {
-        const Axis batch = batches_.offsetsAt(first / parts);
-        VectorProduct product = like_;
-        product.vector = data[0] + batch.x;
-        product.matrix = data[1] + batch.y;
-        product.z = data[2] + batch.z;
-        multiplier_.multiply(product.part(first % parts * share, share),
-                             scratch.data() + (worker * multiplier_.scratchBytes()));
-      }
-    });
-  }
-
- private:
-  VectorProduct like_;
-  VectorMultiplier multiplier_;
-  JoinedAxes batches_;
-};
+// Few columns leave lanes idle. If x's rows lie side by side, those fill them instead.
+bool isBetterTransposed(const ProductShape& shape) {
+  const int64_t bytes = shape.columns.size * sizeOf(shape.dtype);
+  return hasTransposedX(shape) && shape.depth.length >= 16 && shape.columns.size > 1 &&
+         bytes < 4 * kCacheLine && bytes % kCacheLine != 0 &&
+         shape.rows.length >= 8 * shape.columns.size;
+}
 
 }  // namespace
 
+std::unique_ptr<Routine> compileContraction(ProductShape shape, const Tensor* constantY,
+                                            std::byte* y) {
+  if (std::unique_ptr<Routine> routine = compileRowProducts(shape)) return routine;
+  if (constantY == nullptr && isBetterTransposed(shape)) shape = shape.transposed();
+  return std::make_unique<ContractionRoutine>(std::move(shape), constantY, y);
+}
+
 std::unique_ptr<Routine> compileContraction(const ContractionTask& task) {
-  if (std::unique_ptr<Routine> routine = RowProducts::compile(task)) return routine;
-  return std::make_unique<ContractionRoutine>(task);
+  ProductShape shape(task);
+  // A broadcast y would grow without bound.
+  const bool isWhole = task.y.endByte - task.y.firstByte >=
+                       shape.depth.length * shape.columns.size * sizeOf(shape.dtype);
+  const Tensor* constantY = isWhole && shape.batches.length == 1 ? task.constantY : nullptr;
+  return compileContraction(std::move(shape), constantY, task.y.data);
 }
 
 }  // namespace opnum

@@ -34,8 +34,9 @@ struct ContractionBlock {
   int64_t depth;
   const std::byte* y;  // at the first vector if it is packed, and else at column 0
   int64_t yRowStep;
-  int64_t yPanelStep;  // 0 if y is not packed
-  int64_t columns;     // of all z
+  int64_t yPanelStep;   // 0 if y is not packed
+  int64_t columns;      // of all z
+  int64_t firstColumn;  // at which zRows point
   int64_t firstVector;
   int64_t endVector;  // never one short of the last, which may overlap its neighbour
   bool accumulates;
@@ -49,7 +50,7 @@ struct ContractionKernel {
   int64_t panelVectors;
 };
 
-// For float32 or float64.
-ContractionKernel contractionKernel(DType dtype);
+// For float32 or float64, and a z of that many columns.
+ContractionKernel contractionKernel(DType dtype, int64_t columns);
 
 }  // namespace opnum

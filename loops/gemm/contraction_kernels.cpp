@@ -90,11 +90,18 @@ struct Contraction {
   }
 
   OPNUM_INLINE static void writePart(const ContractionBlock& block, T* z, V sum) {
+#if HWY_TARGET == HWY_AVX3
+    const hn::ScalableTag<T> tag;
+    const auto used = hn::FirstN(tag, block.columns);
+    if (block.accumulates) sum = V::of(hn::MaskedLoad(used, tag, z)) + sum;
+    hn::BlendedStore(sum.parts[0], used, tag, z);
+#else
     T values[kLanes];
     Access<V>::store(values, sum);
 #pragma GCC unroll 1
     for (int64_t i = 0; i < block.columns; ++i)
       z[i] = block.accumulates ? z[i] + values[i] : values[i];
+#endif
   }
 
   template <int kVectors, bool kIsPanel>
@@ -125,9 +132,10 @@ struct Contraction {
       bool isPanel = true;
       for (int64_t i = 0; i < width; ++i) {
         const int64_t packed = first + i - block.firstVector;
-        columns.z[i] = vectors.firstColumn(first + i);
+        const int64_t column = vectors.firstColumn(first + i);
+        columns.z[i] = column - block.firstColumn;
         columns.y[i] =
-            block.y + (block.yPanelStep == 0 ? columns.z[i] * int64_t{sizeof(T)}
+            block.y + (block.yPanelStep == 0 ? column * int64_t{sizeof(T)}
                                              : (packed / kPanelVectors * block.yPanelStep) +
                                                    (packed % kPanelVectors * kVectorBytes));
         isPanel &= columns.y[i] == columns.y[0] + (i * kVectorBytes);
@@ -160,7 +168,11 @@ ContractionKernel findKernel(DType dtype) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-opnum::ContractionKernel opnum::contractionKernel(DType dtype) {
+opnum::ContractionKernel opnum::contractionKernel(DType dtype, int64_t columns) {
+  // Lanes beyond the last column are wasted, and narrower vectors have fewer of them.
+  const int64_t halves = divideUp(columns * sizeOf(dtype), 32);
+  if (halves == 1 || (halves % 2 == 1 && halves <= 5 && cacheParameters().splitsWideVectors))
+    return OPNUM_FOR_NARROW_VECTORS(findKernel)(dtype);
   return OPNUM_FOR_CURRENT_TARGET(findKernel)(dtype);
 }
 #endif

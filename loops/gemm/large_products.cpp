@@ -1,6 +1,8 @@
 #include "loops/gemm/large_products.h"
 
 #include "helpers/elements.h"
+#include "loops/gemm/contraction_driver.h"
+#include "ops/backend/tensor.h"
 
 namespace opnum {
 namespace {
@@ -8,47 +10,51 @@ namespace {
 // Each a + bi becomes the block [[a, b], [-b, a]]. A complex product is then a real one, with the
 // parts of x and z side by side, and takes no more multiplications.
 template <class T>
-void expandComplex(const Product& p, std::byte* to) {
+void expandComplex(const MatmulTask& task, const std::byte* y, std::byte* to) {
   auto* row = reinterpret_cast<ComplexOf<T>*>(to);
-  for (int64_t k = 0; k < p.depth; ++k, row += 2 * p.columns) {
-    for (int64_t i = 0; i < p.columns; ++i) {
-      row[i] =
-          *reinterpret_cast<const ComplexOf<T>*>(p.y + (k * p.ySteps.row) + (i * p.ySteps.column));
-      row[p.columns + i] = {-row[i].im, row[i].re};
+  for (int64_t k = 0; k < task.depth; ++k, row += 2 * task.columns) {
+    for (int64_t i = 0; i < task.columns; ++i) {
+      row[i] = *reinterpret_cast<const ComplexOf<T>*>(y + (k * task.y.row) + (i * task.y.column));
+      row[task.columns + i] = {-row[i].im, row[i].re};
     }
+  }
+}
+
+void multiplyComplex(const CpuBackend& backend, const MatmulTask& task) {
+  ProductShape shape;
+  shape.dtype = partTypeOf(task.batch.dtypes[0]);
+  const int64_t size = sizeOf(shape.dtype);
+  shape.rows.addOuter({task.rows, task.x.row, 0, task.zRowStep});
+  shape.depth.addOuter({2, size, 0, 0});
+  shape.depth.addOuter({task.depth, task.x.column, 0, 0});
+  shape.columns = {2 * task.columns, 0, size, size};
+  shape.yDepthStep = shape.columns.size * size;
+  const Tensor realY(backend,
+                     Layout(shape.dtype, std::array{shape.depth.length, shape.columns.size}));
+  const std::unique_ptr<Routine> routine = compileContraction(std::move(shape));
+  for (int64_t index = 0; index < task.batch.length; ++index) {
+    const PerOperand<std::byte*> data = task.batch.dataAt(index);
+    (size == sizeof(float) ? expandComplex<float> : expandComplex<double>)(task, data[2],
+                                                                           realY.data());
+    routine->run(backend, std::array{data[1], realY.data(), data[0]}.data());
   }
 }
 
 }  // namespace
 
-LargeProducts::LargeProducts(const Backend& backend, const Product& like, DType dtype)
-    : backend_(backend) {
-  const DType real = partTypeOf(dtype);
-  const int64_t size = sizeOf(real);
-  const int64_t parts = sizeOf(dtype) / size;
-  Layout x(real);
-  x.addAxis(like.rows, like.xSteps.row / size);
-  x.addAxis(like.depth, like.xSteps.column / size);
-  x.addAxis(parts, 1);
-  Layout y(real);
-  y.addAxis(like.rows, 0);
-  y.addAxis(parts * like.depth, parts == 1 ? like.ySteps.row / size : parts * like.columns);
-  y.addAxis(parts * like.columns, parts == 1 ? like.ySteps.column / size : 1);
-  Layout z(real);
-  z.addAxis(like.rows, like.zRowStep / size);
-  z.addAxis(parts * like.columns, 1);
-  if (parts > 1) realY_ = Tensor(backend, Layout(real, y.shape().subspan(1)));
-  routine_ =
-      backend.compile(ContractionTask{x.view(like.x), y.view(like.y), z.view(like.z), 2, nullptr});
-}
-
-void LargeProducts::multiply(const Product& product) const {
-  if (realY_.exists()) {
-    (realY_.view().dtype == DType::FLOAT32 ? expandComplex<float>
-                                           : expandComplex<double>)(product, realY_.data());
-  }
-  const std::array data = {product.x, realY_.exists() ? realY_.data() : product.y, product.z};
-  routine_->run(backend_, data.data());
+void runLargeProducts(const CpuBackend& backend, const MatmulTask& task) {
+  const IterationPlan& batch = task.batch;
+  if (kindOf(batch.dtypes[0]) == Kind::kComplex) return multiplyComplex(backend, task);
+  ProductShape shape;
+  shape.dtype = batch.dtypes[0];
+  shape.rows.addOuter({task.rows, task.x.row, 0, task.zRowStep});
+  for (const auto& [size, steps] : std::span(batch.axes).first(batch.rank))
+    (steps[2] == 0 ? shape.rows : shape.batches).addOuter({size, steps[1], steps[2], steps[0]});
+  shape.depth.addOuter({task.depth, task.x.column, 0, 0});
+  shape.yDepthStep = task.y.row;
+  shape.columns = {task.columns, 0, task.y.column, sizeOf(shape.dtype)};
+  compileContraction(std::move(shape))
+      ->run(backend, std::array{batch.data[1], batch.data[2], batch.data[0]}.data());
 }
 
 }  // namespace opnum

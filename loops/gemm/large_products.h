@@ -1,23 +1,10 @@
 #pragma once
 
-#include "loops/gemm/matmul_kernel.h"
-#include "ops/backend/routine.h"
-#include "ops/backend/tensor.h"
+#include "loops/cpu_backend.h"
 
 namespace opnum {
 
 // Multiplies floats or complex numbers as contractions.
-class LargeProducts {
- public:
-  // For products with those sizes and steps. It takes all the memory that they need.
-  LargeProducts(const Backend& backend, const Product& like, DType dtype);
-
-  void multiply(const Product& product) const;
-
- private:
-  const Backend& backend_;
-  Tensor realY_;  // for complex numbers
-  std::unique_ptr<Routine> routine_;
-};
+void runLargeProducts(const CpuBackend& backend, const MatmulTask& task);
 
 }  // namespace opnum

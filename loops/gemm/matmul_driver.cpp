@@ -26,7 +26,7 @@ bool isVector(const Product& p) { return p.columns == 1 || p.rows == 1; }
 bool isLarge(const Product& p) {
   const double work =
       static_cast<double>(p.rows) * static_cast<double>(p.columns) * static_cast<double>(p.depth);
-  return work > (isVector(p) ? 1024 : 96 * 96 * 96);
+  return work > (isVector(p) ? 1024 : 32 * 32 * 32);
 }
 
 int threadsOf(const MatmulTask& task, int limit) {
@@ -111,8 +111,7 @@ void runMatmul(const CpuBackend& backend, const MatmulTask& task) {
   } else if (isVector(first)) {
     if (!runVectorProducts(task, threads)) runInParts(task, threads);
   } else {
-    const LargeProducts products(backend, first, dtype);
-    for (int64_t i = 0; i < task.batch.length; ++i) products.multiply(productAt(task, i));
+    runLargeProducts(backend, task);
   }
 }
 

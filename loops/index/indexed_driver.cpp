@@ -56,8 +56,19 @@ bool forEachBatch(const IndexedTask& task, int threads, const Work& work) {
   return areInRange;
 }
 
+// The commonest indexes: a contiguous list, none of which counts from the end.
+bool arePlainAndInRange(const IndexedTask& task) {
+  if (task.depth() != 1 || task.indexes.strides[0] != 1) return false;
+  const auto last = static_cast<uint64_t>(task.indexed().shape[0] - 1);
+  uint64_t signs = 0;
+  for (const uint64_t index :
+       std::span(reinterpret_cast<const uint64_t*>(task.indexes.data), task.count()))
+    signs |= index | (last - index);
+  return static_cast<int64_t>(signs) >= 0;
+}
+
 void checkIndexes(const IndexedTask& task, int threadLimit) {
-  if (task.indexes.length == 0) return;
+  if (task.indexes.length == 0 || arePlainAndInRange(task)) return;
   const int threads = threadsFor(static_cast<double>(task.indexes.length), threadLimit);
   if (forEachBatch(task, threads, [](int64_t, int64_t, const Offsets&) {})) return;
   for (int64_t item = 0; item < task.count(); ++item) {

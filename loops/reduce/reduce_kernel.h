@@ -41,6 +41,7 @@ struct ReduceKernel {
   DType wideType;   // of those that merge and finish read
   DType resultType;
   bool hasPosition;
+  bool onlyCompares;
 };
 
 ReduceKernel reduceKernel(const OpInfo& op, DType computeType);

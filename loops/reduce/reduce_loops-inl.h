@@ -6,6 +6,10 @@
 
 using simdOps::reduce::Place;
 
+template <class Op>
+constexpr bool kOnlyCompares = std::is_same_v<typename Op::Monoid, simdOps::reduce::Maximising> ||
+                               std::is_same_v<typename Op::Monoid, simdOps::reduce::Minimising>;
+
 template <class T, bool kIsLight>
 struct FoldLanes : std::type_identity<LaneOf<T>> {};
 template <std::floating_point T, bool kIsLight>
@@ -61,7 +65,7 @@ struct FoldLoop {
     constexpr int64_t kBytes = kLanes * kGroup * sizeof(T);
     if (arguments.readsMemoryInOrder) {
       (prefetchAcrossPages(at(kInput, row), kBytes), ...);
-    } else {
+    } else if (arguments.lookAhead != 0) {
       (prefetch(at(kInput, row), arguments.lookAhead, kBytes), ...);
     }
   }
@@ -86,7 +90,7 @@ struct FoldLoop {
     if constexpr (kPrefetches) prefetchRow(0);
     auto accumulator = lift<Reducer>(pivot, 0, 0);
     int row = 1;
-    if constexpr (Op::kHasPosition) {
+    if constexpr (Op::kHasPosition || kOnlyCompares<Op>) {
       for (; row + 4 <= arguments.rows; row += 4) {
         if constexpr (kPrefetches) prefetchFourRows(row);
         accumulator = Op::combine(accumulator, fourRows(row, 0));
@@ -204,11 +208,11 @@ struct ReduceLoops {
     using Field = typename Accumulator::Lane::Element;
     using W = Widened<Field>;
     using Finish = FinishLoop<Op, W, Accumulator::kCount>;
-    return {Fold::run,       mergeAccumulators<typename Op::Monoid, W, Accumulator::kCount>,
-            Finish::run,     Accumulator::kCount,
-            Op::kCost,       kDTypeOf<Field>,
-            kDTypeOf<W>,     kDTypeOf<typename Finish::Result::Element>,
-            Op::kHasPosition};
+    return {Fold::run,        mergeAccumulators<typename Op::Monoid, W, Accumulator::kCount>,
+            Finish::run,      Accumulator::kCount,
+            Op::kCost,        kDTypeOf<Field>,
+            kDTypeOf<W>,      kDTypeOf<typename Finish::Result::Element>,
+            Op::kHasPosition, kOnlyCompares<Op>};
   }
 
   template <class Op, const TypeRule& kRule>

@@ -61,10 +61,12 @@ Reduction::Reduction(const ReductionTask& source)
       output(Staging::forOutput(task.plan.dtypes[kZ], kernel.resultType)),
       foldParameters(task.parameters.castTo(task.computeType)),
       wideParameters(task.parameters.castTo(kernel.wideType)),
-      isBeyondCache(exceedsCache(task.plan.length / 2 * sizeOf(task.computeType))) {
+      isBeyondCache(exceedsCache(task.plan.length / 2 * sizeOf(task.computeType))),
+      isInCoreCache(task.plan.length <= coreCacheBytes() / sizeOf(task.computeType)) {
   // Where no order can change the result, longer folds need fewer merges. An int8 can count them.
   constexpr int64_t kExactFoldRows = 120;
-  const bool isExact = kernel.hasPosition || kindOf(task.computeType) <= Kind::kInteger;
+  const bool isExact =
+      kernel.hasPosition || kernel.onlyCompares || kindOf(task.computeType) <= Kind::kInteger;
   if (isExact && geometry.form != Form::kOutputsAcross && geometry.groupAxis.size <= kFoldColumns &&
       geometry.blockRows == kFoldRows)
     geometry.blockRows = std::min(geometry.rowAxis.size, kExactFoldRows);
@@ -93,8 +95,16 @@ Reduction::Reduction(const ReductionTask& source)
   if (isNarrow && !isBeyondCache && !kernel.hasPosition && geometry.outerReducedCount == 1 &&
       geometry.rowBlocks() >= kBatchSteps)
     batchPitch = kBatchSteps * kFoldColumns * sizeOf(kernel.wideType);
-  workerBytes = workerStride((3 * panelBytes) + (2 * kernel.fieldCount * batchPitch) +
+  foldsAhead = geometry.form == Form::kGroupsAcross && outputs > 1 && geometry.stepCount() > 1 &&
+               geometry.outerReducedCount == 1;
+  aheadBytes = foldsAhead ? geometry.stepCount() * accumulatorBytes : 0;
+  workerBytes = workerStride((3 * panelBytes) + (2 * kernel.fieldCount * batchPitch) + aheadBytes +
                              ((1 + stackDepth) * accumulatorBytes));
+  for (const int input : {kX, kY}) {
+    inputEnds[input] = task.plan.data[input] + sizeOf(task.plan.dtypes[input]);
+    for (const Axis& axis : std::span(task.plan.axes).first(task.plan.rank))
+      inputEnds[input] += std::max<int64_t>((axis.size - 1) * axis.strides[input], 0);
+  }
 }
 
 ReduceWorker::ReduceWorker(const Reduction& reduction, std::byte* memory)
@@ -103,7 +113,8 @@ ReduceWorker::ReduceWorker(const Reduction& reduction, std::byte* memory)
       kernel_(reduction.kernel),
       panels_{memory, memory + reduction.panelBytes, memory + (2 * reduction.panelBytes)},
       batch_(memory + (3 * reduction.panelBytes)),
-      block_(reduction.accumulators(batch_ + (2 * kernel_.fieldCount * reduction.batchPitch), 0)),
+      ahead_(batch_ + (2 * kernel_.fieldCount * reduction.batchPitch)),
+      block_(reduction.accumulators(ahead_ + reduction.aheadBytes, 0)),
       stack_(block_.data + reduction.accumulatorBytes) {}
 
 void ReduceWorker::startUnit(int64_t unit) {
@@ -140,6 +151,7 @@ Planes ReduceWorker::mergePairwise(const ReduceGeometry& geometry, int64_t count
 Planes ReduceWorker::foldSteps(const ReduceGeometry& geometry, int64_t first, int64_t end,
                                int base) {
   start_ = unitStart(geometry, unit_);
+  if (reduction_.foldsAhead && geometry.form == Form::kGroupsAcross) foldAhead(first, end);
   const auto foldEach = [&](int64_t from, int64_t to, int bottom) {
     return mergePairwise(geometry, to - from, bottom, [&](int64_t i, int level) {
       foldStep(geometry, from + i, reduction_.accumulators(stack_, level));
@@ -173,8 +185,9 @@ void ReduceWorker::foldBatch(int64_t firstStep, Planes accumulators) {
                                        : geometry_.outputAxis.strides};
   PerOperand<std::byte*> data = start_;
   rows.advance(data, firstStep * rows.size);
+  const FoldArguments arguments = argumentsFor(rows, columns);
   for (const int64_t slot : kBatchSlots) {
-    foldColumns(data, rows, columns,
+    foldColumns(arguments, data, columns,
                 blocks.shifted(slot * kFoldColumns * sizeOf(kernel_.blockType)));
     rows.advance(data, rows.size);
   }
@@ -194,6 +207,23 @@ Planes ReduceWorker::mergeSegments(std::byte* segments, int64_t count) {
   });
 }
 
+void ReduceWorker::foldAhead(int64_t first, int64_t end) {
+  const Axis rows{geometry_.blockRows, geometry_.rowAxis.strides};
+  FoldArguments arguments = argumentsFor(rows, geometry_.groupAxis);
+  const int64_t pitch = padded(geometry_.groupAxis.size) * sizeOf(kernel_.blockType);
+  for (int64_t output = 0; output < outputs_; ++output) {
+    PerOperand<std::byte*> data = start_;
+    geometry_.outputAxis.advance(data, output);
+    rows.advance(data, first * rows.size);
+    for (int64_t step = first; step < end; ++step, rows.advance(data, rows.size)) {
+      arguments.rows =
+          static_cast<int>(std::min(rows.size, geometry_.rowAxis.size - (step * rows.size)));
+      foldColumns(arguments, data, geometry_.groupAxis,
+                  reduction_.accumulators(ahead_, step).shifted(output * pitch));
+    }
+  }
+}
+
 void ReduceWorker::foldStep(const ReduceGeometry& geometry, int64_t step, Planes accumulators) {
   PerOperand<std::byte*> data = start_;
   if (geometry.outerReducedCount > 1) {
@@ -205,25 +235,27 @@ void ReduceWorker::foldStep(const ReduceGeometry& geometry, int64_t step, Planes
   const Axis rows{std::min(geometry.blockRows, geometry.rowAxis.size - firstRow),
                   geometry.rowAxis.strides};
 
-  const Planes block = reduction_.widen ? block_ : accumulators;
-  if (geometry.form == Form::kGroupsAcross) {
-    const int64_t pitch = padded(geometry.groupAxis.size) * sizeOf(kernel_.blockType);
-    for (int64_t output = 0; output < outputs_; ++output) {
-      foldColumns(data, rows, geometry.groupAxis, block.shifted(output * pitch));
-      geometry.outputAxis.advance(data, 1);
-    }
+  Planes block = reduction_.widen ? block_ : accumulators;
+  if (geometry.form != Form::kGroupsAcross) {
+    const Axis columns{outputs_ * geometry.groupAxis.size, geometry.outputAxis.strides};
+    foldColumns(argumentsFor(rows, columns), data, columns, block);
+  } else if (reduction_.foldsAhead) {
+    block = reduction_.accumulators(ahead_, step);
+    if (!reduction_.widen) std::memcpy(accumulators.data, block.data, reduction_.accumulatorBytes);
   } else {
-    foldColumns(data, rows, {outputs_ * geometry.groupAxis.size, geometry.outputAxis.strides},
-                block);
+    const FoldArguments arguments = argumentsFor(rows, geometry.groupAxis);
+    const int64_t pitch = padded(geometry.groupAxis.size) * sizeOf(kernel_.blockType);
+    PerOperand<std::byte*> next = data;
+    for (int64_t output = 0; output < outputs_; ++output, geometry.outputAxis.advance(next, 1))
+      foldColumns(arguments, next, geometry.groupAxis, block.shifted(output * pitch));
   }
   widen(accumulators, block, padded(accumulatorCount(geometry)));
   if (kernel_.hasPosition)
     locate(geometry, data[kPosition] - reduction_.task.firstPosition, accumulators);
 }
 
-void ReduceWorker::foldColumns(const PerOperand<std::byte*>& data, const Axis& rows,
-                               const Axis& columns, Planes accumulators) {
-  FoldArguments arguments{{data[kX], data[kY]},
+FoldArguments ReduceWorker::argumentsFor(const Axis& rows, const Axis& columns) const {
+  FoldArguments arguments{{},
                           {rows.strides[kX], rows.strides[kY]},
                           static_cast<int>(rows.size),
                           std::max(columns.size, kFoldColumns),
@@ -239,23 +271,30 @@ void ReduceWorker::foldColumns(const PerOperand<std::byte*>& data, const Axis& r
                             : (isDense && blockBytes > 0 ? kLeastLookAhead : blocksAhead);
   arguments.readsMemoryInOrder =
       reduction_.isBeyondCache && blockBytes <= kNearBlockBytes && isDense;
-  const bool jumpsBetweenOutputs =
-      geometry_.form == Form::kGroupsAcross && outputs_ > 1 && geometry_.rowBlocks() > 1;
-  const bool isPlainStream =
-      arguments.readsMemoryInOrder && !jumpsBetweenOutputs && kernel_.picoseconds == 0;
-  if (isPlainStream && cacheParameters().followsStreamsAlone) {
+  const bool isPlainStream = arguments.readsMemoryInOrder && kernel_.picoseconds == 0;
+  if ((isPlainStream && cacheParameters().followsStreamsAlone) || reduction_.isInCoreCache) {
     arguments.readsMemoryInOrder = false;
     arguments.lookAhead = 0;
   }
+  return arguments;
+}
+
+void ReduceWorker::foldColumns(FoldArguments arguments, const PerOperand<std::byte*>& data,
+                               const Axis& columns, Planes accumulators) {
+  const int64_t pitch = arguments.columns * sizeOf(reduction_.task.computeType);
+  arguments.inputs = {data[kX], data[kY]};
   for (int i = 0; i < reduction_.task.op.operandCount; ++i) {
     const Staging& staging = reduction_.inputs[i];
-    if (staging.isDirect(columns.strides[i]) && columns.size >= kFoldColumns) continue;
-    const int64_t pitch = arguments.columns * sizeOf(reduction_.task.computeType);
+    const int64_t rowStep = arguments.rowSteps[i];
+    // A fold of few columns also takes the elements after them, whose results nothing uses.
+    const int64_t reach = std::max<int64_t>((arguments.rows - 1) * rowStep, 0) + pitch;
+    if (staging.isDirect(columns.strides[i]) && reach <= reduction_.inputEnds[i] - data[i])
+      continue;
     arguments.lookAhead = 0;
     arguments.readsMemoryInOrder = false;
     // Stale bytes could be subnormal, which is slow.
-    if (columns.size < kFoldColumns) std::memset(panels_[i], 0, pitch * rows.size);
-    staging.read(panels_[i], pitch, {data[i], rows.strides[i], columns.strides[i]}, rows.size,
+    if (columns.size < kFoldColumns) std::memset(panels_[i], 0, pitch * arguments.rows);
+    staging.read(panels_[i], pitch, {data[i], rowStep, columns.strides[i]}, arguments.rows,
                  columns.size, panels_[2]);
     arguments.inputs[i] = panels_[i];
     arguments.rowSteps[i] = pitch;

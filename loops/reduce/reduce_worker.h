@@ -22,11 +22,16 @@ struct Reduction {
   ParameterValues foldParameters;
   ParameterValues wideParameters;
   bool isBeyondCache;  // by far
+  bool isInCoreCache;
   int64_t planePitch;
   int64_t accumulatorBytes;  // of all the fields of one step
   int64_t panelBytes;
   int64_t batchPitch = 0;  // 0 unless steps are folded in batches
+  // Then all the steps of one output are folded before the next output's, to read memory in order.
+  bool foldsAhead;
+  int64_t aheadBytes;
   int64_t workerBytes;
+  std::array<const std::byte*, 2> inputEnds;
 };
 
 // One thread's part in a reduction. Accumulators merge as a binary counter carries, so the tree is
@@ -52,8 +57,11 @@ class ReduceWorker {
   Planes foldSteps(const ReduceGeometry& geometry, int64_t first, int64_t end, int base);
   void widen(Planes to, Planes from, int64_t count) const;
   void foldBatch(int64_t firstStep, Planes accumulators);
+  void foldAhead(int64_t first, int64_t end);
   void foldStep(const ReduceGeometry& geometry, int64_t step, Planes accumulators);
-  void foldColumns(const PerOperand<std::byte*>& data, const IterationPlan::Axis& rows,
+  [[nodiscard]] FoldArguments argumentsFor(const IterationPlan::Axis& rows,
+                                           const IterationPlan::Axis& columns) const;
+  void foldColumns(FoldArguments arguments, const PerOperand<std::byte*>& data,
                    const IterationPlan::Axis& columns, Planes accumulators);
   void locate(const ReduceGeometry& geometry, int64_t firstPosition, Planes accumulators) const;
   void mergeGroups(Planes accumulators);
@@ -64,6 +72,7 @@ class ReduceWorker {
   const ReduceKernel& kernel_;
   std::array<std::byte*, 3> panels_;  // x, y and a spare
   std::byte* batch_;
+  std::byte* ahead_;
   Planes block_;
   std::byte* stack_;
   PerOperand<std::byte*> start_{};

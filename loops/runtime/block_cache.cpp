@@ -67,8 +67,10 @@ void cacheBlock(HostBlock block) noexcept {
   const auto [memory, bytes] = block;
   const int64_t most = mostCachedBytes(bytes);
   const bool fits = bytes <= most;
-  if (fits && bytes >= kLeastReclaimableBytes)
-    madvise(memory, bytes - (bytes % kHugePageBytes), MADV_FREE);
+  if (fits && bytes >= kLeastReclaimableBytes) {
+    const auto gap = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(memory) % kHugePageBytes);
+    madvise(memory + gap, (bytes - gap) / kHugePageBytes * kHugePageBytes, MADV_FREE);
+  }
   const std::unique_lock lock(blockCache.mutex, std::try_to_lock);
   while (lock && blockCache.bytes > most) std::free(blockCache.remove(0).memory);
   if (!fits || !lock) {

@@ -11,7 +11,7 @@ inline constexpr int64_t kLeastCachedBytes = 64 << 10;
 
 inline constexpr int64_t kHugePageBytes = 2 << 20;
 
-// From malloc. A large one starts on a huge page.
+// From malloc.
 struct HostBlock {
   std::byte* memory;
   int64_t bytes;

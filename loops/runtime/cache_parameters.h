@@ -10,12 +10,15 @@ struct CacheParameters {
   bool wantsAlignedRows = false;
   // A plain stream from main memory is fastest without any hint.
   bool followsStreamsAlone = false;
+  // A vector of 512 bits takes as long as two of 256.
+  bool splitsWideVectors = false;
 };
 
 [[gnu::always_inline]] inline CacheParameters cacheParameters() {
 #ifdef __x86_64__
   if (__builtin_cpu_is("intel")) return {.wantsHints = true, .wantsAlignedRows = true};
-  if (__builtin_cpu_is("amdfam19h")) return {.wantsAlignedRows = true, .followsStreamsAlone = true};
+  if (__builtin_cpu_is("amdfam19h"))
+    return {.wantsAlignedRows = true, .followsStreamsAlone = true, .splitsWideVectors = true};
 #endif
   return {};
 }

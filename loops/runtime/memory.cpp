@@ -45,14 +45,21 @@ HostBlock newBlock(int64_t bytes) {
   return {static_cast<std::byte*>(memory), bytes};
 }
 
+// posix_memalign takes longer than a small op does. So we align within a block, and keep its
+// description just before the memory.
+std::byte* alignedWithin(const HostBlock& block) {
+  std::byte* memory =
+      block.memory + kCacheLine - (reinterpret_cast<uintptr_t>(block.memory) % kCacheLine);
+  std::memcpy(memory - sizeof(HostBlock), &block, sizeof(HostBlock));
+  return memory;
+}
+
 [[noreturn]] void refuseAllocation(int64_t bytes) {
   fail(OPNUM_OUT_OF_MEMORY, "out of memory: cannot allocate ", bytes, " bytes");
 }
 
 }  // namespace
 
-// posix_memalign takes longer than a small op does. So we align within a block, and keep its
-// description just before the memory.
 std::byte* allocateHost(int64_t bytes) {
   if (kIsSanitized) {
     // Slack would hide an overrun, and a kept block a use after free.
@@ -71,10 +78,19 @@ std::byte* allocateHost(int64_t bytes) {
     block = newBlock(room);
   }
   if (block.memory == nullptr) refuseAllocation(bytes);
-  std::byte* memory =
-      block.memory + kCacheLine - (reinterpret_cast<uintptr_t>(block.memory) % kCacheLine);
-  std::memcpy(memory - sizeof(HostBlock), &block, sizeof(HostBlock));
-  return memory;
+  return alignedWithin(block);
+}
+
+std::byte* tryFreshZeros(int64_t bytes) {
+  constexpr int64_t kLeastBytes = 32 << 20;
+  if (kIsSanitized || bytes < kLeastBytes || bytes > INT64_MAX - kHugePageBytes) return nullptr;
+  const HostBlock block{static_cast<std::byte*>(std::calloc(bytes + kCacheLine, 1)),
+                        bytes + kCacheLine};
+  if (block.memory == nullptr) return nullptr;
+  const auto gap =
+      static_cast<int64_t>(-reinterpret_cast<uintptr_t>(block.memory) % kHugePageBytes);
+  madvise(block.memory + gap, block.bytes - gap, MADV_HUGEPAGE);
+  return alignedWithin(block);
 }
 
 void releaseHost(std::byte* memory) noexcept {

@@ -10,6 +10,8 @@ namespace opnum {
 
 // Aligned to a cache line. Throws Error if there is not enough.
 std::byte* allocateHost(int64_t bytes);
+// Pages that nothing has touched yet. Null unless it is so large that this beats clearing a block.
+std::byte* tryFreshZeros(int64_t bytes);
 void releaseHost(std::byte* memory) noexcept;
 
 // Working memory. A loop takes all that its workers need before it starts, so nothing can fail once

@@ -7,6 +7,7 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
+#include <utility>
 
 #include "helpers/error.h"
 #include "helpers/host_resources.h"
@@ -36,6 +37,20 @@ int firstLimit() {
 // A forked child has none of its parent's callers.
 [[gnu::constructor]] void forgetCallersOnFork() {
   pthread_atfork(nullptr, nullptr, [] { busyThreads = 0; });
+}
+
+// Waking a worker costs the caller tens of microseconds, and it comes too late for short work. So
+// it is woken once that much work has come without a pause, since it then stays awake for more.
+bool repaysWorkers(double nanoseconds) {
+  constexpr double kNanosecondsToWake = 150'000;
+  const std::span<Worker> workers = teamWorkers(0);
+  if (nanoseconds >= kNanosecondsToWake || workers.empty() || !workers[0].isAsleep()) return true;
+  thread_local Worker::Clock::time_point lastCall;
+  thread_local double burst = 0;
+  const Worker::Clock::time_point now = Worker::Clock::now();
+  if (now - std::exchange(lastCall, now) > Worker::kLongestSpin) burst = 0;
+  burst += nanoseconds;
+  return burst >= 2 * kNanosecondsToWake;
 }
 
 // Runs the job as number 0, and on up to `count` workers that are free and get a processor in time.
@@ -119,6 +134,7 @@ void setDefaultThreadLimit(int count) {
 int threadsFor(double nanoseconds, int limit) {
   if (nanoseconds < 2 * kNanosecondsPerThread) return 1;
   const int most = limit > 0 ? limit : defaultThreadLimit();
+  if (most == 1 || !repaysWorkers(nanoseconds)) return 1;
   return static_cast<int>(std::min<double>(most, nanoseconds / kNanosecondsPerThread));
 }
 

@@ -12,8 +12,9 @@ int defaultThreadLimit();
 void setDefaultThreadLimit(int count);
 void checkThreadLimit(int count);
 
-// Starting and joining a thread costs microseconds, so each must get at least this much work.
-inline constexpr double kNanosecondsPerThread = 6000;
+// Handing work to a waiting thread costs a microsecond or two, so each must get at least this much
+// work.
+inline constexpr double kNanosecondsPerThread = 3000;
 
 // How many threads pay for work that would take one thread this long. A limit of 0 is the default.
 int threadsFor(double nanoseconds, int limit);

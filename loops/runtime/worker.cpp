@@ -16,7 +16,6 @@ using namespace std::chrono_literals;
 // Waking a thread costs tens of microseconds, so a wait first spins: for a moment without a system
 // call, and then for as long as no other thread wants the processor.
 constexpr auto kBusySpin = 30us;
-constexpr auto kPoliteSpin = 2ms;
 
 // A worker that has held up a caller by losing its processor rests for as long as that took, and
 // twice as long each time that it soon happens again. That bounds the share of a program's time
@@ -50,7 +49,8 @@ bool spinUntil(const Condition& isMet) {
     }
   }
   const int64_t switches = switchCount();
-  while (!isMet() && Worker::Clock::now() - start < kPoliteSpin && switchCount() == switches)
+  while (!isMet() && Worker::Clock::now() - start < Worker::kLongestSpin &&
+         switchCount() == switches)
     sched_yield();
   return isMet();
 }

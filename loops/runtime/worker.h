@@ -36,11 +36,18 @@ class alignas(128) Worker {
  public:
   using Clock = std::chrono::steady_clock;
 
+  // How long it waits for the next job before it sleeps.
+  static constexpr std::chrono::milliseconds kLongestSpin{2};
+
   // For callers, in this order. An offer is declined while the worker rests.
   [[nodiscard]] bool tryHire() { return !isHired_.exchange(true, std::memory_order_acquire); }
   [[nodiscard]] bool offer(const Job& job, int number);
   void finish(Clock::time_point offeredAt);
   void release() { isHired_.store(false, std::memory_order_release); }
+
+  [[nodiscard]] bool isAsleep() const {
+    return state_.load(std::memory_order_relaxed) == State::kAsleep;
+  }
 
   // For the worker's thread. After setting the flag, call wake().
   void serve(const std::atomic<bool>& isDismissed);

@@ -21,23 +21,28 @@ using Mode = SortTask::Mode;
 __extension__ using Word128 = unsigned __int128;
 
 // Some versions of vqsort make a system call for every line, to seed their pivots.
-constexpr int64_t kShortLine = 24;
+constexpr int64_t kShortLine = 48;
 constexpr int64_t kLongLine = 1 << 19;
 constexpr int kMostBuckets = 8;
 
+// An insertion sort without branches to mispredict.
+template <class Word>
+void sortShortLine(Word* words, int64_t count) {
+  for (int64_t i = 1; i < count; ++i) {
+    Word moving = words[i];
+    for (int64_t j = i; j > 0; --j) {
+      const Word other = words[j - 1];
+      words[j] = other < moving ? moving : other;
+      moving = other < moving ? other : moving;
+    }
+    words[0] = moving;
+  }
+}
+
 template <class Word>
 void sortWords(const hwy::Sorter& sorter, Word* words, int64_t count) {
-  if (count <= kShortLine) {
-    // An insertion sort without branches to mispredict.
-    for (int64_t i = 1; i < count; ++i) {
-      for (int64_t j = i; j > 0; --j) {
-        const Word a = words[j - 1];
-        const Word b = words[j];
-        words[j - 1] = a < b ? a : b;
-        words[j] = a < b ? b : a;
-      }
-    }
-  } else if constexpr (sizeof(Word) == 16) {
+  if (count <= kShortLine) return sortShortLine(words, count);
+  if constexpr (sizeof(Word) == 16) {
     sorter(reinterpret_cast<hwy::uint128_t*>(words), count, hwy::SortAscending());
   } else {
     sorter(words, count, hwy::SortAscending());
@@ -97,12 +102,14 @@ class LineSorter {
     const int most = threadsFor(static_cast<double>(lines * task_.length) * 4, threadLimit);
     const bool sharesLines = lines < most && task_.length >= kLongLine;
     const int threads = sharesLines ? 1 : static_cast<int>(std::min<int64_t>(most, lines));
-    const std::vector<hwy::Sorter> sorters(sharesLines ? most : threads);
+    const std::vector<hwy::Sorter> sorters(
+        task_.length <= kShortLine ? 0 : (sharesLines ? most : threads));
     const Scratch scratch(3 * lineBytes_ * threads);
     parallelFor(lines, threads, [&](int64_t first, int64_t end, int worker) {
       for (int64_t line = first; line < end; ++line) {
         sortLine(task_.plan.dataAt(line), scratch.data() + (3 * lineBytes_ * worker),
-                 sharesLines ? std::span(sorters) : std::span(sorters).subspan(worker, 1));
+                 sharesLines || sorters.empty() ? std::span(sorters)
+                                                : std::span(sorters).subspan(worker, 1));
       }
     });
   }
@@ -122,30 +129,40 @@ class LineSorter {
       keys_.read(line, 0, {data[1], 0, task_.steps[1]}, 1, length, spare);
       keys = reinterpret_cast<const Bits*>(line);
     }
-    Word* encoded = sorters.size() > 1 ? reinterpret_cast<Word*>(spare) : words;
-    for (int64_t i = 0; i < length; ++i) {
-      encoded[i] = (Word{order.template encode<kIsStable>(keys[i])} << kPositionBits) |
-                   static_cast<Word>(kIsStable ? i : 0);
-    }
-    if (sorters.size() > 1) {
-      sortInBuckets(sorters, encoded, words, length);
-    } else {
-      sortWords(sorters[0], words, length);
-    }
+    const bool isInOrder = kIsStable && std::is_sorted(keys, keys + length, [&](Bits a, Bits b) {
+                             return order.template encode<true>(a) < order.template encode<true>(b);
+                           });
+    if (!isInOrder) sortKeys(keys, words, reinterpret_cast<Word*>(spare), sorters);
 
     if (task_.mode == Mode::kByKey) {
+      if (isInOrder) return;
       for (const int operand : {0, 1}) permute(data[operand], operand, words, line);
       return;
     }
     std::byte* results = output_.isDirect(task_.steps[0]) ? data[0] : line;
     for (int64_t i = 0; i < length; ++i) {
       if constexpr (kIsStable) {
-        reinterpret_cast<int64_t*>(results)[i] = positionIn(words[i]);
+        reinterpret_cast<int64_t*>(results)[i] = isInOrder ? i : positionIn(words[i]);
       } else {
         reinterpret_cast<Bits*>(results)[i] = order.decode(static_cast<Bits>(words[i]));
       }
     }
     if (results == line) output_.write({data[0], 0, task_.steps[0]}, line, 0, 1, length, spare);
+  }
+
+  void sortKeys(const Bits* keys, Word* words, Word* spare,
+                std::span<const hwy::Sorter> sorters) const {
+    const int64_t length = task_.length;
+    const KeyOrder<Bits> order = order_;
+    Word* encoded = sorters.size() > 1 ? spare : words;
+    for (int64_t i = 0; i < length; ++i) {
+      encoded[i] = (Word{order.template encode<kIsStable>(keys[i])} << kPositionBits) |
+                   static_cast<Word>(kIsStable ? i : 0);
+    }
+    if (sorters.size() > 1) return sortInBuckets(sorters, encoded, words, length);
+    if (std::is_sorted(words, words + length, std::greater()))
+      return std::reverse(words, words + length);
+    sorters.empty() ? sortShortLine(words, length) : sortWords(sorters[0], words, length);
   }
 
   static int64_t positionIn(Word word) {

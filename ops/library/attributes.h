@@ -38,13 +38,6 @@ class Signature {
     std::string_view fallback;
   };
 
-  consteval Signature(const char* text) : text_(text) {
-    forEach([&](const Entry& entry) {
-      mostArguments_[entry.type] =
-          entry.count == kAllTheRest ? kAllTheRest : entry.first + entry.count;
-    });
-  }
-
   template <class Visit>
   constexpr void forEach(const Visit& visit) const {
     Entry entry{};
@@ -62,6 +55,13 @@ class Signature {
       entry.fallback = suffix.starts_with('=') ? suffix.substr(1) : std::string_view();
       visit(entry);
     }
+  }
+
+  consteval Signature(const char* text) : text_(text) {
+    forEach([&](const Entry& entry) {
+      mostArguments_[entry.type] =
+          entry.count == kAllTheRest ? kAllTheRest : entry.first + entry.count;
+    });
   }
 
   // For calls only. ND4J's files repeat attributes in arguments that ND4J never reads.

@@ -2,6 +2,7 @@
 // since the sizes that follow may depend on what they find.
 
 #include "ops/library/named_op.h"
+#include "ops/planners/elementwise.h"
 #include "ops/selection/searching.h"
 #include "ops/selection/sets.h"
 

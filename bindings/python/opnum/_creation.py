@@ -14,7 +14,6 @@ from ._typing import ArrayLike, Device, DTypeLike, Out, Shape
 
 _ALL = _core.op_named("all")
 _ASSIGN = _core.op_named("assign")
-_CUMULATIVE_SUM = _core.op_named("cumulative_sum")
 
 
 def _is_elsewhere(x: Array, device: Device) -> bool:
@@ -100,7 +99,9 @@ def full(
 
 def zeros(shape: Shape, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
     """An array of zeros."""
-    return full(shape, 0.0, dtype=dtype, device=device)
+    if _core.is_tracing():  # a size may be a symbol
+        return full(shape, 0.0, dtype=dtype, device=device)
+    return _core.zeros(shape, _core.float64 if dtype is None else dtype, device)
 
 
 def ones(shape: Shape, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
@@ -134,7 +135,9 @@ def full_like(
 
 def zeros_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
     """Zeros, in x's shape and dtype."""
-    return full_like(x, 0, dtype=dtype, device=device)
+    model = _core.as_array(x)
+    dtype = model.dtype if dtype is None else dtype
+    return zeros(_core.sizes(model), dtype=dtype, device=device or model.device)
 
 
 def ones_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
@@ -167,14 +170,6 @@ def with_dtype_of(array: ArrayLike, value: ArrayLike) -> ArrayLike:
     return value
 
 
-def _progression(start: float, step: float, count: int, dtype: DType, device: Device) -> Array:
-    units = _core.broadcast(full((), 1, dtype=dtype, device=device), count)
-    values = _core.call(_CUMULATIVE_SUM, (units,), None, 0, 0, (True,), None)
-    values *= step
-    values += start
-    return values
-
-
 def _check_range(dtype: DType | None, *ends: int) -> None:
     if dtype is not None and dtype.kind in "iu" and not _holds(dtype, *ends):
         raise OverflowError(f"arange: {dtype} cannot hold the values from {ends[0]} to {ends[1]}")
@@ -190,11 +185,10 @@ def _integer_range(integers: range, dtype: DType | None, device: Device) -> Arra
             f"arange: no integer dtype holds the values from {ends[0]} to {ends[1]}"
         )
     if wide is None:
-        return _progression(integers.start, integers.step, len(integers), _core.float64, device)
-    # The arithmetic wraps, so the step need not fit.
-    lowest = iinfo(wide).min
-    start, step = ((value - lowest) % 2**64 + lowest for value in (integers.start, integers.step))
-    return _progression(start, step, len(integers), wide, device)
+        return _core.progression(
+            integers.start, integers.step, len(integers), _core.float64, device
+        )
+    return _core.progression(integers.start, integers.step, len(integers), wide, device)
 
 
 def _traced_range(start: Any, stop: Any, step: Any, dtype: DType | None) -> Array:
@@ -229,6 +223,10 @@ def arange(
     """start, start + step, ... up to but without stop. Given one number, from 0 up to that."""
     if stop is None:
         start, stop = 0, start
+    is_plain = type(start) is type(stop) is type(step) is int and dtype is None
+    if is_plain and step != 0 and -(2**62) < start < 2**62 and -(2**62) < stop < 2**62:
+        count = max(int(-((start - stop) // step)), 0)
+        return _core.progression(start, step, count, _core.int64, device)
     dtype = _core.as_dtype(dtype)
     if not _core.is_traced(step) and step == 0:
         raise ValueError("the step of arange cannot be 0")
@@ -248,7 +246,7 @@ def arange(
         count = max(math.ceil((span[1] - span[0]) / span[2]), 0)
         if count > 0:
             _check_range(dtype, int(bounds[0]), int(bounds[0] + (count - 1) * bounds[2]))
-        values = _progression(bounds[0], bounds[2], count, _core.float64, device)
+        values = _core.progression(bounds[0], bounds[2], count, _core.float64, device)
     return values if dtype is None else astype(values, dtype, copy=False)
 
 

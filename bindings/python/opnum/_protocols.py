@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from . import _core, _printing, _storage
+from . import _core, _printing, _reductions, _storage
 from ._core import Array, DType
 
 # The ufuncs behind NumPy's operators, and the functions of ours that do the same.
@@ -139,11 +139,17 @@ def _format(x: Array, spec: str) -> str:
     return _as_number(format)(x, spec) if spec else str(x)
 
 
+def _contains(x: Array, value: Any) -> bool:
+    equal = x == value
+    return bool(equal if type(equal) is bool else _reductions.any(equal))
+
+
 def install() -> None:
     methods = {
         "__array__": _to_numpy,
         "__array_ufunc__": _array_ufunc,
         "__torch_function__": classmethod(_torch_function),
+        "__contains__": _contains,
         "__reduce_ex__": _storage.reduce,
         "__repr__": _printing.describe,
         "__str__": _printing.as_text,

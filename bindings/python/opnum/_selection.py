@@ -67,6 +67,9 @@ def take(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = None, out: O
     array = _core.as_array(x)
     if axis is None and array.ndim != 1:
         raise ValueError(f"take needs an axis for an array of shape {array.shape}")
+    is_list = type(indices) is Array and indices.dtype is _core.int64 and indices.ndim > 0
+    if is_list and out is None and not axis and array.ndim > 0 and not _core.is_tracing():
+        return array[indices]  # type: ignore[index]  # which needs no plan
     return named("gather", (array, indices), [axis or 0], out)
 
 
@@ -79,8 +82,7 @@ def take_along_axis(
 
 def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
     """The coordinates of the elements that are not 0, row-major: one vector for each axis."""
-    coordinates = _core.nonzero(x)
-    return tuple([coordinates[axis] for axis in range(len(coordinates))])
+    return _core.nonzero(x)
 
 
 def searchsorted(

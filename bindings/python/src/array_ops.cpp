@@ -1,5 +1,8 @@
 // The calls of opnum/arrays.h.
 
+#include <algorithm>
+#include <bit>
+
 #include "bindings/python/src/call.h"
 #include "bindings/python/src/conversion.h"
 #include "bindings/python/src/device.h"
@@ -101,6 +104,34 @@ nb::object join(const nb::list& objects, int32_t axis, nb::handle out) {
   return nb::cast(std::move((out.is_none() ? staged(compute, record) : compute())[0]));
 }
 
+// The start and the step are floats for float64, and else integers modulo 2^64.
+Array progression(nb::handle start, nb::handle step, int64_t count, nb::handle dtype,
+                  nb::handle device) {
+  const Array z(dtypeCode(dtype), {&count, 1}, contextNamed(device));
+  const auto bitsOf = [&](nb::handle number) {
+    const uint64_t bits = z.dtype() == OPNUM_FLOAT64
+                              ? std::bit_cast<uint64_t>(PyFloat_AsDouble(number.ptr()))
+                              : PyLong_AsUnsignedLongLongMask(number.ptr());
+    if (PyErr_Occurred() != nullptr) throw nb::python_error();
+    return bits;
+  };
+  const std::array bits = {bitsOf(start), bitsOf(step)};
+  runNative(count, [&] {
+    return opnumFillRange(z.context(), bits.data(), &bits[1], z.address(), z.shapeInfo());
+  });
+  return z;
+}
+
+Array zeros(nb::handle shape, nb::handle dtype, nb::handle device) {
+  opnumContext* context = contextNamed(device);
+  opnumNewArray made;
+  std::ranges::copy(denseShapeInfo(dtypeCode(dtype), toIntegers(shape)), made.shapeInfo);
+  opnumLayout layout{};
+  check(opnumDescribeShapeInfo(made.shapeInfo, &layout));
+  runNative(layout.length, [&] { return opnumAllocateZeros(context, layout.endByte, &made.data); });
+  return {made, context};
+}
+
 void sortInPlace(nb::handle keyObject, nb::handle valueObject, nb::handle axes, bool isDescending) {
   const Array keys = writable(keyObject);
   const bool hasValues = !valueObject.is_none();
@@ -177,6 +208,8 @@ void defineArrayOps(nb::module_& module) {
   const auto plain = nb::arg();
   const auto optional = nb::arg().none();
   module.def("join", join, plain, plain, optional)
+      .def("progression", progression, plain, plain, plain, plain, optional)
+      .def("zeros", zeros, plain, plain, optional)
       .def("sort_in_place", sortInPlace, plain, optional, plain, plain)
       .def("pull_rows", pullRows)
       .def("scatter_update", scatterUpdate)

@@ -18,6 +18,13 @@ bool isPlainIndex(nb::handle item) {
 class Selectors {
  public:
   Selectors(nb::handle key, opnumContext* context) {
+    const Array* own = asOwnArray(key);
+    if (own != nullptr && own->rank() > 0 && own->context() == context &&
+        (own->dtype() == OPNUM_BOOL || own->dtype() == OPNUM_INT64)) {
+      only_.array = own->raw();
+      work = own->layout().length;
+      return;
+    }
     const nb::tuple items = itemsOf(key);
     arrays_.reserve(items.size());
     for (const nb::handle item : items) {
@@ -32,12 +39,15 @@ class Selectors {
     }
   }
 
-  [[nodiscard]] const opnumSelector* data() const { return raw_.data(); }
-  [[nodiscard]] int32_t count() const { return static_cast<int32_t>(raw_.size()); }
+  [[nodiscard]] const opnumSelector* data() const { return isOnly() ? &only_ : raw_.data(); }
+  [[nodiscard]] int32_t count() const { return isOnly() ? 1 : countOf(raw_); }
 
   int64_t work = 0;
 
  private:
+  [[nodiscard]] bool isOnly() const { return only_.array.shapeInfo != nullptr; }
+
+  opnumSelector only_{};  // the commonest index needs no lists
   std::vector<Array> arrays_;
   std::vector<opnumSelector> raw_;
 };
@@ -87,19 +97,27 @@ nb::object searchSorted(nb::handle sorted, nb::handle values, bool isRight) {
                   });
 }
 
-// [rank, count]
-nb::object nonzero(nb::handle object) {
+// A vector for each axis.
+nb::tuple nonzero(nb::handle object) {
+  nb::list vectors;
   if (Trace* trace = traceOf(object)) {
     const int32_t x = arrayIn(*trace, object);
-    if (trace->describe(x).layout.rank == 0)
-      throw nb::value_error("nonzero needs an array with at least one axis");
-    return deliver(*trace, trace->permute(trace->named("Where", {x}), std::array{1, 0}), {});
+    const int32_t rank = trace->describe(x).layout.rank;
+    if (rank == 0) throw nb::value_error("nonzero needs an array with at least one axis");
+    const nb::object all =
+        deliver(*trace, trace->permute(trace->named("Where", {x}), std::array{1, 0}), {});
+    for (int32_t axis = 0; axis < rank; ++axis) vectors.append(all[nb::int_(axis)]);
+    return nb::tuple(vectors);
   }
   const Array x = toArray(object);
   const opnumArray raw = x.raw();
   opnumNewArray result;
   runNative(x.layout().length, [&] { return opnumNonzero(x.context(), &raw, &result); });
-  return nb::cast(Array(result, x.context()));
+  const Array all(result, x.context());
+  const ShapeInfo row = denseShapeInfo(OPNUM_INT64, all.shape().last(1));
+  for (int32_t axis = 0; axis < x.rank(); ++axis)
+    vectors.append(all.view(row.data(), axis * all.shape()[1] * int64_t{sizeof(int64_t)}));
+  return nb::tuple(vectors);
 }
 
 // The values, and those of the other results that are wanted.
@@ -176,6 +194,7 @@ opnumIndex toIndex(nb::handle item) {
 
 bool holdsArrays(nb::handle key) {
   if (isPlainIndex(key)) return false;
+  if (const Array* own = asOwnArray(key); own != nullptr && own->rank() > 0) return true;
   for (const nb::handle item : itemsOf(key)) {
     if (PyList_Check(item.ptr()) || asIndexArray(item)) return true;
   }

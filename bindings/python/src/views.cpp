@@ -46,6 +46,7 @@ Trace* traceOfView(nb::handle x, nb::handle items) {
 }
 
 Array gathered(nb::handle x, nb::handle key) {
+  if (Trace::active() == nullptr) return selected(nb::cast<const Array&>(x), key);
   return staged([&] { return std::vector{selected(nb::cast<const Array&>(x), key)}; },
                 [&](Trace& trace) { return std::vector{recordSelection(trace, x, key)}; })[0];
 }
