@@ -134,7 +134,7 @@ def blas(t: str) -> Row:
 
 def drawn_rows(seed: int) -> list[Row]:
     draw.seed(seed)
-    drawn = []
+    drawn: list[Row] = []
     for make in (layout, reduce, fused, blas):
         for _ in range(10):
             row = make(t := draw.choice(["f32", "f32", "f64"]))

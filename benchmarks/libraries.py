@@ -45,11 +45,11 @@ class NumPy:
         if callable(op):
             return lambda: op(np, *args)
         if op in RANDOM:
-            rng = np.random.default_rng(1)
-            fill = {"uniform": rng.random, "normal": rng.standard_normal}.get(op)
+            rng: Any = np.random.default_rng(1)
+            fill: Any = {"uniform": rng.random, "normal": rng.standard_normal}.get(op)
             return fill and (lambda: fill(dtype=np.float32, out=out))
         if op == "cast":
-            return lambda: (np.copyto(out, args[0], casting="unsafe"), out)[1]
+            return lambda: np.copyto(out, args[0], casting="unsafe")
         if op == "gelu":
             return lambda: args[0] * scipy.special.ndtr(args[0])
         fn = getattr(np, op, None) or getattr(scipy.special, {"sigmoid": "expit"}.get(op, op))
@@ -124,11 +124,9 @@ class Jax:
         return lambda *a: fn(*a, **row.options)
 
     def bind(self, row: Row, args: Any, out: Any) -> Any:
-        fn, state = self.function(row, out), [out]
+        fn, state, view = self.function(row, out), [out], row.view
         if row.call in RANDOM:
             args, view = [self.jax.random.key(1)], lambda lib, key: (key,)
-        else:
-            view = row.view
         compiled = self.jax.jit(
             lambda _, *a: fn(*view(self, *a)), donate_argnums=0, keep_unused=True
         )
@@ -232,7 +230,7 @@ def make_inputs(row: Row) -> list[Values]:
 def reference(row: Row, arrays: list[Values]) -> Values:
     args, dtype = row.view(NumPy, *arrays), DTYPES[row.out or row.inputs[0][1]]
     if row.call == "cast" or row.call in RANDOM:
-        return args[0].astype(dtype, order="C")
+        return np.asarray(args[0]).astype(dtype, order="C")
     with np.errstate(all="ignore"):
         return np.asarray(NumPy().bind(row, [a.astype(np.float64) for a in args], None)()).astype(
             dtype, order="C"

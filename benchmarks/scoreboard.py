@@ -93,7 +93,7 @@ def measure(chosen: list[Row], rounds: int) -> tuple[dict[str, dict[str, float]]
     return times, failed
 
 
-def report(chosen: list[Row], times: dict[str, dict[str: Any, float]]: Any) -> dict[str, float]:
+def report(chosen: list[Row], times: dict[str, dict[str, float]]) -> dict[str, float]:
     width = max(len(row.name) for row in chosen) + 1
     print(
         f"{'microseconds':<{8 + width}}"

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 
-def median_seconds(call: Callable[..., Any]: Any, budget: float = 0.1) -> float:
+def median_seconds(call: Callable[..., Any], budget: float = 0.1) -> float:
     call()
     start = time.perf_counter()
     call()

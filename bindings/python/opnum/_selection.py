@@ -69,7 +69,7 @@ def take(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = None, out: O
         raise ValueError(f"take needs an axis for an array of shape {array.shape}")
     is_list = type(indices) is Array and indices.dtype is _core.int64 and indices.ndim > 0
     if is_list and out is None and not axis and array.ndim > 0 and not _core.is_tracing():
-        return array[indices]  # type: ignore[index]  # which needs no plan
+        return array[indices]  # which needs no plan
     return named("gather", (array, indices), [axis or 0], out)
 
 
