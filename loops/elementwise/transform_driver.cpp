@@ -174,7 +174,8 @@ PerOperand<int64_t> chooseLookAhead(const Blocking& blocking) {
     } else {
       const bool isLong = blocking.isFlat || blocking.rowLength * step >= kLargeBytes;
       const int64_t inOrder = cacheParameters().followsStreamsAlone ? 0 : Run::kReadsInOrder;
-      lookAhead[i] = isLong && exceedsCache(bytesOf(plan, i))
+      // The hardware prefetcher runs dry while a panel is packed.
+      lookAhead[i] = isLong && blocking.panelBytes == 0 && exceedsCache(bytesOf(plan, i))
                          ? inOrder
                          : kAlongRow * step / sizeOf(plan.dtypes[i]);
     }

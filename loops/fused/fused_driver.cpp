@@ -70,7 +70,11 @@ class FusedRoutine final : public Routine {
     // Short tiles keep memory busy from one pass to the next.
     const bool alternates =
         program_.sweepCount() > 1 && std::ranges::max(wholeBytes) >= kLargeBytes;
-    tiling_.chooseSizes((alternates ? kTileBytes / 4 : kTileBytes) / program_.widestElement);
+    tiling_.chooseSizes(kTileBytes / (alternates ? 4 : 1) / program_.widestElement);
+    // A tile that nothing waits in need not fit the cache.
+    if (program_.isOneFormula() && length * program_.widestElement >= 16 * kTileBytes &&
+        hasOnlyDirectOperands())
+      tiling_.chooseSizes(4 * kTileBytes / program_.widestElement);
     const int64_t tileBytes =
         (tiling_.goesByRows ? 1 : tiling_.tileRows) * tiling_.tileColumns * program_.widestElement;
     registerBytes_ = roundUp(std::max(tileBytes, kMaxGranuleBytes), kCacheLine) + kCacheLine;
@@ -322,6 +326,13 @@ class FusedRoutine final : public Routine {
   };
 
   [[nodiscard]] int operandCount() const { return static_cast<int>(tiling_.sizes.size()); }
+
+  [[nodiscard]] bool hasOnlyDirectOperands() const {
+    for (int i = 0; i < operandCount(); ++i) {
+      if (!tiling_.isContiguous(i) && (i >= inputCount_ || !tiling_.isUniform(i))) return false;
+    }
+    return true;
+  }
 
   void planInput(int index) {
     const int64_t size = tiling_.sizes[index];

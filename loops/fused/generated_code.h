@@ -24,18 +24,19 @@ class GeneratedCode {
 
   explicit operator bool() const { return pages_ != nullptr; }
 
-  // Works on that many bytes of each slot, and tells how many it has done: fewer if a guard has
-  // stopped it. If it `streams`, the last store goes past the cache, and starts on a cache line.
+  // Works on bytes [first, end) of each slot, and tells where it has ended: earlier if a guard has
+  // stopped it. If it `streams`, the last store goes past the cache, and starts on a whole vector.
 #ifdef __clang__
   // UBSan would look for a signature before the code.
   [[clang::no_sanitize("function")]]
 #endif
-  int64_t run(std::byte* const* slots, int64_t bytes, bool streams) const {
-    return reinterpret_cast<Function>(pages_.get())(slots, bytes, streams ? 1 : 0);
+  int64_t run(std::byte* const* slots, int64_t first, int64_t end, bool streams) const {
+    return reinterpret_cast<Function>(pages_.get())(slots, end, streams ? 1 : 0, first);
   }
 
  private:
-  using Function = int64_t (*)(std::byte* const* slots, int64_t bytes, int32_t streams);
+  using Function = int64_t (*)(std::byte* const* slots, int64_t end, int32_t streams,
+                               int64_t first);
 
   std::shared_ptr<void> pages_;
 };

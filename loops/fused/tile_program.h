@@ -31,6 +31,11 @@ class TileProgram {
   // How often a tile is gone through.
   [[nodiscard]] size_t sweepCount() const { return sweeps_.size(); }
 
+  // Whether it is all one piece of generated code, which leaves nothing between its ops in memory.
+  [[nodiscard]] bool isOneFormula() const {
+    return sweeps_.size() == 1 && sweeps_[0].dtype != DType::BOOL;
+  }
+
   // Generates the code. Slow kernels and generated code do the prefetching, which then costs no
   // time. `lookAheads` is as in GeneratedCode, and the entries that they take over are cleared.
   void finish(std::span<int32_t> lookAheads);
@@ -42,9 +47,13 @@ class TileProgram {
     for (const Sweep& sweep : sweeps_) {
       const int shift = sweep.dtype == DType::FLOAT32 ? 2 : 3;
       const bool isLast = &sweep == &sweeps_.back();
-      const int64_t done =
-          sweep.code ? sweep.code.run(data, count << shift, streams && isLast) >> shift : 0;
-      if (done < count) interpret(sweep, data, done, count);
+      for (int64_t done = 0; done < count;) {
+        if (sweep.code)
+          done = sweep.code.run(data, done << shift, count << shift, streams && isLast) >> shift;
+        const int64_t end = std::min(count, done + kInterpretedAtOnce);
+        if (done < end) interpret(sweep, data, done, end);
+        done = end;
+      }
     }
   }
 
@@ -57,6 +66,9 @@ class TileProgram {
   int64_t picoseconds = 0;  // for one element
 
  private:
+  // As many elements as keep the interpreter in the L1 cache.
+  static constexpr int64_t kInterpretedAtOnce = 1024;
+
   struct Fetch {
     int32_t slot;
     int32_t lookAhead;

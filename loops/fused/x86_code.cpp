@@ -27,9 +27,9 @@ using Xbyak::Ymm;
   (isDouble_ ? forDouble(__VA_ARGS__) : forFloat(__VA_ARGS__))
 #define OPNUM_PACKED(name, ...) OPNUM_BY_PRECISION(name##pd, name##ps, __VA_ARGS__)
 
-// The arguments come in rdi, rsi and rdx. rcx counts bytes, and rax is spare. The last three vector
-// registers take operands that are in memory, and k0 is spare. The tail's mask is in k7, or else in
-// the vector register before those three.
+// The arguments come in rdi, rsi, rdx and rcx, which counts bytes. rax is spare. The last three
+// vector registers take operands that are in memory, and k0 is spare. The tail's mask is in k7, or
+// else in the vector register before those three.
 class Assembler : public Xbyak::CodeGenerator {
  public:
   static constexpr int kSpareVectors = 3;
@@ -105,7 +105,6 @@ class Assembler : public Xbyak::CodeGenerator {
       OPNUM_BY_PRECISION(vbroadcastsd, vbroadcastss, target(id, 0), ptr[rax]);
       keep(id);
     }
-    xor_(ecx, ecx);
   }
 
   void leave() {

@@ -23,7 +23,7 @@ double estimateNanoseconds(const Reduction& reduction) {
 
 // With too few units to go round, threads share the steps of each.
 void reduceBySegments(const Reduction& reduction, int threads) {
-  const int64_t units = reduction.geometry.unitCount();
+  const int64_t units = reduction.unitCount();
   const int64_t steps = reduction.geometry.stepCount();
   const auto segmentLength = static_cast<int64_t>(
       std::bit_ceil(static_cast<uint64_t>(divideUp(steps * units, kPiecesPerThread * threads))));
@@ -55,7 +55,7 @@ void reduceBySegments(const Reduction& reduction, int threads) {
 void runReduction(const ReductionTask& task, int threadLimit) {
   const Reduction reduction(task);
   const int threads = threadsFor(estimateNanoseconds(reduction), threadLimit);
-  const int64_t units = reduction.geometry.unitCount();
+  const int64_t units = reduction.unitCount();
   const int64_t steps = reduction.geometry.stepCount();
   if (threads > 1 && units < kPiecesPerThread * threads / 2 && steps > 1) {
     reduceBySegments(reduction, threads);

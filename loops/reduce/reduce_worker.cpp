@@ -23,13 +23,15 @@ constexpr int64_t kBatchSteps = kBatchSlots.size();
 // Folds write at least kFoldColumns accumulators.
 int64_t padded(int64_t columns) { return roundUp(columns, kFoldColumns); }
 
-PerOperand<std::byte*> unitStart(const ReduceGeometry& geometry, int64_t unit) {
-  PerOperand<std::byte*> data = geometry.data;
-  if (unit == 0) return data;
-  const ReduceGeometry::UnitPlace place = geometry.placeOf(unit);
-  geometry.outputAxis.advance(data, place.along * geometry.unitOutputs);
-  IterationPlan::advance(data, geometry.outerKept(), place.outer);
-  return data;
+int64_t bundleFor(const ReduceGeometry& geometry) {
+  constexpr int64_t kOutputs = 1024;
+  constexpr int64_t kElements = 16 << 10;
+  if (geometry.form != Form::kOutputsAcross || geometry.outerKeptRank == 0 ||
+      geometry.unitsAlongAxis() > 1)
+    return 1;
+  const int64_t wanted =
+      std::min(kOutputs, kElements / geometry.reducedLength) / geometry.unitOutputs;
+  return std::clamp<int64_t>(wanted, 1, geometry.outer[0].size);
 }
 
 // `plane` holds rows, laid out as `outer` x `inner`. Each axis's stride is its weight in a
@@ -71,7 +73,9 @@ Reduction::Reduction(const ReductionTask& source)
       geometry.blockRows == kFoldRows)
     geometry.blockRows = std::min(geometry.rowAxis.size, kExactFoldRows);
   const int64_t groups = geometry.groupAxis.size;
-  const int64_t outputs = geometry.unitOutputs;
+  bundle = bundleFor(geometry);
+  // The fold of a bundle's last unit writes beyond it.
+  const int64_t outputs = (geometry.unitOutputs * bundle) + (bundle > 1 ? kFoldColumns : 0);
   const int64_t columns =
       geometry.form == Form::kGroupsAcross ? std::max(groups, outputs) : groups * outputs;
   const int64_t accumulatorCount =
@@ -107,6 +111,11 @@ Reduction::Reduction(const ReductionTask& source)
   }
 }
 
+int64_t Reduction::unitCount() const {
+  if (bundle == 1) return geometry.unitCount();
+  return geometry.unitCount() / geometry.outer[0].size * divideUp(geometry.outer[0].size, bundle);
+}
+
 ReduceWorker::ReduceWorker(const Reduction& reduction, std::byte* memory)
     : reduction_(reduction),
       geometry_(reduction.geometry),
@@ -118,12 +127,22 @@ ReduceWorker::ReduceWorker(const Reduction& reduction, std::byte* memory)
       stack_(block_.data + reduction.accumulatorBytes) {}
 
 void ReduceWorker::startUnit(int64_t unit) {
-  unit_ = unit;
-  outputs_ = geometry_.unitOutputs;
-  if (outputs_ < geometry_.outputAxis.size) {
-    outputs_ =
-        std::min(outputs_, geometry_.outputAxis.size - (geometry_.placeOf(unit).along * outputs_));
+  if (const int64_t bundle = reduction_.bundle; bundle > 1) {
+    const int64_t size = geometry_.outer[0].size;
+    const int64_t first = unit % divideUp(size, bundle) * bundle;
+    bundled_ = std::min(bundle, size - first);
+    unit = (unit / divideUp(size, bundle) * size) + first;
   }
+  PerOperand<std::byte*> data = geometry_.data;
+  outputs_ = geometry_.unitOutputs;
+  if (unit > 0) {
+    const ReduceGeometry::UnitPlace place = geometry_.placeOf(unit);
+    geometry_.outputAxis.advance(data, place.along * outputs_);
+    IterationPlan::advance(data, geometry_.outerKept(), place.outer);
+    outputs_ = std::min(outputs_, geometry_.outputAxis.size - (place.along * outputs_));
+  }
+  outputs_ *= bundled_;
+  for (int i = 0; i < kMaxOperands; ++i) unitOffsets_[i] = data[i] - geometry_.data[i];
 }
 
 int64_t ReduceWorker::accumulatorCount(const ReduceGeometry& geometry) const {
@@ -150,7 +169,8 @@ Planes ReduceWorker::mergePairwise(const ReduceGeometry& geometry, int64_t count
 
 Planes ReduceWorker::foldSteps(const ReduceGeometry& geometry, int64_t first, int64_t end,
                                int base) {
-  start_ = unitStart(geometry, unit_);
+  start_ = geometry.data;
+  Axis{1, unitOffsets_}.advance(start_, 1);
   if (reduction_.foldsAhead && geometry.form == Form::kGroupsAcross) foldAhead(first, end);
   const auto foldEach = [&](int64_t from, int64_t to, int bottom) {
     return mergePairwise(geometry, to - from, bottom, [&](int64_t i, int level) {
@@ -237,8 +257,15 @@ void ReduceWorker::foldStep(const ReduceGeometry& geometry, int64_t step, Planes
 
   Planes block = reduction_.widen ? block_ : accumulators;
   if (geometry.form != Form::kGroupsAcross) {
-    const Axis columns{outputs_ * geometry.groupAxis.size, geometry.outputAxis.strides};
-    foldColumns(argumentsFor(rows, columns), data, columns, block);
+    const Axis columns{outputs_ / bundled_ * geometry.groupAxis.size, geometry.outputAxis.strides};
+    const FoldArguments arguments = argumentsFor(rows, columns);
+    foldColumns(arguments, data, columns, block);
+    PerOperand<std::byte*> next = data;
+    for (int64_t i = 1; i < bundled_; ++i) {
+      geometry.outer[0].advance(next, 1);
+      foldColumns(arguments, next, columns,
+                  block.shifted(i * columns.size * sizeOf(kernel_.blockType)));
+    }
   } else if (reduction_.foldsAhead) {
     block = reduction_.accumulators(ahead_, step);
     if (!reduction_.widen) std::memcpy(accumulators.data, block.data, reduction_.accumulatorBytes);
@@ -350,9 +377,11 @@ void ReduceWorker::finishUnit(Planes totals) {
                   reduction_.wideParameters);
   }
   kernel_.finish(panels_[0], totals, outputs_, geometry_.reducedLength, reduction_.wideParameters);
-  const int64_t step =
-      outputs_ > 1 ? geometry_.outputAxis.strides[kZ] : sizeOf(reduction_.task.plan.dtypes[kZ]);
-  reduction_.output.write({unitStart(geometry_, unit_)[kZ], 0, step}, panels_[0], 0, 1, outputs_,
+  const int64_t columns = outputs_ / bundled_;
+  const Grid to{
+      geometry_.data[kZ] + unitOffsets_[kZ], bundled_ > 1 ? geometry_.outer[0].strides[kZ] : 0,
+      columns > 1 ? geometry_.outputAxis.strides[kZ] : sizeOf(reduction_.task.plan.dtypes[kZ])};
+  reduction_.output.write(to, panels_[0], columns * sizeOf(kernel_.resultType), bundled_, columns,
                           panels_[2]);
 }
 

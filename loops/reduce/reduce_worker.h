@@ -13,6 +13,8 @@ struct Reduction {
     return {memory + (index * accumulatorBytes), planePitch};
   }
 
+  [[nodiscard]] int64_t unitCount() const;
+
   const ReductionTask& task;
   ReduceGeometry geometry;
   ReduceKernel kernel;
@@ -23,6 +25,9 @@ struct Reduction {
   ParameterValues wideParameters;
   bool isBeyondCache;  // by far
   bool isInCoreCache;
+  // A unit with few outputs costs more to start and finish than to fold. So that many, along the
+  // next kept axis, count as one. Each output's arithmetic stays the same.
+  int64_t bundle = 1;
   int64_t planePitch;
   int64_t accumulatorBytes;  // of all the fields of one step
   int64_t panelBytes;
@@ -75,9 +80,10 @@ class ReduceWorker {
   std::byte* ahead_;
   Planes block_;
   std::byte* stack_;
+  PerOperand<int64_t> unitOffsets_{};
   PerOperand<std::byte*> start_{};
-  int64_t unit_ = 0;
-  int64_t outputs_ = 0;
+  int64_t bundled_ = 1;
+  int64_t outputs_ = 0;  // of all that are bundled
 };
 
 }  // namespace opnum

@@ -129,9 +129,7 @@ class LineSorter {
       keys_.read(line, 0, {data[1], 0, task_.steps[1]}, 1, length, spare);
       keys = reinterpret_cast<const Bits*>(line);
     }
-    const bool isInOrder = kIsStable && std::is_sorted(keys, keys + length, [&](Bits a, Bits b) {
-                             return order.template encode<true>(a) < order.template encode<true>(b);
-                           });
+    const bool isInOrder = kIsStable && areInOrder(keys);
     if (!isInOrder) sortKeys(keys, words, reinterpret_cast<Word*>(spare), sorters);
 
     if (task_.mode == Mode::kByKey) {
@@ -148,6 +146,21 @@ class LineSorter {
       }
     }
     if (results == line) output_.write({data[0], 0, task_.steps[0]}, line, 0, 1, length, spare);
+  }
+
+  // In blocks without branches, which are vectorised.
+  [[nodiscard]] bool areInOrder(const Bits* keys) const {
+    constexpr int64_t kBlock = 64;
+    const KeyOrder<Bits> order = order_;
+    for (int64_t first = 0; first + 1 < task_.length; first += kBlock - 1) {
+      const int64_t count = std::min(kBlock, task_.length - first);
+      std::array<Bits, kBlock> ranks;
+      for (int64_t i = 0; i < count; ++i) ranks[i] = order.template encode<true>(keys[first + i]);
+      Bits descents = 0;
+      for (int64_t i = 1; i < count; ++i) descents |= ranks[i] < ranks[i - 1] ? 1 : 0;
+      if (descents != 0) return false;
+    }
+    return true;
   }
 
   void sortKeys(const Bits* keys, Word* words, Word* spare,

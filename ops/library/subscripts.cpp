@@ -204,7 +204,10 @@ Ref selectStrided(const NamedCall& call) {
 Ref assignStrided(const NamedCall& call) {
   Ref z = call.program.copy(call.inputs[0]);
   const Ref part = stridedView(call, z);
-  checkOutputLayout(part.view());
+  // It has no address from which to step backward.
+  Ref forward = part;
+  for (int64_t& stride : forward.strides) stride = std::abs(stride);
+  checkOutputLayout(forward.view());
   call.program.overwrite(call.inputs[1], part);
   return z;
 }

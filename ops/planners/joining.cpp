@@ -1,6 +1,7 @@
 #include "ops/planners/joining.h"
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "ops/planners/elementwise.h"
@@ -93,7 +94,15 @@ void concatenate(const Backend& backend, std::span<const ArrayView> inputs, int3
     if (input.length == 0) continue;
     Layout part(whole.dtype);
     for (int i = 0; i < whole.rank(); ++i) part.addAxis(input.shape[i], whole.strides[i]);
-    assign(backend, input, part.view(next));
+    const ArrayView place = part.view(next);
+    // Planning a copy takes longer than a short row does.
+    const bool isShortRun = backend.device() == nullptr && input.endByte <= 4096 &&
+                            input.dtype == place.dtype && input.isRowMajor() && place.isRowMajor();
+    if (isShortRun) {
+      std::memcpy(next, input.data, input.endByte);
+    } else {
+      assign(backend, input, place);
+    }
     next += input.shape[along] * whole.strides[along] * sizeOf(whole.dtype);
   }
   if (overlaps) assign(backend, whole, z);

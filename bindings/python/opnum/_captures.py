@@ -8,10 +8,10 @@ import functools
 import operator
 import sys
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ._core import Traced, TraceError
+from ._core import Traced, TraceError, are_as_bound
 
 _ABSENT = object()
 _PLAIN = (types.NoneType, bool, int, float, complex, str, bytes, range, slice)
@@ -193,27 +193,13 @@ class Bindings:
             if _current(binding) is binding.value
             and (id(binding.holder) not in resized or isinstance(binding.holder, dict))
         ]
-        self._groups: list[tuple[Any, ...]] = [
-            (read, *zip(*group, strict=True))
-            for read, is_attribute in ((operator.getitem, False), (getattr, True))
-            if (
-                group := [
-                    (b.holder, b.key, b.value) for b in kept if b.is_attribute == is_attribute
-                ]
-            )
-        ]
-        sized = [each for key, each in before.lengths.items() if key not in resized]
-        self._containers = [container for container, _ in sized]
-        self._lengths = [length for _, length in sized]
+        self._items = tuple((b.holder, b.key, b.value) for b in kept if not b.is_attribute)
+        self._attributes = tuple((b.holder, b.key, b.value) for b in kept if b.is_attribute)
+        self._lengths = tuple(each for key, each in before.lengths.items() if key not in resized)
 
     def __bool__(self) -> bool:
-        return bool(self._groups or self._containers)
+        return bool(self._items or self._attributes or self._lengths)
 
-    def are_unchanged(self) -> bool:
-        try:
-            for read, holders, keys, values in self._groups:
-                if any(map(operator.is_not, map(read, holders, keys), values)):
-                    return False
-        except (LookupError, AttributeError, ValueError):
-            return False
-        return not self._containers or list(map(len, self._containers)) == self._lengths
+    def checker(self) -> Callable[[], bool]:
+        """It tells whether all are as they were. Each call of a fused function asks."""
+        return functools.partial(are_as_bound, self._items, self._attributes, self._lengths)

@@ -74,14 +74,13 @@ def flip(x: ArrayLike, /, *, axis: Axes = None) -> Array:
 def concat(arrays: Sequence[ArrayLike], /, *, axis: int | None = 0, out: Out = None) -> Array:
     """Join arrays along an axis that they have. With None, they are flattened first."""
     if axis is None:
-        return _core.join([reshape(array, -1) for array in arrays], 0, out)
-    return _core.join(list(arrays), operator.index(axis), out)
+        return _core.join([reshape(array, -1) for array in arrays], 0, False, out)
+    return _core.join(list(arrays), operator.index(axis), False, out)
 
 
 def stack(arrays: Sequence[ArrayLike], /, *, axis: int = 0, out: Out = None) -> Array:
     """Join arrays of one shape along a new axis."""
-    axis = operator.index(axis)
-    return _core.join([expand_dims(array, axis) for array in arrays], axis, out)
+    return _core.join(list(arrays), operator.index(axis), True, out)
 
 
 def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:

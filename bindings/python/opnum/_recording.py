@@ -83,10 +83,15 @@ class Recording:
         self._all_input_names = self.input_names + tuple(name for name, _ in inputs)
         self._captured = tuple(array for _, array in inputs)
         self._captured_devices = {array.device for array in self._captured}
-        self._bindings = _captures.Bindings(reach) or None
-        self._hashed = () if is_snapshot else self._arrays_to_hash(trace, reach)
-        self._digests = _core.digest(self._hashed)
-        self.may_expire = bool(self._bindings or self._hashed)
+        bindings = _captures.Bindings(reach)
+        are_as_bound = bindings.checker()
+        hashed = () if is_snapshot else self._arrays_to_hash(trace, reach)
+        digests = _core.digest(hashed)
+        #: Whether tracing the function again would give the same graph.
+        self.is_current: Callable[[], bool] = (
+            (lambda: are_as_bound() and _core.digest(hashed) == digests) if hashed else are_as_bound
+        )
+        self.may_expire = bool(bindings or hashed)
 
     def _trace(
         self, call: Call, free_axes: Mapping[str, Axes], is_snapshot: bool, reach: _captures.Reach
@@ -190,14 +195,11 @@ class Recording:
             and (array.size <= largest or not any(_overlap(x, array) for x in seen))
         )
 
-    def is_current(self) -> bool:
-        """Whether tracing the function again would give the same graph."""
-        return (self._bindings is None or self._bindings.are_unchanged()) and (
-            not self._hashed or _core.digest(self._hashed) == self._digests
-        )
-
     def run(self, inputs: tuple[object, ...], out: Out) -> Any:
-        targets = self._no_targets if out is None else self._targets(out)
+        if self._is_one_array:
+            targets: tuple[Out, ...] = (out,)
+        else:
+            targets = self._no_targets if out is None else self._targets(out)
         if self.written:
             self._refuse_overlap(inputs)
             targets += tuple(inputs[place] for place in self.written)
@@ -223,22 +225,21 @@ class Recording:
 
     def _targets(self, out: Out) -> tuple[Out, ...]:
         targets = list(self._no_targets)
-
-        def place(results: Any, given: Any) -> None:
-            if isinstance(results, _Slot):
-                targets[results.place] = given
-            elif isinstance(given, Mapping) and given.keys() <= (keys := _keys_of(results)).keys():
-                for key, each in given.items():
-                    place(keys[key], each)
-            elif isinstance(given, tuple | list) and len(given) == len(_items_of(results)):
-                for item, each in zip(_items_of(results), given, strict=True):
-                    place(item, each)
-            elif given is not None:
-                names = list(self.output_names[: self._result_count])
-                raise ValueError(f"out must hold an array or None for each of the results {names}")
-
-        place(self._results, out)
+        self._place(self._results, out, targets)
         return tuple(targets)
+
+    def _place(self, results: Any, given: Any, targets: list[Out]) -> None:
+        if isinstance(results, _Slot):
+            targets[results.place] = given
+        elif isinstance(given, tuple | list) and len(given) == len(items := _items_of(results)):
+            for item, each in zip(items, given, strict=True):
+                self._place(item, each, targets)
+        elif isinstance(given, Mapping) and given.keys() <= (keys := _keys_of(results)).keys():
+            for key, each in given.items():
+                self._place(keys[key], each, targets)
+        elif given is not None:
+            names = list(self.output_names[: self._result_count])
+            raise ValueError(f"out must hold an array or None for each of the results {names}")
 
     def _refuse_overlap(self, inputs: Sequence[object]) -> None:
         arrays = [*map(_core.as_array, inputs), *self._captured]

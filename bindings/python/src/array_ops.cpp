@@ -34,6 +34,18 @@ class ArrayList {
   [[nodiscard]] const opnumArray* data() const { return raw_.data(); }
   [[nodiscard]] int32_t count() const { return static_cast<int32_t>(raw_.size()); }
 
+  void expandAxis(int32_t axis) {
+    size_t end = 0;
+    for (const Array& array : arrays_) end += OPNUM_SHAPE_INFO_LENGTH(array.rank() + 1);
+    expanded_.resize(end);
+    for (size_t i = arrays_.size(); i-- > 0;) {
+      int64_t* info = &expanded_[end -= OPNUM_SHAPE_INFO_LENGTH(arrays_[i].rank() + 1)];
+      int64_t offset = 0;
+      check(opnumViewChangeAxes(raw_[i].shapeInfo, OPNUM_EXPAND_AXES, &axis, 1, info, &offset));
+      raw_[i].shapeInfo = info;
+    }
+  }
+
   [[nodiscard]] Array emptyLikeFirst() const {
     if (arrays_.empty()) throw nb::value_error("there must be at least one array");
     return {arrays_[0].dtype(), arrays_[0].shape(), context};
@@ -52,6 +64,7 @@ class ArrayList {
  private:
   std::vector<Array> arrays_;
   std::vector<opnumArray> raw_;
+  std::vector<int64_t> expanded_;  // shapeInfos
 };
 
 // A private copy, which no other thread can change once it is checked.
@@ -82,14 +95,19 @@ struct Dims {
   int32_t count;
 };
 
-nb::object join(const nb::list& objects, int32_t axis, nb::handle out) {
+nb::object join(const nb::list& objects, int32_t axis, bool addsAxis, nb::handle out) {
   const auto record = [&](Trace& trace) {
     std::vector<int32_t> values;
-    for (const nb::handle object : nb::tuple(objects)) values.push_back(arrayIn(trace, object));
+    for (const nb::handle object : nb::tuple(objects)) {
+      const int32_t value = arrayIn(trace, object);
+      values.push_back(
+          addsAxis ? trace.add(opnumBuilderChangeAxes, value, OPNUM_EXPAND_AXES, &axis, 1) : value);
+    }
     return std::vector{trace.add(opnumBuilderConcat, values.data(), countOf(values), axis)};
   };
   const auto compute = [&] {
-    const ArrayList inputs(objects, false);
+    ArrayList inputs(objects, false);
+    if (addsAxis) inputs.expandAxis(axis);
     ShapeInfo info;
     check(opnumConcatResult(inputs.data(), inputs.count(), axis, info.data()));
     const Array z = out.is_none() ? Array(info.data(), inputs.context) : inputs.output(out);
@@ -207,7 +225,7 @@ Array accumulate(const nb::list& objects, nb::handle out) {
 void defineArrayOps(nb::module_& module) {
   const auto plain = nb::arg();
   const auto optional = nb::arg().none();
-  module.def("join", join, plain, plain, optional)
+  module.def("join", join, plain, plain, plain, optional)
       .def("progression", progression, plain, plain, plain, plain, optional)
       .def("zeros", zeros, plain, plain, optional)
       .def("sort_in_place", sortInPlace, plain, optional, plain, plain)

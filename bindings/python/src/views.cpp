@@ -136,7 +136,8 @@ void setItem(nb::handle x, nb::handle key, nb::handle value) {
     if (trace != nullptr) return assignAt(Traced::standingFor(*trace, x), key, value);
   }
   const auto& self = nb::cast<const Array&>(x);
-  const std::optional<Array> shared = shareMemory(value, true);
+  const bool isNumber = PyFloat_CheckExact(value.ptr()) || PyLong_CheckExact(value.ptr());
+  const std::optional<Array> shared = isNumber ? std::nullopt : shareMemory(value, true);
   Array values = shared ? *shared : toArray(value, self.dtype());
   // As in NumPy, leading axes of size 1 need no place in the target.
   while (values.rank() > 0 && values.shape()[0] == 1) values = indexed(values, nb::int_(0));
