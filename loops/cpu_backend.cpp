@@ -11,6 +11,7 @@
 #include "loops/reduce/extreme_driver.h"
 #include "loops/reduce/line_driver.h"
 #include "loops/reduce/reduce_driver.h"
+#include "loops/reduce/row_sum_driver.h"
 #include "loops/runtime/instruction_set.h"
 #include "loops/runtime/memory.h"
 #include "loops/runtime/threads.h"
@@ -52,7 +53,8 @@ void CpuBackend::sort(const SortTask& task) const { runSort(task, threadLimit_);
 void CpuBackend::random(const RandomTask& task) const { runRandom(task, threadLimit_); }
 
 void CpuBackend::reduce(const ReductionTask& task) const {
-  if (!tryExtremes(task, threadLimit_)) runReduction(task, threadLimit_);
+  if (!tryExtremes(task, threadLimit_) && !tryRowSums(task, threadLimit_))
+    runReduction(task, threadLimit_);
 }
 
 void CpuBackend::alongAxis(const LineTask& task) const { runLines(task, threadLimit_); }

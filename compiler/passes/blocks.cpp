@@ -82,11 +82,10 @@ class Group {
     int64_t slabs = isFirst ? cut.extent : std::gcd(slabs_, cut.extent);
     if (!keepsToSlabs(step, slabs)) slabs = 1;
     int64_t bytes = bytes_;
-    // A product's other matrix passes through the cache, and need not stay there.
-    for (const Ref& input :
-         std::span(step.inputs)
-             .first(step.as<ContractionStep>() != nullptr ? 1 : step.inputs.size())) {
-      bytes += touches(input.buffer) ? 0 : movingBytes(input);
+    for (size_t i = 0; i < step.inputs.size(); ++i) {
+      // A product's other matrix passes through the cache, and need not stay there.
+      const bool passes = i == 1 && step.as<ContractionStep>() != nullptr;
+      if (!passes && !touches(step.inputs[i].buffer)) bytes += movingBytes(step.inputs[i]);
     }
     for (const Ref& output : step.outputs) bytes += movingBytes(output);
     if (!isFirst && bytes / slabs > kLargestSlabBytes) return false;

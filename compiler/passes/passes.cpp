@@ -20,7 +20,7 @@ void moveConstantsToDevice(RunContext& context, Program& program) {
 }  // namespace
 
 void optimize(RunContext& context, Program& program) {
-  // Run sums and blocks are shaped for a CPU's lanes and caches.
+  // Endings, run sums and blocks are shaped for a CPU's lanes and caches.
   const bool isOnCpu = context.backend.device() == nullptr;
   const auto runs = [&](opnumPass pass) {
     context.limits.checkCancelled();
@@ -31,6 +31,7 @@ void optimize(RunContext& context, Program& program) {
   if (!isOnCpu) moveConstantsToDevice(context, program);
   if (runs(OPNUM_PASS_FOLD_CONSTANTS)) foldConstants(context, program);
   if (runs(OPNUM_PASS_FUSE)) {
+    if (isOnCpu) fuseProductEndings(program);
     fuseElementwise(program);
     if (isOnCpu) sumWhileComputing(program);
   }

@@ -18,6 +18,9 @@ void removeDeadSteps(Program& program);
 // weights is computed once for all its plans.
 void foldConstants(RunContext& context, Program& program);
 
+// Lets a product scale its sums, add to them and rectify them before it stores them.
+void fuseProductEndings(Program& program);
+
 // Joins connected element-wise steps into one pass over memory.
 void fuseElementwise(Program& program);
 

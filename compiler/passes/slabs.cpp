@@ -79,7 +79,7 @@ std::optional<CutStep> cutAlongFirstAxis(const Step& whole) {
                          stagesOf(step) != nullptr;
   if (reducesIt) mergeReducedAxes(step);
   if (!reducesIt && freeAxes == 0) {
-    if (step.inputs.back().rank() == kMaxRank) return {};
+    if (std::ranges::max(step.inputs, {}, &Ref::rank).rank() == kMaxRank) return {};
     step.forEachRef([](Ref& ref) { ref = ref.withAxis(0); });
   }
   const int64_t extent = step.inputs[0].shape[0];

@@ -38,7 +38,25 @@ Blocking::Blocking(const IterationPlan& source, int threads)
     rowLength *= plan.axes[axesInRow++].size;
     choosePacking();
   }
+  chooseNearAxis();
   chooseBlockSize(threads);
+}
+
+// A block may use only parts of an input's cache lines or pages. The blocks that use the rest come
+// next, along the outer axis with that input's shortest step.
+void Blocking::chooseNearAxis() {
+  constexpr int64_t kLongRunBytes = 512;
+  const std::span axes = std::span(plan.axes).first(plan.rank);
+  const std::span outer = axes.subspan(axesInRow + 1);
+  for (int i = 1; i < plan.operandCount && !outer.empty(); ++i) {
+    const auto stepOf = [i](const IterationPlan::Axis& axis) { return std::abs(axis.strides[i]); };
+    const auto nearest = std::ranges::min_element(outer, {}, stepOf);
+    const int64_t farthest = stepOf(std::ranges::max(axes.first(axesInRow + 1), {}, stepOf));
+    if (stepOf(*nearest) == 0 || stepOf(*nearest) >= std::min(farthest, kLongRunBytes)) continue;
+    std::rotate(outer.begin(), nearest, nearest + 1);
+    nearBlocks_ = outer[0].size;
+    return;
+  }
 }
 
 // Rows follow the axis along which a transposed input is closest to contiguous.
@@ -136,11 +154,16 @@ void Blocking::chooseBlockSize(int threads) {
 }
 
 Blocking::Block Blocking::block(int64_t index) const {
+  int64_t near = 0;
+  if (nearBlocks_ > 1) {
+    near = index % nearBlocks_;
+    index /= nearBlocks_;
+  }
   const int64_t unclipped = ((index % columnBlocks_) * blockColumns) - columnShift_;
   const int64_t column = std::max<int64_t>(unclipped, 0);
   const int64_t band = index / columnBlocks_;
   const int64_t row = (band % rowBlocks_) * blockRows;
-  Block block{plan.dataAt(band / rowBlocks_, axesInRow + 1),
+  Block block{plan.dataAt((band / rowBlocks_ * nearBlocks_) + near, axesInRow + 1),
               std::min(blockRows, rowAxis().size - row),
               std::min(unclipped + blockColumns, rowLength) - column};
   plan.axes[0].advance(block.data, column);

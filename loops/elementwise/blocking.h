@@ -38,9 +38,11 @@ struct Blocking {
   [[nodiscard]] bool transposes() const;
   [[nodiscard]] bool continuesAcrossRows(int operand) const;
   void choosePacking();
+  void chooseNearAxis();
   void chooseBlockSize(int threads);
 
   int64_t columnShift_ = 0;  // the first block is this much shorter, to align the rest
+  int64_t nearBlocks_ = 1;
   int64_t columnBlocks_;
   int64_t rowBlocks_;
 };

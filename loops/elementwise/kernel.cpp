@@ -1,8 +1,10 @@
 #include "loops/elementwise/kernel.h"
-#include "ops/catalogue/family_dispatch.h"
 
 #include <algorithm>
 #include <cstring>
+
+#include "loops/elementwise/avx2_kernel.h"
+#include "ops/catalogue/family_dispatch.h"
 
 namespace opnum {
 
@@ -34,6 +36,13 @@ void Kernel::runTail(const KernelArguments& arguments, int64_t first, int64_t co
 }
 
 Kernel functorKernel(const OpInfo& op, DType computeType) {
+  const bool comparesFloats =
+      kindOf(computeType) == Kind::kFloat &&
+      (op.family == Family::PAIRWISE_BOOL || op.family == Family::SCALAR_BOOL ||
+       op.family == Family::BROADCAST_BOOL);
+  if (comparesFloats || kindOf(computeType) == Kind::kComplex) {
+    if (const Kernel kernel = avx2Kernel(op, computeType)) return kernel;
+  }
   const auto find = finderFor(op.family, unaryKernel, strictKernel, arithmeticKernel, logicKernel);
   return find(op, computeType);
 }

@@ -1,6 +1,8 @@
 // The layouts that vector shuffles copy faster than element moves do. In all of them the target's
 // rows are contiguous. Each routine does whole vectors, and leaves the edges to copyPlainly.
 
+#include "loops/simd/transpose-inl.h"
+
 // Wider vectors need shuffles across more blocks, and gain nothing on memory-bound work.
 template <class T>
 struct Shuffles {
@@ -118,36 +120,11 @@ struct Shuffles {
     }
   }
 
-  // Block `part` of source column i, beside that of column i + kPerBlock if a vector has two.
-  static HWY_INLINE Vector loadBlocks(Grid from, int64_t part, int64_t i) {
-    if constexpr (kLanes == kPerBlock) {
-      return load(at(from, 0, i));
-    } else {
-      const hn::Half<Tag> half;
-      const int64_t offset = part * kPerBlock;
-      return hn::Combine(Tag(), hn::LoadU(half, at(from, 0, i + kPerBlock) + offset),
-                         hn::LoadU(half, at(from, 0, i) + offset));
-    }
-  }
-
-  // log2(n) perfect shuffles of n vectors transpose each of their 16-byte blocks.
   static HWY_INLINE void transposeSquare(Grid to, Grid from) {
 #pragma GCC unroll 2
     for (int64_t part = 0; part < kLanes / kPerBlock; ++part) {
       Vector lines[kPerBlock];
-#pragma GCC unroll 16
-      for (int64_t i = 0; i < kPerBlock; ++i) lines[i] = loadBlocks(from, part, i);
-#pragma GCC unroll 4
-      for (int64_t round = 1; round < kPerBlock; round *= 2) {
-        Vector mixed[kPerBlock];
-#pragma GCC unroll 8
-        for (int64_t i = 0; i < kPerBlock / 2; ++i) {
-          mixed[2 * i] = hn::InterleaveLower(Tag(), lines[i], lines[i + (kPerBlock / 2)]);
-          mixed[(2 * i) + 1] = hn::InterleaveUpper(Tag(), lines[i], lines[i + (kPerBlock / 2)]);
-        }
-#pragma GCC unroll 16
-        for (int64_t i = 0; i < kPerBlock; ++i) lines[i] = mixed[i];
-      }
+      loadTransposed(Tag(), from.data + (part * 16), from.columnStep, lines);
 #pragma GCC unroll 16
       for (int64_t i = 0; i < kPerBlock; ++i) store(lines[i], at(to, (part * kPerBlock) + i, 0));
     }

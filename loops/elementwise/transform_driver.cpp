@@ -133,7 +133,9 @@ double estimateNanoseconds(const Kernel& kernel, const IterationPlan& plan) {
   for (int i = 0; i < plan.operandCount; ++i) {
     const int64_t size = sizeOf(plan.dtypes[i]);
     const int64_t step = plan.axes[0].strides[i];
-    if (step != 0) picoseconds += step == size ? size * kPicosecondsPerByte : 300;
+    // Shuffles gather what lies close together.
+    const bool isClose = step == -size || (step > 0 && step <= 4 * size);
+    if (step != 0) picoseconds += isClose ? std::abs(step) * kPicosecondsPerByte : 300;
   }
   return static_cast<double>(plan.length) * static_cast<double>(picoseconds) * 1e-3;
 }

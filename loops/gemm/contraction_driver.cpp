@@ -24,6 +24,11 @@ constexpr int64_t kVectorGranule = 8;
 constexpr int64_t kRowGranule = 12;
 constexpr int64_t kBandBytes = 12 << 10;
 constexpr int64_t kLongestKeptTable = 4096;
+// Fewer rows do not repay packing y.
+constexpr int64_t kFewRows = 8;
+// The hardware prefetcher follows only so many rows of y at once.
+constexpr int64_t kStreamedRows = 12;
+constexpr int64_t kStreamedRowBytes = 32 << 10;
 
 // Most products read rows of x, and share one table for that.
 const int64_t* contiguousOffsets(int64_t elementSize) {
@@ -57,8 +62,11 @@ class ContractionRoutine final : public Routine {
       listDepth(0, depth, depthOffsets_.data());
     }
     if (constantY != nullptr) packed_ = packOnce(packing_, yAt(y, 0), depth, *constantY);
-    packsY_ = !packed_ && (shape_.rows.length > 8 || shape_.columns.y != size_ ||
+    packsY_ = !packed_ && (shape_.rows.length > kFewRows || shape_.columns.y != size_ ||
                            shape_.columns.size < kernel.lanes);
+    streamsY_ = !packed_ && !packsY_ && !shape_.isTransposed && depth > kStreamedRows &&
+                shape_.yDepthStep >= 2048 &&
+                shape_.batches.length * depth * shape_.columns.size > coreCacheBytes() * 16 / size_;
     // Far-apart lines of x would fight over cache sets each time that they are read again.
     packsX_ = hasTransposedX(shape_) && shape_.depth.only()->x > 8 * kCacheLine && depth > 32 &&
               packing_.vectors.count() > kernel.panelVectors;
@@ -151,7 +159,8 @@ class ContractionRoutine final : public Routine {
     const int64_t depth = shape_.depth.length;
     const int64_t vectors = packing_.vectors.count();
     const int64_t wanted =
-        threads == 1 ? 1 : divideUp((rows > 4 ? 4 : 1) * threads, shape_.batches.length);
+        threads == 1 ? 1
+                     : divideUp((rows > 4 && !streamsY_ ? 4 : 1) * threads, shape_.batches.length);
     // Of a row of z. A unit's part of y then stays in the L2 cache.
     const int64_t unitBytes = std::max<int64_t>(
         std::bit_floor<uint64_t>(coreCacheBytes() / 3 /
@@ -160,6 +169,7 @@ class ContractionRoutine final : public Routine {
     int64_t across = rows <= 4 && !packsY_ && !shape_.isTransposed
                          ? 1
                          : divideUp(shape_.columns.size * size_, unitBytes);
+    if (streamsY_) across = divideUp(shape_.columns.size * size_, kStreamedRowBytes);
     // If all the depth fits there, a worker packs it once for many short units.
     const bool keepsY = packsY_ && rows > 4 * kUnitRows &&
                         packing_.bytes(depth, divideUp(vectors, across)) <= coreCacheBytes() / 2;
@@ -182,7 +192,7 @@ class ContractionRoutine final : public Routine {
     const int64_t widest = std::min(cuts.vectors + 1, vectors);
     if (packsY_) cuts.yBytes = roundUp(packing_.bytes(cuts.packedDepth, widest), kCacheLine);
     if (packsX_) cuts.xBytes = kContractionDepth * xPitch();
-    if (shape_.isTransposed)
+    if (shape_.isTransposed || streamsY_)
       cuts.zBytes =
           cuts.rows * (roundUp(widest * packing_.kernel.lanes * size_, kCacheLine) + kCacheLine);
     return cuts;
@@ -204,8 +214,13 @@ class ContractionRoutine final : public Routine {
           }
         }
       });
-      addPartials(job.data[2], partials, count, start == 0, threads);
+      addPartials(shape_.zIn(job.data), partials, count, start == 0, threads);
     }
+    if (shape_.ending.isEmpty()) return;
+    shape_.rows.forEach(0, shape_.rows.length, [&](int64_t /*i*/, const ProductAxis& row) {
+      packing_.kernel.end(shape_.zIn(job.data) + row.z, job.data[2] + row.addend,
+                          shape_.columns.size, shape_.ending);
+    });
   }
 
   void addPartials(std::byte* z, std::byte* partials, int64_t count, bool isFirst,
@@ -254,7 +269,9 @@ class ContractionRoutine final : public Routine {
     if (shape_.isTransposed) std::swap(inputs[0], inputs[1]);
     std::array<const std::byte*, kPackingUnitRows> xRows;
     std::array<std::byte*, kPackingUnitRows> zRows;
+    std::array<const std::byte*, kPackingUnitRows> addendRows;
     ContractionBlock block{};
+    block.addendRows = addendRows.data();
     block.xRows = xRows.data();
     block.zRows = zRows.data();
     block.rows = std::min(cuts.rows, shape_.rows.length - firstRow);
@@ -264,26 +281,36 @@ class ContractionRoutine final : public Routine {
         across + 1 == cuts.across ? packing_.vectors.count() : block.firstVector + cuts.vectors;
     const int64_t firstColumn = packing_.vectors.firstColumn(block.firstVector);
     block.firstColumn = shape_.isTransposed ? firstColumn : 0;
-    const Grid apart =
-        partial != nullptr
-            ? Grid{partial + (firstRow * block.columns * size_), block.columns * size_, size_}
-            : Grid{memory + kCacheLine + cuts.yBytes + cuts.xBytes, cuts.zBytes / cuts.rows, size_};
+    const Grid own{memory + kCacheLine + cuts.yBytes + cuts.xBytes, cuts.zBytes / cuts.rows, size_};
+    const Grid apart = partial != nullptr ? Grid{partial + (firstRow * block.columns * size_),
+                                                 block.columns * size_, size_}
+                                          : own;
     const bool isApart = partial != nullptr || shape_.isTransposed;
-    std::byte* z = job.data[2] + batch.z;
+    std::byte* z = shape_.zIn(job.data) + batch.z;
+    const std::byte* addend = job.data[2] + batch.addend;
     shape_.rows.forEach(firstRow, block.rows, [&](int64_t i, const ProductAxis& row) {
       xRows[i] = inputs[0] + row.x;
       zRows[i] = isApart ? apart.data + (i * apart.rowStep) : z + row.z;
+      addendRows[i] = addend + row.addend;
     });
     for (int64_t k = depth.first; k < depth.end; k += kContractionDepth) {
       block.depth = std::min(kContractionDepth, depth.end - k);
       block.accumulates = k > depth.first;
+      const bool isLast = k + block.depth == depth.end;
+      if (isLast && !isApart && !shape_.ending.isEmpty()) block.ending = &shape_.ending;
       findY(block, inputs[1], k, cuts.packedDepth, memory);
-      multiply(block, k, memory + kCacheLine + cuts.yBytes);
+      streamsY_ ? multiplyInRuns(block, k, own, firstColumn)
+                : multiply(block, k, memory + kCacheLine + cuts.yBytes);
     }
     if (!shape_.isTransposed) return;
     const int64_t endColumn = std::min(block.endVector * packing_.kernel.lanes, block.columns);
-    gridCopyFor(size_)(Grid{z, size_, shape_.columns.z}.shifted(firstRow, firstColumn), apart,
-                       block.rows, endColumn - firstColumn);
+    const Grid to = Grid{z, size_, shape_.columns.z}.shifted(firstRow, 0);
+    gridCopyFor(size_)(to.shifted(0, firstColumn), apart, block.rows, endColumn - firstColumn);
+    for (int64_t i = firstColumn; i < endColumn && !shape_.ending.isEmpty(); ++i) {
+      packing_.kernel.end(to.shifted(0, i).data,
+                          addend + (i * shape_.columns.addend) + (firstRow * size_), block.rows,
+                          shape_.ending);
+    }
   }
 
   void findY(ContractionBlock& block, std::byte* y, int64_t k, int64_t packedDepth,
@@ -334,7 +361,27 @@ class ContractionRoutine final : public Routine {
       multiplyInBands(block);
       x += block.rows * size_;
       block.zRows += block.rows;
+      block.addendRows += block.rows;
     }
+  }
+
+  // Reads a few rows of y at a time. The sums wait in `room`, which starts at that column.
+  void multiplyInRuns(ContractionBlock last, int64_t k, Grid room, int64_t column) const {
+    std::array<std::byte*, kFewRows> sums;
+    for (int64_t i = 0; i < last.rows; ++i)
+      sums[i] = const_cast<std::byte*>(addressAhead(room.shifted(i, 0).data, -column * size_));
+    for (; last.depth > kStreamedRows + (kStreamedRows / 2); k += kStreamedRows) {
+      ContractionBlock run = last;
+      run.zRows = sums.data();
+      run.depth = kStreamedRows;
+      run.accumulates = false;
+      run.ending = nullptr;
+      multiply(run, k, nullptr);
+      last.begunRows = sums.data();
+      last.y += kStreamedRows * last.yRowStep;
+      last.depth -= kStreamedRows;
+    }
+    multiply(last, k, nullptr);
   }
 
   // A band of x stays in the L1 cache, while packed y streams past it from the L2.
@@ -350,6 +397,7 @@ class ContractionRoutine final : public Routine {
       packing_.kernel.multiply(block);
       block.xRows += block.rows;
       block.zRows += block.rows;
+      block.addendRows += block.rows;
     }
   }
 
@@ -361,6 +409,7 @@ class ContractionRoutine final : public Routine {
   bool isDepthContiguous_;
   bool packsY_;
   bool packsX_;
+  bool streamsY_;
   double nanoseconds_;
 };
 

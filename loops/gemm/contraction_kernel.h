@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "helpers/dtype.h"
+#include "ops/backend/routine.h"
 
 namespace opnum {
 
@@ -40,12 +41,20 @@ struct ContractionBlock {
   int64_t firstVector;
   int64_t endVector;  // never one short of the last, which may overlap its neighbour
   bool accumulates;
+  const ProductEnding* ending;  // null if it is empty, or more of the depth follows
+  const std::byte* const* addendRows;
+  const std::byte* const* begunRows;  // sums to go on with, or null
 };
 
 // Packed, y is panels of `panelVectors` vectors by the depth. An element's sum has the same order
 // for any number of rows, and on every instruction set.
 struct ContractionKernel {
   void (*multiply)(const ContractionBlock& block);
+  // Ends sums that are in z already.
+  void (*end)(std::byte* z, const std::byte* addend, int64_t count, const ProductEnding& ending);
+  // Copies whole panels from some contiguous rows of y.
+  void (*pack)(std::byte* to, int64_t panelStep, const std::byte* y, int64_t yRowStep, int64_t rows,
+               int64_t panels);
   int64_t lanes;
   int64_t panelVectors;
 };

@@ -50,14 +50,20 @@ struct Contraction {
 #pragma GCC unroll 8
       for (int i = 0; i < kVectors; ++i) sums[row][i] = 0;
     }
+    if (block.begunRows != nullptr) {
+#pragma GCC unroll 24
+      for (int i = 0; i < kRows * kVectors; ++i) {
+        const auto* begun = reinterpret_cast<const T*>(block.begunRows[firstRow + (i / kVectors)]);
+        sums[i / kVectors][i % kVectors] = Access<V>::load(begun + columns.z[i % kVectors]);
+      }
+    }
     const int64_t yRowStep = block.yRowStep;
     const std::byte* y = columns.y[0];
-    const int64_t* end = block.depthOffsets + block.depth;
+    const int64_t* last = block.depthOffsets + block.depth;
 #pragma GCC unroll 2
-    for (const int64_t* offset = block.depthOffsets; offset != end; ++offset, y += yRowStep) {
-      // A panel for the widest vectors is larger than the L1 cache.
-      if constexpr (kIsPanel && kVectorBytes == kCacheLine)
-        prefetch(y, 8 * kVectors * kVectorBytes, kVectors * kVectorBytes);
+    for (const int64_t* offset = block.depthOffsets; offset != last; ++offset, y += yRowStep) {
+      // Panels come from the L2 cache.
+      if constexpr (kIsPanel) prefetch(y, 8 * kVectors * kVectorBytes, kVectors * kVectorBytes);
       V factors[kVectors];
 #pragma GCC unroll 8
       for (int i = 0; i < kVectors; ++i) {
@@ -71,48 +77,161 @@ struct Contraction {
         for (int i = 0; i < kVectors; ++i) sums[row][i] = fma(element, factors[i], sums[row][i]);
       }
     }
-#pragma GCC unroll 8
-    for (int row = 0; row < kRows; ++row) {
-      T* z = reinterpret_cast<T*>(block.zRows[firstRow + row]);
-      if (kVectors == 1 && block.columns < kLanes) {
-        writePart(block, z, sums[row][0]);
-        continue;
-      }
-      // All loads come first, since the last two vectors may overlap.
-      if (block.accumulates) {
-#pragma GCC unroll 8
-        for (int i = 0; i < kVectors; ++i)
-          sums[row][i] = Access<V>::load(z + columns.z[i]) + sums[row][i];
-      }
-#pragma GCC unroll 8
-      for (int i = 0; i < kVectors; ++i) Access<V>::store(z + columns.z[i], sums[row][i]);
+    if (kVectors == 1 && block.columns < kLanes) {
+      writeTile<true>(block, columns, firstRow, sums);
+    } else {
+      writeTile<false>(block, columns, firstRow, sums);
     }
   }
 
-  OPNUM_INLINE static void writePart(const ContractionBlock& block, T* z, V sum) {
+  template <bool kIsPartial, int kRows, int kVectors>
+  OPNUM_INLINE static void writeTile(const ContractionBlock& block, const Columns& columns,
+                                     int64_t firstRow, V (&sums)[kRows][kVectors]) {
+    const auto forEachSum = [&](const auto& visit) OPNUM_INLINE_LAMBDA {
+#pragma GCC unroll 24
+      for (int i = 0; i < kRows * kVectors; ++i)
+        visit(sums[i / kVectors][i % kVectors], firstRow + (i / kVectors), columns.z[i % kVectors]);
+    };
+    const auto load = [&](const std::byte* row, int64_t column) OPNUM_INLINE_LAMBDA {
+      const T* from = reinterpret_cast<const T*>(row) + column;
+      return kIsPartial ? loadPart(from, block.columns) : Access<V>::load(from);
+    };
+    // All loads come first, since the last two vectors may overlap.
+    if (block.accumulates) {
+      forEachSum([&](V& sum, int64_t row, int64_t column)
+                     OPNUM_INLINE_LAMBDA { sum = load(block.zRows[row], column) + sum; });
+    }
+    if (block.ending != nullptr) {
+      applyEnding<V>(*block.ending, forEachSum,
+                     [&](int64_t row, int64_t column)
+                         OPNUM_INLINE_LAMBDA { return load(block.addendRows[row], column); });
+    }
+    // A store could alias these, which would then be loaded again.
+    T* rows[kRows];
+    int64_t places[kVectors];
+#pragma GCC unroll 8
+    for (int row = 0; row < kRows; ++row)
+      rows[row] = reinterpret_cast<T*>(block.zRows[firstRow + row]);
+#pragma GCC unroll 8
+    for (int i = 0; i < kVectors; ++i) places[i] = columns.z[i];
+#pragma GCC unroll 24
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      T* to = rows[i / kVectors] + places[i % kVectors];
+      const V sum = sums[i / kVectors][i % kVectors];
+      kIsPartial ? storePart(to, sum, block.columns) : Access<V>::store(to, sum);
+    }
+  }
+
+  // `forEachSum` visits each sum with its row and column.
+  template <class Lane, class ForEach, class LoadAddend>
+  OPNUM_INLINE static void applyEnding(const ProductEnding& ending, const ForEach& forEachSum,
+                                       const LoadAddend& addendAt) {
+    using enum ProductEnding::Rectifier;
+    const auto change = [&](double number, const auto& op) OPNUM_INLINE_LAMBDA {
+      const Lane operand = static_cast<T>(number);
+      forEachSum([&](Lane& sum, int64_t row, int64_t column)
+                     OPNUM_INLINE_LAMBDA { sum = op(sum, operand, row, column); });
+    };
+    if (ending.alpha != 1)
+      change(ending.alpha,
+             [](Lane sum, Lane alpha, auto...) OPNUM_INLINE_LAMBDA { return sum * alpha; });
+    if (ending.hasAddend) {
+      change(ending.beta, [&](Lane sum, Lane beta, int64_t row, int64_t column)
+                              OPNUM_INLINE_LAMBDA { return sum + (addendAt(row, column) * beta); });
+    }
+    if (ending.rectifier == kRelu) {
+      change(ending.floor, [](Lane sum, Lane floor, auto...) OPNUM_INLINE_LAMBDA {
+        return simdOps::pairwise::RELU::op(sum, floor);
+      });
+    } else if (ending.rectifier == kMaximum) {
+      change(ending.floor, [](Lane sum, Lane floor, auto...) OPNUM_INLINE_LAMBDA {
+        return simdOps::pairwise::MaxPairwise::op(sum, floor);
+      });
+    }
+  }
+
+  template <class Lane>
+  OPNUM_INLINE static int64_t endWholeLanes(T* z, const T* addend, int64_t first, int64_t count,
+                                            const ProductEnding& ending) {
+    for (constexpr int64_t kCount = Access<Lane>::kCount; first + kCount <= count;
+         first += kCount) {
+      Lane sum = Access<Lane>::load(z + first);
+      applyEnding<Lane>(
+          ending, [&](const auto& visit) OPNUM_INLINE_LAMBDA { visit(sum, 0, first); },
+          [&](int64_t /*row*/, int64_t column)
+              OPNUM_INLINE_LAMBDA { return Access<Lane>::load(addend + column); });
+      Access<Lane>::store(z + first, sum);
+    }
+    return first;
+  }
+
+  static void end(std::byte* z, const std::byte* addend, int64_t count,
+                  const ProductEnding& given) {
+    const ProductEnding ending = given;
+    T* sums = reinterpret_cast<T*>(z);
+    const T* terms = reinterpret_cast<const T*>(addend);
+    endWholeLanes<Scalar<T>>(sums, terms, endWholeLanes<V>(sums, terms, 0, count, ending), count,
+                             ending);
+  }
+
+  OPNUM_INLINE static V loadPart(const T* from, int64_t count) {
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+    const hn::ScalableTag<T> tag;
+    return V::of(hn::MaskedLoad(hn::FirstN(tag, count), tag, from));
+#else
+    T values[kLanes] = {};
+    std::copy_n(from, count, values);
+    return Access<V>::load(values);
+#endif
+  }
+
+  OPNUM_INLINE static void storePart(T* to, V sum, int64_t count) {
 #if HWY_TARGET == HWY_AVX3
     const hn::ScalableTag<T> tag;
-    const auto used = hn::FirstN(tag, block.columns);
-    if (block.accumulates) sum = V::of(hn::MaskedLoad(used, tag, z)) + sum;
-    hn::BlendedStore(sum.parts[0], used, tag, z);
+    hn::BlendedStore(sum.parts[0], hn::FirstN(tag, count), tag, to);
 #else
+    // AMD's masked stores are slow, so it goes in pieces whose sizes are powers of 2.
     T values[kLanes];
     Access<V>::store(values, sum);
-#pragma GCC unroll 1
-    for (int64_t i = 0; i < block.columns; ++i)
-      z[i] = block.accumulates ? z[i] + values[i] : values[i];
+#pragma GCC unroll 4
+    for (int64_t piece = kLanes / 2; piece > 0; piece /= 2) {
+      const int64_t done = count & -(2 * piece);
+      if ((count & piece) != 0) std::memcpy(to + done, values + done, piece * sizeof(T));
+    }
 #endif
+  }
+
+  static void pack(std::byte* to, int64_t panelStep, const std::byte* y, int64_t yRowStep,
+                   int64_t rows, int64_t panels) {
+    constexpr int64_t kPanelBytes = kPanelVectors * kVectorBytes;
+    for (; panels > 0; --panels, to += panelStep, y += kPanelBytes) {
+      for (int64_t row = 0; row < rows; ++row) {
+        prefetch<2>(y, (row + rows) * yRowStep, kPanelBytes);
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < kPanelVectors; ++i) {
+          Access<V>::store(
+              reinterpret_cast<T*>(to + (row * kPanelBytes)) + (i * kLanes),
+              Access<V>::load(reinterpret_cast<const T*>(y + (row * yRowStep)) + (i * kLanes)));
+        }
+      }
+    }
   }
 
   template <int kVectors, bool kIsPanel>
   OPNUM_INLINE static void tilesDown(const ContractionBlock& block, const Columns& columns) {
     constexpr int kRows = std::min(kSums / kVectors, 8);
     int64_t row = 0;
-    // Two tiles of 4 keep the multipliers busy, where one of 6 and one of 2 would not.
-    for (; row + kRows <= block.rows && (kRows != 6 || block.rows - row != 8); row += kRows)
+    // Tiles of 4 and 3 keep the multipliers busy, where one of 6 and one of 1 or 2 would not.
+    for (; row + kRows <= block.rows; row += kRows) {
+      if (kRows == 6 && (block.rows - row == 7 || block.rows - row == 8)) break;
       tile<kRows, kVectors, kIsPanel>(block, columns, row);
+    }
     if constexpr (kRows > 4) {
-      for (; row + 4 <= block.rows; row += 4) tile<4, kVectors, kIsPanel>(block, columns, row);
+      for (; row + 4 <= block.rows && block.rows - row != 5; row += 4)
+        tile<4, kVectors, kIsPanel>(block, columns, row);
+    }
+    if constexpr (kRows > 3) {
+      for (; row + 3 <= block.rows; row += 3) tile<3, kVectors, false>(block, columns, row);
     }
     if constexpr (kRows > 2) {
       for (; row + 2 <= block.rows; row += 2) tile<2, kVectors, false>(block, columns, row);
@@ -123,7 +242,7 @@ struct Contraction {
   static void multiply(const ContractionBlock& block) {
     const VectorColumns vectors{block.columns, kLanes};
     // Few rows need more columns to hide the latency of their sums.
-    const int64_t usual = block.rows == 1 ? kWidestTile : (block.rows == 2 ? 4 : kPanelVectors);
+    const int64_t usual = block.rows == 1 ? kWidestTile : (block.rows <= 3 ? 4 : kPanelVectors);
     for (int64_t first = block.firstVector, width = 0; first < block.endVector; first += width) {
       const int64_t left = block.endVector - first;
       width =
@@ -156,7 +275,7 @@ struct Contraction {
     tilesDown<kVectors, false>(block, columns);
   }
 
-  static constexpr ContractionKernel kKernel{multiply, kLanes, kPanelVectors};
+  static constexpr ContractionKernel kKernel{multiply, end, pack, kLanes, kPanelVectors};
 };
 
 ContractionKernel findKernel(DType dtype) {

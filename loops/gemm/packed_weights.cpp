@@ -60,28 +60,30 @@ int64_t Packing::bytes(int64_t depth, int64_t vectorCount) const {
 void Packing::pack(std::byte* to, Grid y, int64_t depth, int64_t first, int64_t end) const {
   // Stale lanes could be subnormal, which is slow.
   if (vectors.columns < kernel.lanes) std::memset(to, 0, depth * rowStep());
-  // Contiguous rows go a few at a time, so that memory is read in long runs.
-  const bool goesByRows = y.columnStep == elementSize && end - first > 2 * kernel.panelVectors;
-  const int64_t together = goesByRows ? 8 : depth;
-  const int64_t vectorBytes = kernel.lanes * elementSize;
   const int64_t panelStep = depth * rowStep();
   const int64_t wholeVectors = std::min(end, vectors.columns / kernel.lanes);
-  const GridCopy copy = gridCopyFor(elementSize);
-  for (int64_t k = 0; k < depth; k += together) {
-    const int64_t rows = std::min(together, depth - k);
-    std::byte* panel = to + (k * rowStep());
-    for (int64_t vector = first, inPanel = 0; vector < end;) {
-      const bool isWholePanel = inPanel == 0 && vector + kernel.panelVectors <= wholeVectors;
-      const int64_t count = isWholePanel ? kernel.panelVectors : 1;
-      const Grid from = y.shifted(k, vectors.firstColumn(vector));
-      for (int64_t row = 0; row < rows && goesByRows; ++row)
-        prefetch<2>(from.data, (row + together) * y.rowStep, count * vectorBytes);
-      copy({panel + (inPanel * vectorBytes), rowStep(), elementSize}, from, rows,
-           std::min(count * kernel.lanes, vectors.columns));
-      vector += count;
-      inPanel = inPanel + count == kernel.panelVectors ? 0 : inPanel + count;
-      if (inPanel == 0) panel += panelStep;
+  int64_t vector = first;
+  if (y.columnStep == elementSize && wholeVectors > first) {
+    // A few rows at a time, so that memory is read in long runs.
+    constexpr int64_t kTogether = 8;
+    const int64_t panels = (wholeVectors - first) / kernel.panelVectors;
+    for (int64_t k = 0; k < depth; k += kTogether) {
+      kernel.pack(to + (k * rowStep()), panelStep, y.shifted(k, first * kernel.lanes).data,
+                  y.rowStep, std::min(kTogether, depth - k), panels);
     }
+    vector += panels * kernel.panelVectors;
+  }
+  const GridCopy copy = gridCopyFor(elementSize);
+  while (vector < end) {
+    const int64_t panel = (vector - first) / kernel.panelVectors;
+    const int64_t inPanel = (vector - first) % kernel.panelVectors;
+    const bool isWholePanel = inPanel == 0 && vector + kernel.panelVectors <= wholeVectors;
+    const int64_t count = isWholePanel ? kernel.panelVectors : 1;
+    copy(
+        {to + (panel * panelStep) + (inPanel * kernel.lanes * elementSize), rowStep(), elementSize},
+        y.shifted(0, vectors.firstColumn(vector)), depth,
+        std::min(count * kernel.lanes, vectors.columns));
+    vector += count;
   }
 }
 

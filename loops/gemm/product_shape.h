@@ -14,11 +14,13 @@ struct ProductAxis {
   int64_t x;
   int64_t y;
   int64_t z;
+  int64_t addend = 0;
 
   void add(const ProductAxis& other, int64_t times) {
     x += times * other.x;
     y += times * other.y;
     z += times * other.z;
+    addend += times * other.addend;
   }
 };
 
@@ -28,7 +30,9 @@ class JoinedAxes {
   void addOuter(const ProductAxis& axis) {
     if (axis.size == 1) return;
     length *= axis.size;
-    const auto strides = [](const ProductAxis& each) { return std::array{each.x, each.y, each.z}; };
+    const auto strides = [](const ProductAxis& each) {
+      return std::array{each.x, each.y, each.z, each.addend};
+    };
     if (!axes_.empty() && canMerge(axes_.back().size, strides(axes_.back()), strides(axis))) {
       axes_.back().size *= axis.size;
     } else {
@@ -73,6 +77,11 @@ struct ProductShape {
   // That of z' = y' x', in which x and y change places. The rows and the depth are one axis each.
   [[nodiscard]] ProductShape transposed() const;
 
+  // From the data that a routine is given.
+  [[nodiscard]] std::byte* zIn(std::byte* const* data) const {
+    return data[ending.hasAddend ? 3 : 2];
+  }
+
   DType dtype = DType::FLOAT32;
   JoinedAxes batches;  // the outer axes along which y changes
   JoinedAxes rows;
@@ -80,6 +89,7 @@ struct ProductShape {
   int64_t yDepthStep = 0;
   ProductAxis columns{};
   bool isTransposed = false;
+  ProductEnding ending;
 };
 
 }  // namespace opnum

@@ -4,9 +4,11 @@
 namespace hn = hwy::HWY_NAMESPACE;
 
 #undef OPNUM_INLINE
+#undef OPNUM_INLINE_LAMBDA
 #undef OPNUM_OUTLINE
 #undef OPNUM_HAS_VECTORS
 #define OPNUM_INLINE inline __attribute__((always_inline)) HWY_ATTR
+#define OPNUM_INLINE_LAMBDA __attribute__((always_inline)) HWY_ATTR
 #define OPNUM_OUTLINE __attribute__((noinline)) HWY_ATTR
 
 // The baseline has no fused multiply-add to build on, so it runs the scalar vocabulary.

@@ -12,6 +12,7 @@
 #include "loops/elementwise/staging.h"
 #include "loops/runtime/memory.h"
 #include "loops/runtime/threads.h"
+#include "loops/sort/network_kernel.h"
 #include "ops/backend/key_order.h"
 
 namespace opnum {
@@ -22,6 +23,8 @@ __extension__ using Word128 = unsigned __int128;
 
 // Some versions of vqsort make a system call for every line, to seed their pivots.
 constexpr int64_t kShortLine = 48;
+// Lines of up to this many bytes are sorted faster side by side, though with more comparisons.
+constexpr int64_t kNetworkLineBytes = 2048;
 constexpr int64_t kLongLine = 1 << 19;
 constexpr int kMostBuckets = 8;
 
@@ -100,6 +103,9 @@ class LineSorter {
   void run(int threadLimit) const {
     const int64_t lines = task_.plan.length;
     const int most = threadsFor(static_cast<double>(lines * task_.length) * 4, threadLimit);
+    if (sizeof(Word) <= 8 && lines >= kLinesAtOnce / 2 && task_.length > 1 &&
+        task_.length * int64_t{sizeof(Word)} <= kNetworkLineBytes)
+      return runSideBySide(most);
     const bool sharesLines = lines < most && task_.length >= kLongLine;
     const int threads = sharesLines ? 1 : static_cast<int>(std::min<int64_t>(most, lines));
     const std::vector<hwy::Sorter> sorters(
@@ -117,35 +123,83 @@ class LineSorter {
  private:
   static constexpr int kPositionBits = kIsStable ? 4 * sizeof(Word) : 0;
 
+  static constexpr int64_t kLinesAtOnce = kNetworkRowBytes / sizeof(Word);
+
+  void runSideBySide(int threads) const {
+    const int64_t length = task_.length;
+    const int64_t workerBytes = ((kLinesAtOnce + 2) * lineBytes_) + (length * kNetworkRowBytes);
+    const Scratch scratch(threads * workerBytes);
+    const NetworkKernel sortColumns = networkKernel(sizeof(Word));
+    const GridCopy copy = gridCopyFor(sizeof(Word));
+    parallelFor(divideUp(task_.plan.length, kLinesAtOnce), threads,
+                [&](int64_t batch, int64_t end, int worker) {
+                  std::byte* room = scratch.data() + (worker * workerBytes);
+                  const Grid lines{room + (2 * lineBytes_), lineBytes_, sizeof(Word)};
+                  const Grid columns{lines.shifted(kLinesAtOnce, 0).data, sizeof(Word),
+                                     kNetworkRowBytes};
+                  const auto wordsOf = [&](int64_t i) {
+                    return reinterpret_cast<Word*>(lines.shifted(i, 0).data);
+                  };
+                  for (; batch < end; ++batch) {
+                    const int64_t count =
+                        std::min(kLinesAtOnce, task_.plan.length - (batch * kLinesAtOnce));
+                    std::array<PerOperand<std::byte*>, kLinesAtOnce> data;
+                    for (int64_t i = 0; i < count; ++i) {
+                      data[i] = task_.plan.dataAt((batch * kLinesAtOnce) + i);
+                      encode(readKeys(data[i], room), wordsOf(i));
+                    }
+                    copy(columns, lines, count, length);
+                    sortColumns(columns.data, length);
+                    copy(lines, columns, count, length);
+                    for (int64_t i = 0; i < count; ++i) writeResults(data[i], wordsOf(i), room);
+                  }
+                });
+  }
+
   void sortLine(const PerOperand<std::byte*>& data, std::byte* memory,
                 std::span<const hwy::Sorter> sorters) const {
-    const int64_t length = task_.length;
-    const KeyOrder<Bits> order = order_;
     auto* words = reinterpret_cast<Word*>(memory);
-    std::byte* line = memory + lineBytes_;
-    std::byte* spare = line + lineBytes_;
-    const auto* keys = reinterpret_cast<const Bits*>(data[1]);
-    if (!keys_.isDirect(task_.steps[1])) {
-      keys_.read(line, 0, {data[1], 0, task_.steps[1]}, 1, length, spare);
-      keys = reinterpret_cast<const Bits*>(line);
-    }
+    std::byte* room = memory + lineBytes_;
+    const Bits* keys = readKeys(data, room);
     const bool isInOrder = kIsStable && areInOrder(keys);
-    if (!isInOrder) sortKeys(keys, words, reinterpret_cast<Word*>(spare), sorters);
+    if (!isInOrder) sortKeys(keys, words, reinterpret_cast<Word*>(room + lineBytes_), sorters);
+    writeResults(data, isInOrder ? nullptr : words, room);
+  }
 
+  // `room` is for two lines.
+  const Bits* readKeys(const PerOperand<std::byte*>& data, std::byte* room) const {
+    if (keys_.isDirect(task_.steps[1])) return reinterpret_cast<const Bits*>(data[1]);
+    keys_.read(room, 0, {data[1], 0, task_.steps[1]}, 1, task_.length, room + lineBytes_);
+    return reinterpret_cast<const Bits*>(room);
+  }
+
+  // A stable sort has no words if its keys were in order.
+  void writeResults(const PerOperand<std::byte*>& data, const Word* words, std::byte* room) const {
     if (task_.mode == Mode::kByKey) {
-      if (isInOrder) return;
-      for (const int operand : {0, 1}) permute(data[operand], operand, words, line);
+      if (words == nullptr) return;
+      for (const int operand : {0, 1}) permute(data[operand], operand, words, room);
       return;
     }
-    std::byte* results = output_.isDirect(task_.steps[0]) ? data[0] : line;
+    const int64_t length = task_.length;
+    const KeyOrder<Bits> order = order_;
+    std::byte* results = output_.isDirect(task_.steps[0]) ? data[0] : room;
     for (int64_t i = 0; i < length; ++i) {
       if constexpr (kIsStable) {
-        reinterpret_cast<int64_t*>(results)[i] = isInOrder ? i : positionIn(words[i]);
+        reinterpret_cast<int64_t*>(results)[i] = words == nullptr ? i : positionIn(words[i]);
       } else {
         reinterpret_cast<Bits*>(results)[i] = order.decode(static_cast<Bits>(words[i]));
       }
     }
-    if (results == line) output_.write({data[0], 0, task_.steps[0]}, line, 0, 1, length, spare);
+    if (results == room)
+      output_.write({data[0], 0, task_.steps[0]}, room, 0, 1, length, room + lineBytes_);
+  }
+
+  void encode(const Bits* keys, Word* words) const {
+    const KeyOrder<Bits> order = order_;
+    for (int64_t i = 0, length = task_.length; i < length; ++i) {
+      words[i] = (Word{order.template encode<kIsStable>(keys[i])} << kPositionBits) |
+                 static_cast<Word>(kIsStable ? i : 0);
+    }
   }
 
   // In blocks without branches, which are vectorised.
@@ -166,12 +220,8 @@ class LineSorter {
   void sortKeys(const Bits* keys, Word* words, Word* spare,
                 std::span<const hwy::Sorter> sorters) const {
     const int64_t length = task_.length;
-    const KeyOrder<Bits> order = order_;
     Word* encoded = sorters.size() > 1 ? spare : words;
-    for (int64_t i = 0; i < length; ++i) {
-      encoded[i] = (Word{order.template encode<kIsStable>(keys[i])} << kPositionBits) |
-                   static_cast<Word>(kIsStable ? i : 0);
-    }
+    encode(keys, encoded);
     if (sorters.size() > 1) return sortInBuckets(sorters, encoded, words, length);
     if (std::is_sorted(words, words + length, std::greater()))
       return std::reverse(words, words + length);

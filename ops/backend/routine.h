@@ -55,6 +55,23 @@ struct FusedTask {
   std::span<const Repetition> repetitions;      // of each operand
 };
 
+// What becomes of each sum of a product before it is stored: alpha * sum + beta * addend, and then
+// the larger of that and a floor. Each operation is rounded, so the bits are those of separate ops.
+struct ProductEnding {
+  // The functor that applies the floor. They differ for a zero of the other sign.
+  enum class Rectifier : uint8_t { kNone, kRelu, kMaximum };
+
+  double alpha = 1;
+  bool hasAddend = false;
+  double beta = 1;
+  Rectifier rectifier = Rectifier::kNone;
+  double floor = 0;
+
+  [[nodiscard]] bool isEmpty() const {
+    return alpha == 1 && !hasAddend && rectifier == Rectifier::kNone;
+  }
+};
+
 // z[outer..., n] is the sum of x[outer..., depth...] y[outer..., k, n], where k counts the depth
 // axes row-major. With overlapping windows for x, that is a convolution. All are float32 or all
 // float64, none is empty, and z's last axis is contiguous.
@@ -64,6 +81,10 @@ struct ContractionTask {
   ArrayView z;
   int depthRank;
   const Tensor* constantY;  // if not null, it owns y's data, which never changes
+  ProductEnding ending;     // only for the CPU
+  // If the ending has one, it is the third input: of z's shape, apart from z, and contiguous along
+  // the last axis. A bias repeats along the others.
+  ArrayView addend;
 };
 
 class Routine {

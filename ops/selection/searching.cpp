@@ -71,6 +71,13 @@ void searchOnHost(const Backend& host, const ArrayView& sorted, const ArrayView&
     return order.template encode<true>(
         reinterpret_cast<const Bits*>(vector.data)[i * vector.strides[0]]);
   };
+  // Each key would be worked out many times.
+  std::vector<Bits> sortedKeys(values.length >= sorted.length / 4 ? sorted.length : 0);
+  for (size_t i = 0; i < sortedKeys.size(); ++i)
+    sortedKeys[i] = keyAt(sorted, static_cast<int64_t>(i));
+  const auto sortedKeyAt = [&](int64_t i) {
+    return sortedKeys.empty() ? keyAt(sorted, i) : sortedKeys[i];
+  };
   inBlocks(host, values.length, 1024, [&](int64_t first, int64_t end) {
     for (; first < end; first += kTogether) {
       std::array<Bits, kTogether> keys;
@@ -78,8 +85,9 @@ void searchOnHost(const Backend& host, const ArrayView& sorted, const ArrayView&
       for (int64_t i = 0; i < kTogether; ++i) keys[i] = keyAt(values, std::min(first + i, end - 1));
       for (int64_t left = sorted.length; left > 0; left /= 2) {
         const int64_t step = (left + 1) / 2;
+#pragma GCC unroll 8
         for (int64_t i = 0; i < kTogether; ++i) {
-          const Bits key = keyAt(sorted, places[i] + step - 1);
+          const Bits key = sortedKeyAt(places[i] + step - 1);
           places[i] += step & -int64_t{isRight ? key <= keys[i] : key < keys[i]};
         }
       }

@@ -52,7 +52,12 @@ Ref ProgramBuilder::contractBatches(const Ref& x, int depthRank, const Ref& y) {
 }
 
 std::string ContractionStep::summary(const Step& /*step*/) const {
-  return depthRank > 1 ? "convolution" : "matmul";
+  using enum ProductEnding::Rectifier;
+  const char* name = depthRank > 1 ? "convolution" : "matmul";
+  if (ending.isEmpty()) return name;
+  return concat("(", name, ending.alpha != 1 ? " multiply" : "", ending.hasAddend ? " add" : "",
+                ending.rectifier == kRelu ? " relu" : "",
+                ending.rectifier == kMaximum ? " maximum" : "", ")");
 }
 
 std::unique_ptr<Routine> ContractionStep::compile(const Backend& backend,
@@ -60,8 +65,8 @@ std::unique_ptr<Routine> ContractionStep::compile(const Backend& backend,
   ArrayView y = operands.views[1];
   y.data = const_cast<std::byte*>(operands.constants[1]);
   const Tensor* owner = y.data != nullptr ? operands.packable : nullptr;
-  return backend.compile(
-      ContractionTask{operands.views[0], y, operands.views[2], depthRank, owner});
+  return backend.compile(ContractionTask{operands.views[0], y, operands.views.back(), depthRank,
+                                         owner, ending, operands.views[2]});
 }
 
 // y is broadcast over the rows.
@@ -72,8 +77,12 @@ std::optional<int64_t> ContractionStep::productSize(const Step& step) {
 std::optional<int> ContractionStep::coupledAxes(const Step& /*step*/) { return 1; }
 
 std::optional<InputAxes> ContractionStep::inputAxesFor(const Step& step, int axis) {
-  if (axis < step.outputs[0].rank() - 1) return InputAxes{axis, axis};
-  return InputAxes{kWholeInput, step.inputs[1].rank() - 1};
+  InputAxes axes(step.inputs.size(), axis);
+  if (axis == step.outputs[0].rank() - 1) {
+    axes[0] = kWholeInput;
+    axes[1] = step.inputs[1].rank() - 1;
+  }
+  return axes;
 }
 
 }  // namespace opnum

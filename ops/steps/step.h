@@ -47,12 +47,14 @@ struct CatalogueStep : Primitive {
   uint64_t fixedSeed = 0;         // 0 for the run's
 };
 
-// A matrix product or a convolution: see ContractionTask.
+// A matrix product or a convolution of x, y and perhaps an addend: see ContractionTask.
 struct ContractionStep : Primitive {
   explicit ContractionStep(int summedAxes) : depthRank(summedAxes) {}
 
   [[nodiscard]] std::string summary(const Step& step) const;
-  void identify(Fingerprint& print) const { print.addAll(depthRank); }
+  void identify(Fingerprint& print) const {
+    print.addAll(depthRank, ending.alpha, ending.beta, ending.rectifier, ending.floor);
+  }
   [[nodiscard]] std::unique_ptr<Routine> compile(const Backend& backend,
                                                  const PlannedOperands& operands) const;
   [[nodiscard]] static std::optional<int64_t> productSize(const Step& step);
@@ -60,6 +62,7 @@ struct ContractionStep : Primitive {
   [[nodiscard]] static std::optional<InputAxes> inputAxesFor(const Step& step, int axis);
 
   int depthRank;
+  ProductEnding ending;
 };
 
 // The inputs are an array and int64 indexes [n, d], each of which picks a slice along d leading

@@ -24,27 +24,99 @@ def on_each_instruction_set(compute):
     return first
 
 
-@pytest.mark.parametrize("seed", range(200))
-def test_products(seed):
-    rng = np.random.default_rng(seed)
-    while True:
+def factors(rng, dtype, sizes=None):
+    batch = ()
+    while not sizes:
         batch = [(), (), (between(rng, 2, 9),)][rng.integers(3)]
-        m, k, n = (between(rng, 1, 6000) for _ in "mkn")
-        if 1e5 < math.prod(batch) * m * k * n < 4e7:
-            break
-    dtype = rng.choice(["float32", "float64"])
+        drawn = [between(rng, 1, 6000) for _ in "mkn"]
+        sizes = 1e5 < math.prod([*batch, *drawn]) < 4e7 and drawn
+    m, k, n = sizes
 
     def operand(*shape):
         if rng.random() < 0.5:
             return rng.standard_normal(shape).astype(dtype)
         return rng.standard_normal((*shape[:-2], *shape[:-3:-1])).astype(dtype).swapaxes(-1, -2)
 
-    x, y = operand(*batch, m, k), operand(*batch[: rng.integers(2)], k, n)
-    fused = xp.fuse(lambda x, y: x @ y)
-    want, tolerance = np.float64(x) @ np.float64(y), 150 * np.finfo(dtype).eps * math.sqrt(k)
-    for product in (xp.matmul, fused):
-        got = on_each_instruction_set(lambda product=product: product(x, y))
-        np.testing.assert_allclose(got, want, rtol=0, atol=tolerance)
+    return operand(*batch, m, k), operand(*batch[: rng.integers(2)], k, n)
+
+
+def assert_product(got, x, y):
+    tolerance = 150 * np.finfo(x.dtype).eps * math.sqrt(x.shape[-1])
+    np.testing.assert_allclose(got, np.float64(x) @ np.float64(y), rtol=0, atol=tolerance)
+
+
+@pytest.mark.parametrize("seed", range(200))
+def test_products(seed):
+    rng = np.random.default_rng(seed)
+    x, y = factors(rng, rng.choice(["float32", "float64"]))
+    for product in (xp.matmul, xp.fuse(lambda x, y: x @ y)):
+        assert_product(on_each_instruction_set(lambda product=product: product(x, y)), x, y)
+
+
+@pytest.mark.parametrize(("rows", "depth"), [(2, 19), (3, 300), (5, 530), (8, 257)])
+def test_few_rows_by_a_matrix_beyond_the_cache(rows, depth):
+    rng = np.random.default_rng(rows)
+    x, y = rng.standard_normal((rows, depth)), rng.standard_normal((depth, 5_000_003 // depth))
+    got = on_each_instruction_set(lambda: xp.matmul(x, y))
+    assert_product(got, x, y)
+    # More rows take another path, with sums in the same order.
+    assert_same(np.asarray(xp.matmul(np.tile(x, (5, 1)), y))[:rows], got)
+    bias = rng.standard_normal(y.shape[1])
+    assert_same(xp.fuse(lambda x, y, bias: x @ y + bias)(x, y, bias), got + bias)
+
+
+def relu(m, x):
+    return xp.native.call("relu", x)[0] if m is xp else np.maximum(x, 0)
+
+
+ENDINGS = {
+    "(matmul add relu)": lambda m, product, whole, bias: relu(m, product + bias),
+    "(matmul add maximum)": lambda m, product, whole, bias: m.maximum(whole + product, 0),
+    "(matmul multiply add)": lambda m, product, whole, bias: 0.3 * product + -1.7 * whole,
+    "(matmul multiply add maximum)": lambda m, p, whole, bias: m.maximum(whole - p * 0.1, -0.5),
+    "(matmul add)": lambda m, product, whole, bias: product - bias,
+    "(matmul multiply)": lambda m, product, whole, bias: product * 3,
+}
+# One row, a narrow result, a long depth with a small result, and less than a vector.
+SPECIAL_SIZES = [(1, 700, 900), (3000, 70, 5), (40, 9000, 30), (5, 4, 3)]
+
+
+@pytest.mark.parametrize("summary", ENDINGS)
+@pytest.mark.parametrize("seed", range(40))
+def test_a_product_ends_with_the_bits_of_separate_ops(summary, seed):
+    rng = np.random.default_rng(seed)
+    dtype, ending = rng.choice(["float32", "float64"]), ENDINGS[summary]
+    x, y = factors(rng, dtype, SPECIAL_SIZES[seed % 4] if seed < 16 else None)
+    product = np.asarray(xp.fuse(lambda x, y: x @ y)(x, y))
+    assert_product(product, x, y)
+    whole = rng.standard_normal((*product.shape[:-1], product.shape[-1] + 3)).astype(dtype)[..., 3:]
+    bias = rng.standard_normal(product.shape[-1]).astype(dtype)
+    whole.flat[::7], bias[-1] = np.inf, np.nan
+    fused = xp.fuse(lambda x, y, whole, bias: ending(xp, x @ y, whole, bias))
+    got = on_each_instruction_set(lambda: fused(x, y, whole, bias))
+    np.testing.assert_array_equal(got, ending(np, product, whole, bias), strict=True)
+
+
+@pytest.mark.parametrize("summary", ENDINGS)
+def test_an_ending_is_part_of_its_product(summary):
+    inputs = {name: np.ones((9, 9)) for name in ("x", "whole")} | {"bias": np.ones(9)}
+    graph = xp.fuse(lambda x, whole, bias: ENDINGS[summary](xp, x @ x, whole, bias)).trace(**inputs)
+    assert [step.summary for step in graph.plan(inputs)] == [summary]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("length", [2, 3, 4, 5, 31, 32, 33, 66, 95, 96, 97, 127, 300, 1055, 1056])
+def test_sums_of_rows_have_one_order(dtype, length):
+    rng = np.random.default_rng(length)
+    x = rng.standard_normal((3, between(rng, 16, 700), length + 2)).astype(dtype)[..., 1:-1]
+    x[0, 0], x[1, 3, -1] = -0.0, np.inf
+    spaced = np.repeat(x, 2, axis=-1)[..., ::2]
+    for name in ("sum", "mean"):
+        reduce = getattr(xp, name)
+        got = on_each_instruction_set(lambda reduce=reduce: reduce(x, axis=-1))
+        want = getattr(np, name)(np.longdouble(x), axis=-1)
+        np.testing.assert_allclose(got, want, rtol=0, atol=16 * np.finfo(dtype).eps * length**0.5)
+        assert got.tobytes() == np.asarray(reduce(spaced, axis=-1)).tobytes()
 
 
 @pytest.mark.parametrize("dtype", ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"])
@@ -116,3 +188,16 @@ def test_large_zeros_are_zeros_even_after_other_arrays():
         z[...] = 7
         del z
     assert_same(xp.arange(3, 900_000, 2), np.arange(3, 900_000, 2))
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", "f2", "i4", "f4", "u8", "f8"])
+@pytest.mark.parametrize("seed", range(12))
+def test_sorts_of_many_short_lines(dtype, seed):
+    rng = np.random.default_rng(seed)
+    shape, axis = [between(rng, 3, 90), between(rng, 2, 1100)], seed % 2
+    x = rng.integers(1, 120, shape[:: 1 if axis else -1]).astype(dtype)
+    if x.dtype.kind == "f":
+        x.flat[::13] = np.nan
+    assert_same(on_each_instruction_set(lambda: xp.sort(x, axis=axis)), np.sort(x, axis=axis))
+    order = on_each_instruction_set(lambda: xp.argsort(x, axis=axis))
+    assert_same(order, np.argsort(x, axis=axis, kind="stable"))

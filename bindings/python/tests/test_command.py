@@ -180,10 +180,10 @@ def catches_interrupts(pid):
 
 
 def test_fused_groups_are_shown():
-    assert "matmul > (add tanh)" in opnum("inspect", EXAMPLES / "digits.fb")
+    assert "(matmul add) > tanh" in opnum("inspect", EXAMPLES / "digits.fb")
     Path("loop.fb").write_bytes(endless_loop())
     assert "depend on the inputs' values" in opnum("inspect", "loop.fb")
-    for option, group in [([], "matmul > (add tanh)"), (["--no-optimize"], " tanh ")]:
+    for option, group in [([], "(matmul add) > tanh"), (["--no-optimize"], " tanh ")]:
         result = subprocess.run(
             [COMMAND, *DIGITS, "--profile", *option], capture_output=True, text=True
         )

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ops/backend/backend.h"
+
+namespace opnum {
+
+// False, with nothing done, unless the task is a float sum or mean of many short contiguous rows.
+bool tryRowSums(const ReductionTask& task, int threadLimit);
+
+}  // namespace opnum
