@@ -28,6 +28,7 @@ struct FoldArguments {
   const ParameterValues* parameters;
   int64_t lookAhead;        // bytes from each element to one that will be wanted soon
   bool readsMemoryInOrder;  // in place of that
+  Planes begun = {};        // what a fold of the rows before these gave, if the kernel `resumes`
 };
 
 struct ReduceKernel {
@@ -42,6 +43,7 @@ struct ReduceKernel {
   DType resultType;
   bool hasPosition;
   bool onlyCompares;
+  bool resumes;
 };
 
 ReduceKernel reduceKernel(const OpInfo& op, DType computeType);

@@ -45,6 +45,9 @@ struct FoldLoop {
   // Integers have no Highway lanes. A row of scalars stands in, for the compiler to vectorise.
   static constexpr int64_t kLanes = Access<V>::kCount;
   static constexpr int64_t kGroup = Integer<V> ? kFoldColumns : 1;
+  static constexpr bool kResumes = std::floating_point<T> &&
+                                   std::is_same_v<typename Op::Monoid, simdOps::reduce::Adding> &&
+                                   std::is_void_v<typename Op::Pivot> && Op::kCost == 0;
 
   const FoldArguments& arguments;
   Parameters<V>& parameters;
@@ -89,6 +92,13 @@ struct FoldLoop {
     constexpr bool kPrefetches = std::is_same_v<Reducer, Op> && kLanes > 1;
     if constexpr (kPrefetches) prefetchRow(0);
     auto accumulator = lift<Reducer>(pivot, 0, 0);
+    if constexpr (kResumes) {
+      using Accumulator = decltype(accumulator);
+      using Field = typename Accumulator::Lane::Element;
+      if (arguments.begun.data != nullptr)
+        accumulator =
+            Op::combine(loadAccumulator<Accumulator, Field>(arguments.begun, column), accumulator);
+    }
     int row = 1;
     if constexpr (Op::kHasPosition || kOnlyCompares<Op>) {
       for (; row + 4 <= arguments.rows; row += 4) {
@@ -212,7 +222,8 @@ struct ReduceLoops {
             Finish::run,      Accumulator::kCount,
             Op::kCost,        kDTypeOf<Field>,
             kDTypeOf<W>,      kDTypeOf<typename Finish::Result::Element>,
-            Op::kHasPosition, kOnlyCompares<Op>};
+            Op::kHasPosition, kOnlyCompares<Op>,
+            Fold::kResumes};
   }
 
   template <class Op, const TypeRule& kRule>

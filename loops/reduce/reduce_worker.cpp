@@ -326,6 +326,17 @@ void ReduceWorker::foldColumns(FoldArguments arguments, const PerOperand<std::by
     arguments.inputs[i] = panels_[i];
     arguments.rowSteps[i] = pitch;
   }
+  // Rows that lie whole pages apart fall in one set of the L1 cache, which holds only so many.
+  constexpr int kCacheWays = 8;
+  if (arguments.rows > kCacheWays && arguments.rowSteps[kX] % 4096 == 0 && kernel_.resumes) {
+    FoldArguments first = arguments;
+    first.rows = kCacheWays;
+    arguments.begun = {panels_[2], pitch};
+    kernel_.fold(first, arguments.begun);
+    arguments.rows -= kCacheWays;
+    for (int i = 0; i < reduction_.task.op.operandCount; ++i)
+      arguments.inputs[i] += kCacheWays * arguments.rowSteps[i];
+  }
   kernel_.fold(arguments, accumulators);
 }
 

@@ -30,7 +30,7 @@ def clip(
 def _sort(op: Op, x: ArrayLike, axis: int | None, descending: bool, out: Out) -> Array:
     if axis is None:
         x, axis = reshape(x, -1), 0
-    return _core.call(op, (x,), out, 0, operator.index(axis), (descending,), None)
+    return _core.call(op, (x,), out, 0, operator.index(axis), (True,) if descending else None, None)
 
 
 def sort(

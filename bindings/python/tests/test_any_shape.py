@@ -201,3 +201,18 @@ def test_sorts_of_many_short_lines(dtype, seed):
     assert_same(on_each_instruction_set(lambda: xp.sort(x, axis=axis)), np.sort(x, axis=axis))
     order = on_each_instruction_set(lambda: xp.argsort(x, axis=axis))
     assert_same(order, np.argsort(x, axis=axis, kind="stable"))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("columns", [33, 1000, 1024])
+def test_column_sums_of_rows_that_lie_whole_pages_apart(dtype, columns):
+    x = np.random.default_rng(columns).standard_normal((107, 1024)).astype(dtype)[:, :columns]
+    apart = np.pad(x, [(0, 0), (0, 1027 - columns)])[:, :columns]
+    for m, compute in [(np.sum, xp.sum), (np.linalg.vector_norm, xp.linalg.vector_norm)]:
+        got = on_each_instruction_set(lambda compute=compute: compute(x, axis=0))
+        want = m(np.longdouble(x), axis=0)
+        np.testing.assert_allclose(got, want, rtol=0, atol=100 * np.finfo(dtype).eps)
+        assert_same(compute(apart, axis=0), got)
+    want = np.sum(np.longdouble(x) * x[::-1], axis=0)
+    got = xp.vecdot(x, x[::-1], axis=0)
+    np.testing.assert_allclose(got, want, rtol=0, atol=100 * np.finfo(dtype).eps)
