@@ -45,8 +45,9 @@ class ConstantFolding {
     }
     for (size_t buffer = 0; buffer < facts_.size(); ++buffer) {
       const Tensor& result = program_.buffers[buffer].constant;
-      if (facts_[buffer].isComputed && facts_[buffer].comesFromWeights && result.exists())
-        store_->addDerived(*facts_[buffer].derivation, result.memory());
+      const Facts& facts = facts_[buffer];
+      if (facts.isComputed && facts.comesFromWeights && facts.derivation && result.exists())
+        store_->addDerived(*facts.derivation, result.memory());
     }
     eraseSteps(program_, isDone);
   }
@@ -137,7 +138,9 @@ class ConstantFolding {
     Facts& facts = facts_[step.outputs[0].buffer];
     Buffer& buffer = program_.buffers[step.outputs[0].buffer];
     if (facts.isComputed || buffer.constant.exists()) return facts.isComputed;
-    if (auto stored = facts.comesFromWeights ? store_->findDerived(*facts.derivation) : nullptr) {
+    if (auto stored = facts.comesFromWeights && facts.derivation
+                          ? store_->findDerived(*facts.derivation)
+                          : nullptr) {
       buffer.constant = {Layout(DType::UINT8, {&buffer.bytes, 1}), std::move(stored)};
       buffer.kind = Buffer::Kind::kConstant;
       return false;

@@ -112,6 +112,7 @@ int32_t Encoder::call(const Call& call, std::span<const int32_t> values,
   const CallTypes types = dtype ? resolveTypes(call, *dtype) : resolveTypes(call);
   const int32_t firstNew = builder_.valueCount();
   std::vector<Extents> operandExtents;
+  operandExtents.reserve(values.size());
   for (size_t i = 0; i < values.size(); ++i) {
     operandExtents.push_back(values[i] >= 0 ? builder_.extentsOf(values[i])
                                             : constantExtents(call.inputs[i].shape));

@@ -158,7 +158,7 @@ int32_t Encoder::subscriptNode(std::string_view op, Values inputs, Selectors sel
     }
     arguments.insert(arguments.end(), {form, item.index.start, item.index.stop, item.index.step});
   }
-  return node(op, std::move(inputs), std::move(arguments));
+  return node(op, std::move(inputs), arguments);
 }
 
 Extents Encoder::selectedExtents(int32_t x, Selectors selectors, const Extents& picks,

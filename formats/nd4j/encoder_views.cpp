@@ -173,7 +173,7 @@ int32_t Encoder::reshape(int32_t x, const Values& sizes) {
   const auto inferred = std::ranges::find(extents, -1, &Extent::example);
   const Dependence assumed =
       inferred != extents.end() ? matchSizes(x, sizes, source) : Dependence();
-  const int32_t result = node("reshape", std::move(inputs), std::move(arguments));
+  const int32_t result = node("reshape", std::move(inputs), arguments);
   return withExtents(
       result, 0,
       builder_.rules().reshaped(source, extents, builder_.describe(result).shape, assumed));
@@ -211,7 +211,7 @@ int32_t Encoder::permute(int32_t x, Axes order) {
   }
   if (builder_.stored(x) == nullptr) builder_.relyOnRanks();
   if (std::ranges::is_sorted(axes)) return x;
-  return withExtents(node("permute", {x}, std::move(axes)), 0, std::move(extents));
+  return withExtents(node("permute", {x}, axes), 0, std::move(extents));
 }
 
 int32_t Encoder::changeAxes(int32_t x, int32_t change, Axes axes) {

@@ -158,6 +158,7 @@ void GraphBuilder::evaluate(int32_t value) {
                        : blank.viewedAs(broadcastView(blank.view(), ref.shape)));
   }
   std::vector<ArrayView> inputs;
+  inputs.reserve(held.size());
   for (const Tensor& each : held) inputs.push_back(each.view());
   values_[value].ref = program_.constant(evaluator_(std::move(graph), inputs));
 }

@@ -310,8 +310,9 @@ void Plan::runStage(const Backend& backend, const Stage& stage, const Memory& me
   }
 }
 
-// One element-wise pass reads each element before it writes there. So from the stage that first
-// writes the output on, only that pass may read the input, and nothing else may write the output.
+// One element-wise pass reads each element before it writes there, and so does a product with its
+// addend. So from the stage that first writes the output on, only that step may read the input, and
+// nothing else may write the output.
 bool Plan::canShare(size_t input, size_t output) const {
   const auto isInput = [&](const Operand& operand) {
     return operand.base == Base::kInput && static_cast<size_t>(operand.slot) == input;
@@ -349,7 +350,9 @@ bool Plan::canShare(size_t input, size_t output) const {
         return false;
     }
   }
-  return step.as<ElementwiseStep>() != nullptr;
+  if (step.as<ContractionStep>() == nullptr) return step.as<ElementwiseStep>() != nullptr;
+  return !isInput(writer->operands[0]) && !isInput(writer->operands[1]) &&
+         step.outputs[0].view().isRowMajor();
 }
 
 opnumStepInfo Plan::describe(size_t step) const {

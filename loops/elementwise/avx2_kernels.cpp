@@ -73,22 +73,23 @@ void combineParts(const KernelArguments& arguments, int64_t count) {
 
 template <class T>
 Kernel kernelOf(const OpInfo& op, DType dtype) {
-  namespace ops = simdOps::pairwise;
   const std::string_view functor = op.functor;
   if (kindOf(dtype) == Kind::kComplex) {
     Kernel kernel{nullptr, OneVector<T>::kCount, 2, dtype, dtype};
-    if (functor == "Add") kernel.function = combineParts<ops::Add, T>;
-    if (functor == "Subtract") kernel.function = combineParts<ops::Subtract, T>;
+    if (functor == "Add") kernel.function = combineParts<simdOps::pairwise::Add, T>;
+    if (functor == "Subtract") kernel.function = combineParts<simdOps::pairwise::Subtract, T>;
     if (functor == "Multiply") kernel.function = combineParts<ComplexProduct, T>;
     return kernel;
   }
   Kernel kernel{nullptr, kMaxGranule, 2, dtype, DType::BOOL};
-  if (functor == "LessThan") kernel.function = compare<ops::LessThan, T>;
-  if (functor == "LessThanOrEqual") kernel.function = compare<ops::LessThanOrEqual, T>;
-  if (functor == "GreaterThan") kernel.function = compare<ops::GreaterThan, T>;
-  if (functor == "GreaterThanOrEqual") kernel.function = compare<ops::GreaterThanOrEqual, T>;
-  if (functor == "EqualTo") kernel.function = compare<ops::EqualTo, T>;
-  if (functor == "NotEqualTo") kernel.function = compare<ops::NotEqualTo, T>;
+  if (functor == "LessThan") kernel.function = compare<simdOps::pairwise::LessThan, T>;
+  if (functor == "LessThanOrEqual")
+    kernel.function = compare<simdOps::pairwise::LessThanOrEqual, T>;
+  if (functor == "GreaterThan") kernel.function = compare<simdOps::pairwise::GreaterThan, T>;
+  if (functor == "GreaterThanOrEqual")
+    kernel.function = compare<simdOps::pairwise::GreaterThanOrEqual, T>;
+  if (functor == "EqualTo") kernel.function = compare<simdOps::pairwise::EqualTo, T>;
+  if (functor == "NotEqualTo") kernel.function = compare<simdOps::pairwise::NotEqualTo, T>;
   return kernel;
 }
 

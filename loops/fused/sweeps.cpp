@@ -25,6 +25,7 @@ std::optional<DType> TileProgram::recordableType(const Pass& pass) const {
 // one there, is left to its kernel. That may part others from their bools in turn.
 void TileProgram::formSweeps(bool generatesCode) {
   std::vector<std::optional<DType>> types;
+  types.reserve(passes_.size());
   for (const Pass& pass : passes_)
     types.push_back(generatesCode ? recordableType(pass) : std::nullopt);
   const std::vector<Life> spans = lives();

@@ -8,6 +8,7 @@
 #include <xbyak/xbyak.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "loops/fused/register_plan.h"
@@ -61,8 +62,8 @@ class Assembler : public Xbyak::CodeGenerator {
   // Where loads may not pass stores, as in many virtual machines, a store whose address must first
   // be loaded holds up the whole loop. So the stores get their registers first.
   void assignBases() {
-    for (auto id = plan_.order.rbegin(); id != plan_.order.rend(); ++id) {
-      const Formula::Term& term = terms_[*id];
+    for (const Id id : std::views::reverse(plan_.order)) {
+      const Formula::Term& term = terms_[id];
       if ((term.code != Code::kLoad && term.code != Code::kStore) || bases_.size() == 8) continue;
       const Reg64 base(8 + static_cast<int>(bases_.size()));
       if (base.getIdx() >= 12) push(base);

@@ -9,6 +9,7 @@
 #include "helpers/lasting.h"
 #include "loops/cpu_backend.h"
 #include "loops/elementwise/kernel.h"
+#include "loops/gemm/kept_addend.h"
 #include "loops/gemm/packed_weights.h"
 #include "loops/gemm/row_products.h"
 #include "loops/runtime/memory.h"
@@ -82,6 +83,9 @@ class ContractionRoutine final : public Routine {
     const int threads =
         threadsFor(nanoseconds_, static_cast<const CpuBackend&>(backend).threadLimit());
     const bool sharesDepth = shouldShareDepth(threads);
+    const bool writesOnce = shape_.depth.length <= kContractionDepth && !shape_.isTransposed;
+    const KeptAddend kept(shape_, data, writesOnce);
+    data = kept.operands();
     const Cuts cuts = cutFor(sharesDepth ? 1 : threads);
     const int64_t workerBytes = workerStride(kCacheLine + cuts.yBytes + cuts.xBytes + cuts.zBytes);
     const Scratch scratch((threads * workerBytes) + (sharesDepth ? partialsBytes(threads) : 0));

@@ -2,6 +2,7 @@
 
 #include "loops/cpu_backend.h"
 #include "loops/gemm/contraction_kernel.h"
+#include "loops/gemm/kept_addend.h"
 #include "loops/gemm/vector_products.h"
 #include "loops/runtime/memory.h"
 #include "loops/runtime/threads.h"
@@ -26,6 +27,8 @@ class RowProducts final : public Routine {
     const int64_t share =
         roundUp(divideUp(like_.length, divideUp(threads, shape_.batches.length)), 16);
     const int64_t parts = divideUp(like_.length, share);
+    const KeptAddend kept(shape_, data, false);
+    data = kept.operands();
     const Scratch scratch(threads * multiplier_.scratchBytes());
     parallelFor(
         shape_.batches.length * parts, threads, [&](int64_t first, int64_t end, int worker) {

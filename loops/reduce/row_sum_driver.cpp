@@ -58,9 +58,9 @@ bool tryRowSums(const ReductionTask& task, int threadLimit) {
   const ReduceKernel kernel = reduceKernel(task.op, dtype);
   const Staging output = Staging::forOutput(plan.dtypes[kZ], kernel.resultType);
   const ParameterValues parameters = task.parameters.castTo(kernel.wideType);
-  const int threads = threadsFor(
-      0.015 * static_cast<double>(bytes) + static_cast<double>(plan.length / all->length),
-      threadLimit);
+  const int threads = threadsFor((0.015 * static_cast<double>(bytes)) +
+                                     static_cast<double>(all->count * geometry.outerKeptCount),
+                                 threadLimit);
   // The last unit takes the rows that would be too few for another.
   const int64_t unitRows = std::clamp(roundUp((32 << 10) / rowBytes, kRowsSummedTogether),
                                       kRowsSummedTogether, kMostRowsInUnit);

@@ -20,6 +20,17 @@ RowSumKernel findKernel(DType /*dtype*/) { return nullptr; }
 
 #include "loops/simd/transpose-inl.h"
 
+// By halves, as the groups merge.
+template <class Tag>
+HWY_INLINE double sumOfLanes(Tag /*tag*/, hn::Vec<Tag> lanes) {
+  if constexpr (hn::MaxLanes(Tag()) == 2) {
+    return hn::GetLane(hn::Add(lanes, hn::Shuffle01(lanes)));
+  } else {
+    const hn::Half<Tag> half;
+    return sumOfLanes(half, hn::Add(hn::LowerHalf(half, lanes), hn::UpperHalf(half, lanes)));
+  }
+}
+
 template <class T>
 struct RowSums {
   using Tag = hn::ScalableTag<T>;
@@ -62,14 +73,7 @@ struct RowSums {
 #pragma GCC unroll 8
       for (int64_t i = 0; i < half; ++i) wide[i] = hn::Add(wide[i], wide[i + half]);
     }
-    const hn::FixedTag<double, 2> pairTag;
-    hn::Vec<decltype(pairTag)> pair;
-    if constexpr (kWideLanes == 2) {
-      pair = wide[0];
-    } else {
-      pair = hn::Add(hn::LowerHalf(pairTag, wide[0]), hn::UpperHalf(pairTag, wide[0]));
-    }
-    return hn::GetLane(hn::Add(pair, hn::Shuffle01(pair)));
+    return sumOfLanes(WideTag(), wide[0]);
   }
 
   // Of the 16 bytes of each row at `x`, all but the first `skipped` elements.

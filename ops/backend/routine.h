@@ -82,8 +82,8 @@ struct ContractionTask {
   int depthRank;
   const Tensor* constantY;  // if not null, it owns y's data, which never changes
   ProductEnding ending;     // only for the CPU
-  // If the ending has one, it is the third input: of z's shape, apart from z, and contiguous along
-  // the last axis. A bias repeats along the others.
+  // If the ending has one, it is the third input: of z's shape, and contiguous along the last axis.
+  // A bias repeats along the others. It is apart from z, or is z itself if that is row-major.
   ArrayView addend;
 };
 

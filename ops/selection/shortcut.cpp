@@ -72,7 +72,8 @@ std::optional<OwnedArray> selectByList(const Backend& backend, const ArrayView& 
     const int64_t stride = x.strides[0];
     const auto length = static_cast<uint64_t>(x.length);
     for (uint64_t index : std::span(reinterpret_cast<const uint64_t*>(list.data), list.length)) {
-      if (index >= length && (index += length) >= length) return false;
+      if (index >= length) index += length;
+      if (index >= length) return false;
       *next++ = words[static_cast<int64_t>(index) * stride];
     }
     return true;

@@ -95,6 +95,9 @@ def test_a_product_ends_with_the_bits_of_separate_ops(summary, seed):
     fused = xp.fuse(lambda x, y, whole, bias: ending(xp, x @ y, whole, bias))
     got = on_each_instruction_set(lambda: fused(x, y, whole, bias))
     np.testing.assert_array_equal(got, ending(np, product, whole, bias), strict=True)
+    whole = whole.copy()
+    fused(x, y, whole, bias, out=whole)
+    np.testing.assert_array_equal(whole, got)
 
 
 @pytest.mark.parametrize("summary", ENDINGS)
@@ -216,3 +219,23 @@ def test_column_sums_of_rows_that_lie_whole_pages_apart(dtype, columns):
     want = np.sum(np.longdouble(x) * x[::-1], axis=0)
     got = xp.vecdot(x, x[::-1], axis=0)
     np.testing.assert_allclose(got, want, rtol=0, atol=100 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("target", range(3))
+def test_a_product_with_an_ending_may_replace_any_operand(target):
+    arrays = list(np.random.default_rng(target).integers(-3, 4, (3, 300, 300)).astype("f"))
+    want = 2 * (arrays[0] @ arrays[1]) + arrays[2]
+    xp.fuse(lambda x, y, z: 2 * (x @ y) + z)(*arrays, out=arrays[target])
+    assert_same(arrays[target], want)
+
+
+def test_a_step_of_descent_changes_its_weights_in_place():
+    w, x, g = np.random.default_rng(0).integers(-3, 4, (3, 300, 300)).astype("f")
+    want = w - 0.5 * (x.T @ g)
+
+    @xp.fuse
+    def descend(w, x, g):
+        w -= 0.5 * (x.T @ g)
+
+    descend(xp.asarray(w), x, g)
+    assert_same(w, want)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstring>
+#include <memory>
+
+#include "loops/gemm/product_shape.h"
+#include "loops/runtime/memory.h"
+
+namespace opnum {
+
+// A product that adds to z itself needs a copy of it, if it puts unfinished sums there.
+class KeptAddend {
+ public:
+  KeptAddend(const ProductShape& shape, std::byte* const* data, bool writesOnce) : given_(data) {
+    if (writesOnce || !shape.ending.hasAddend || data[2] != data[3]) return;
+    const int64_t bytes =
+        shape.batches.length * shape.rows.length * shape.columns.size * sizeOf(shape.dtype);
+    copy_.reset(allocateHost(bytes));
+    std::memcpy(copy_.get(), data[2], bytes);
+    changed_ = {data[0], data[1], copy_.get(), data[3]};
+  }
+
+  [[nodiscard]] std::byte* const* operands() const { return copy_ ? changed_.data() : given_; }
+
+ private:
+  std::byte* const* given_;
+  std::array<std::byte*, 4> changed_{};
+  std::unique_ptr<std::byte, decltype(&releaseHost)> copy_{nullptr, releaseHost};
+};
+
+}  // namespace opnum
