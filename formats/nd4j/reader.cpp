@@ -157,7 +157,7 @@ FileImage imageOf(std::span<const std::byte> file, std::vector<FileImage::Gap> g
   std::vector<FileImage::Gap> apart;
   size_t done = 0;
   const auto keepUpTo = [&](size_t end) {
-    std::ranges::copy(file.subspan(done, end - done), std::back_inserter(rest));
+    rest.insert(rest.end(), file.data() + done, file.data() + end);
   };
   for (FileImage::Gap& gap : gaps) {
     if (gap.offset < done) {

@@ -5,12 +5,15 @@
 #include <utility>
 
 #include "loops/fused/tile_program.h"
+#include "loops/runtime/instruction_set.h"
 #include "ops/program/fingerprint.h"
 
 namespace opnum {
 
 // Its one float dtype, or bool if it has only bools. Nothing if it cannot be recorded.
 std::optional<DType> TileProgram::recordableType(const Pass& pass) const {
+  // AVX2 has too few registers to hide the latency of a long formula. A kernel's short loop does.
+  if (pass.kernel.fetchesAhead && currentInstructionSet() < InstructionSet::kAvx512) return {};
   const Operation& first = pass.operations[0];
   const DType from = slots[first.inputs[0]].dtype;
   const DType to = slots[first.output].dtype;

@@ -74,7 +74,8 @@ void TileProgram::prefetchDuringKernels(std::span<int32_t> lookAheads) {
   for (size_t turn = 0; turn < kMaxOperands; ++turn) {
     for (const Sweep& sweep : sweeps_) {
       Pass& pass = passes_[sweep.firstPass];
-      if (sweep.code || !pass.kernel.fetchesAhead || turn > pass.kernel.inputCount) continue;
+      if (sweep.dtype != DType::BOOL || !pass.kernel.fetchesAhead || turn > pass.kernel.inputCount)
+        continue;
       for (int32_t slot = 0; slot < std::ssize(slots) && pass.fetches.size() == turn; ++slot) {
         if (lookAheads[slot] != 0 && sizeOf(slots[slot].dtype) == sizeOf(pass.kernel.inputType))
           pass.fetches.push_back({slot, std::exchange(lookAheads[slot], 0)});
@@ -88,15 +89,16 @@ bool TileProgram::hasSlowKernel() const {
 }
 
 void TileProgram::finish(std::span<int32_t> lookAheads) {
+  prefetchDuringKernels(lookAheads);
   for (Sweep& sweep : sweeps_) {
     if (sweep.dtype != DType::BOOL) generate(sweep, lookAheads);
   }
-  prefetchDuringKernels(lookAheads);
 }
 
 void TileProgram::interpret(const Sweep& sweep, std::byte* const* data, int64_t first,
                             int64_t end) const {
   const auto at = [&](int32_t slot) {
+    if (first == 0) return data[slot];
     return data[slot] + ((first & slots[slot].positionMask) * sizeOf(slots[slot].dtype));
   };
   for (size_t index = sweep.firstPass; index < sweep.endPass; ++index) {

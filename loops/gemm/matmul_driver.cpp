@@ -26,8 +26,10 @@ bool isVector(const Product& p) { return p.columns == 1 || p.rows == 1; }
 bool isLarge(const Product& p) {
   const double work =
       static_cast<double>(p.rows) * static_cast<double>(p.columns) * static_cast<double>(p.depth);
+  if (isVector(p)) return work > 1024;
   // With a tiny y, listing the rows would take longer than multiplying them.
-  return isVector(p) ? work > 1024 : work > 32 * 32 * 32 && p.depth * p.columns > 128;
+  return work > 32 * 32 * 32 && p.depth * p.columns > 128 &&
+         std::max({p.rows, p.columns, p.depth}) > 64;
 }
 
 int threadsOf(const MatmulTask& task, int limit) {

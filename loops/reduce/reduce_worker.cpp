@@ -292,10 +292,13 @@ FoldArguments ReduceWorker::argumentsFor(const Axis& rows, const Axis& columns) 
   // To a later block where blocks are short and follow each other, and else along the rows.
   const int64_t blockBytes = rows.size * rows.strides[kX];
   const bool isDense = rows.strides[kX] == columns.size * columns.strides[kX];
-  const int64_t blocksAhead = blockBytes * divideUp(kLeastLookAhead, std::abs(blockBytes) + 1);
-  arguments.lookAhead = std::abs(blockBytes) > kNearBlockBytes
-                            ? 2 * kCacheLine
-                            : (isDense && blockBytes > 0 ? kLeastLookAhead : blocksAhead);
+  if (std::abs(blockBytes) > kNearBlockBytes) {
+    arguments.lookAhead = 2 * kCacheLine;
+  } else {
+    arguments.lookAhead = isDense && blockBytes > 0
+                              ? kLeastLookAhead
+                              : blockBytes * divideUp(kLeastLookAhead, std::abs(blockBytes) + 1);
+  }
   arguments.readsMemoryInOrder =
       reduction_.isBeyondCache && blockBytes <= kNearBlockBytes && isDense;
   const bool isPlainStream = arguments.readsMemoryInOrder && kernel_.picoseconds == 0;

@@ -1,4 +1,4 @@
-// What suits the caches of each kind of processor, as measured on Ice Lake, Zen 4 and Zen 5.
+// What suits the caches of each kind of processor, as measured on Ice Lake and Zen 3, 4 and 5.
 #pragma once
 
 namespace opnum {
@@ -17,8 +17,10 @@ struct CacheParameters {
 [[gnu::always_inline]] inline CacheParameters cacheParameters() {
 #ifdef __x86_64__
   if (__builtin_cpu_is("intel")) return {.wantsHints = true, .wantsAlignedRows = true};
-  if (__builtin_cpu_is("amdfam19h"))
-    return {.wantsAlignedRows = true, .followsStreamsAlone = true, .splitsWideVectors = true};
+  if (__builtin_cpu_is("amdfam19h")) {
+    const bool isZen4 = __builtin_cpu_supports("avx512f");
+    return {.wantsAlignedRows = true, .followsStreamsAlone = isZen4, .splitsWideVectors = isZen4};
+  }
 #endif
   return {};
 }
