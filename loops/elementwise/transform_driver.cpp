@@ -94,7 +94,9 @@ class BlockWorker {
     if (count == 1) sides[count++] = {1, 0, 0};
     // The grid's rows are an axis that can be transposed by shuffles, or else the longest.
     const auto merit = [&](const Side& side) {
-      return std::pair(side.arrayStep == size && sides[0].arrayStep != 0 && side.size >= 4,
+      const bool fillsVectors =
+          side.size * size >= 32 || (side.size == 4 && sides[0].arrayStep == 4 * size);
+      return std::pair(side.arrayStep == size && sides[0].arrayStep != 0 && fillsVectors,
                        side.size);
     };
     std::swap(sides[1],

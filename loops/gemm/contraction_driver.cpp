@@ -13,6 +13,7 @@
 #include "loops/gemm/packed_weights.h"
 #include "loops/gemm/row_products.h"
 #include "loops/runtime/memory.h"
+#include "loops/runtime/prefetch.h"
 #include "loops/runtime/threads.h"
 
 namespace opnum {
@@ -23,6 +24,10 @@ constexpr int64_t kUnitRows = 96;
 constexpr int64_t kPackingUnitRows = 1056;
 constexpr int64_t kVectorGranule = 8;
 constexpr int64_t kRowGranule = 12;
+// Packed, x is strips of a few rows by the depth. This is one step along a strip.
+constexpr int64_t kStripBytes = 48;
+// The extra line keeps the strips in different cache sets.
+constexpr int64_t kStripStep = (kContractionDepth * kStripBytes) + kCacheLine;
 constexpr int64_t kBandBytes = 12 << 10;
 constexpr int64_t kLongestKeptTable = 4096;
 // Fewer rows do not repay packing y.
@@ -42,6 +47,19 @@ const int64_t* contiguousOffsets(int64_t elementSize) {
     return offsets;
   });
   return tables[elementSize == sizeof(float) ? 0 : 1].data();
+}
+
+// From `depth` runs of that many bytes.
+void packStrips(std::byte* to, const std::byte* x, int64_t step, int64_t depth, int64_t bytes) {
+  constexpr int64_t kRunsAhead = 8;
+  for (int64_t k = 0; k < depth; ++k, x += step, to += kStripBytes) {
+    prefetch(x, kRunsAhead * step, bytes + kCacheLine);
+    std::byte* strip = to;
+    int64_t done = 0;
+    for (; done + kStripBytes <= bytes; done += kStripBytes, strip += kStripStep)
+      std::memcpy(strip, x + done, kStripBytes);
+    if (done < bytes) std::memcpy(strip, x + done, bytes - done);
+  }
 }
 
 bool hasTransposedX(const ProductShape& shape) {
@@ -136,7 +154,6 @@ class ContractionRoutine final : public Routine {
     return {y + (k * shape_.yDepthStep), shape_.yDepthStep, shape_.columns.y};
   }
 
-  [[nodiscard]] int64_t xPitch() const { return (kUnitRows * size_) + kCacheLine; }
   [[nodiscard]] int64_t matrixBytes() const {
     return shape_.rows.length * shape_.columns.size * size_;
   }
@@ -185,17 +202,19 @@ class ContractionRoutine final : public Routine {
     const int64_t needed = packsY_ && !keepsY && rows < 4 * kUnitRows
                                ? divideUp(threads, shape_.batches.length)
                                : wanted;
-    down = std::max(down, divideUp(needed, across));
     Cuts cuts{};
-    cuts.rows = roundUp(divideUp(rows, down), rows > 48 * down ? kRowGranule : 4);
     cuts.vectors = roundUp(divideUp(vectors, across), kVectorGranule);
+    // A last unit that is much narrower than the others does not count.
+    down = std::max(down, divideUp(needed, std::max<int64_t>(
+                                               (vectors + (cuts.vectors / 4)) / cuts.vectors, 1)));
+    cuts.rows = roundUp(divideUp(rows, down), rows > 48 * down ? kRowGranule : 4);
     cuts.down = divideUp(rows, cuts.rows);
     // A lone last vector joins the unit before it.
     cuts.across = std::max<int64_t>(divideUp(vectors - 1, cuts.vectors), 1);
     cuts.packedDepth = keepsY ? depth : std::min(depth, kContractionDepth);
     const int64_t widest = std::min(cuts.vectors + 1, vectors);
     if (packsY_) cuts.yBytes = roundUp(packing_.bytes(cuts.packedDepth, widest), kCacheLine);
-    if (packsX_) cuts.xBytes = kContractionDepth * xPitch();
+    if (packsX_) cuts.xBytes = kUnitRows * size_ / kStripBytes * kStripStep;
     if (shape_.isTransposed || streamsY_)
       cuts.zBytes =
           cuts.rows * (roundUp(widest * packing_.kernel.lanes * size_, kCacheLine) + kCacheLine);
@@ -353,15 +372,15 @@ class ContractionRoutine final : public Routine {
       return multiplyInBands(block);
     }
     std::array<const std::byte*, kUnitRows> packedRows;
-    for (int64_t i = 0; i < block.depth; ++i) offsets[i] = i * xPitch();
-    for (int64_t i = 0; i < kUnitRows; ++i) packedRows[i] = xPanel + (i * size_);
+    for (int64_t i = 0; i < block.depth; ++i) offsets[i] = i * kStripBytes;
+    for (int64_t i = 0; i < kUnitRows; ++i)
+      packedRows[i] = xPanel + (i * size_ / kStripBytes * kStripStep) + (i * size_ % kStripBytes);
     const int64_t step = shape_.depth.only()->x;
     const std::byte* x = block.xRows[0] + (k * step);
     block.xRows = packedRows.data();
     for (int64_t left = block.rows; left > 0; left -= block.rows) {
       block.rows = std::min(left, kUnitRows);
-      gridCopyFor(size_)({xPanel, xPitch(), size_}, {const_cast<std::byte*>(x), step, size_},
-                         block.depth, block.rows);
+      packStrips(xPanel, x, step, block.depth, block.rows * size_);
       multiplyInBands(block);
       x += block.rows * size_;
       block.zRows += block.rows;

@@ -25,7 +25,7 @@ std::optional<SummedRows> rowsOf(const ReduceGeometry& geometry, int64_t size) {
                 geometry.rowAxis.strides[kX] == kFoldColumns * size
           : geometry.groupAxis.size == 1 && geometry.rowAxis.strides[kX] == size &&
                 geometry.blockRows == std::min<int64_t>(geometry.rowAxis.size, kFoldRows);
-  if (!suits || geometry.stepCount() > (hasGroups ? 1 : 3) || geometry.outerReducedCount > 1 ||
+  if (!suits || geometry.stepCount() > (hasGroups ? 8 : 3) || geometry.outerReducedCount > 1 ||
       geometry.outputAxis.size < kRowsSummedTogether || geometry.reducedLength * size < 16)
     return {};
   return SummedRows{.x = nullptr,

@@ -13,7 +13,7 @@ struct SummedRows {
   int64_t xStep;  // in bytes, from one row to the next
   int64_t count;
   int64_t length;
-  int64_t groupedLength;  // of the start that is dealt to kFoldColumns groups, in one block
+  int64_t groupedLength;  // of the start that is dealt to kFoldColumns groups
   int64_t lookAhead;      // in bytes, or 0
 };
 

@@ -1,5 +1,8 @@
 // Sums of short rows. What must be added in order is transposed, so that each row has a lane.
 
+#include <algorithm>
+#include <bit>
+
 #include "loops/reduce/row_sum_kernel.h"
 #include "loops/simd/prelude.h"
 
@@ -53,7 +56,9 @@ struct RowSums {
     }
   }
 
-  static HWY_INLINE double sumOfGroups(const T* row, int64_t length, int64_t lookAhead) {
+  using Groups = Wide[kFoldColumns / kWideLanes];
+
+  static HWY_INLINE void foldBlock(const T* row, int64_t length, int64_t lookAhead, Groups& wide) {
     constexpr int64_t kVectors = kFoldColumns / kLanes;
     V groups[kVectors];
 #pragma GCC unroll 16
@@ -65,9 +70,31 @@ struct RowSums {
       for (int64_t i = 0; i < kVectors; ++i)
         groups[i] = hn::Add(groups[i], hn::LoadU(Tag(), row + first + (i * kLanes)));
     }
-    Wide wide[kFoldColumns / kWideLanes];
 #pragma GCC unroll 16
     for (int64_t i = 0; i < kVectors; ++i) widen(groups[i], wide + (i * kLanes / kWideLanes));
+  }
+
+  // Merges the blocks pairwise, as a binary counter carries.
+  static void foldBlocks(const T* row, int64_t length, int64_t lookAhead, Groups& wide) {
+    constexpr int64_t kBlock = kFoldRows * kFoldColumns;
+    if (length <= kBlock) return foldBlock(row, length, lookAhead, wide);
+    const auto first = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(length - 1)));
+    Groups later;
+    foldBlocks(row, first, lookAhead, wide);
+    foldBlocks(row + first, length - first, lookAhead, later);
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < kFoldColumns / kWideLanes; ++i) wide[i] = hn::Add(wide[i], later[i]);
+  }
+
+  static HWY_INLINE double sumOfGroups(const T* row, int64_t length, int64_t lookAhead) {
+    Groups wide;
+    if (length <= kFoldRows * kFoldColumns) {
+      foldBlock(row, length, lookAhead, wide);
+    } else {
+      Groups merged;
+      foldBlocks(row, length, lookAhead, merged);
+      std::copy_n(merged, kFoldColumns / kWideLanes, wide);
+    }
 #pragma GCC unroll 4
     for (int64_t half = kFoldColumns / kWideLanes / 2; half > 0; half /= 2) {
 #pragma GCC unroll 8

@@ -108,10 +108,12 @@ def test_an_ending_is_part_of_its_product(summary):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize("length", [2, 3, 4, 5, 31, 32, 33, 66, 95, 96, 97, 127, 300, 1055, 1056])
+@pytest.mark.parametrize(
+    "length", [2, 3, 4, 5, 31, 32, 33, 66, 95, 96, 97, 127, 300, 1056, 3100, 7001]
+)
 def test_sums_of_rows_have_one_order(dtype, length):
     rng = np.random.default_rng(length)
-    x = rng.standard_normal((3, between(rng, 16, 700), length + 2)).astype(dtype)[..., 1:-1]
+    x = rng.standard_normal((3, between(rng, 16, 300), length + 2)).astype(dtype)[..., 1:-1]
     x[0, 0], x[1, 3, -1] = -0.0, np.inf
     spaced = np.repeat(x, 2, axis=-1)[..., ::2]
     for name in ("sum", "mean"):
