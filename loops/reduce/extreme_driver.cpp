@@ -43,9 +43,54 @@ bool searchInPieces(const ReductionTask& task, bool seeksLargest, bool givesPosi
   return true;
 }
 
+// Positions along a short axis that is not the innermost.
+bool tryColumns(const ReductionTask& task, int threadLimit) {
+  constexpr int64_t kMostRows = 16;
+  constexpr int64_t kPiece = 2048;
+  const IterationPlan& plan = task.plan;
+  const DType dtype = task.computeType;
+  const Axis& columns = plan.axes[0];
+  const std::span others = std::span(plan.axes).first(plan.rank).subspan(1);
+  const auto isReduced = [](const Axis& axis) { return axis.strides[kZ] == 0; };
+  if ((dtype != DType::FLOAT32 && dtype != DType::FLOAT64) || plan.dtypes[kX] != dtype ||
+      plan.dtypes[kZ] != DType::INT64 || columns.strides[kX] != sizeOf(dtype) ||
+      columns.strides[kZ] != sizeOf(DType::INT64) ||
+      columns.size * sizeOf(dtype) < kShortestRunBytes ||
+      std::ranges::count_if(others, isReduced) != 1)
+    return false;
+  const Axis& rows = *std::ranges::find_if(others, isReduced);
+  const std::string_view functor = task.op.functor;
+  const ColumnSearchKernel search = columnSearchKernel(dtype, functor == "IndexMax");
+  if ((functor != "IndexMax" && functor != "IndexMin") || rows.size > kMostRows ||
+      rows.strides[kPosition] != 1 || search == nullptr)
+    return false;
+
+  std::array<Axis, kMaxRank> all;
+  const std::span<const Axis> outer(
+      all.begin(), std::ranges::remove_copy_if(others, all.begin(), isReduced).out);
+  // The last piece takes the columns that are left over.
+  const int64_t pieces = std::max<int64_t>(columns.size / kPiece, 1);
+  const int threads =
+      threadsFor(0.03 * static_cast<double>(plan.length * sizeOf(dtype)), threadLimit);
+  parallelFor(plan.length / rows.size / columns.size * pieces, threads,
+              [&](int64_t unit, int64_t end, int /*worker*/) {
+                for (; unit < end; ++unit) {
+                  const int64_t piece = unit % pieces;
+                  PerOperand<std::byte*> data = plan.data;
+                  IterationPlan::advance(data, outer, unit / pieces);
+                  columns.advance(data, piece * kPiece);
+                  search(data[kX], rows.strides[kX], rows.size,
+                         piece + 1 < pieces ? kPiece : columns.size - (piece * kPiece),
+                         reinterpret_cast<int64_t*>(data[kZ]));
+                }
+              });
+  return true;
+}
+
 }  // namespace
 
 bool tryExtremes(const ReductionTask& task, int threadLimit) {
+  if (tryColumns(task, threadLimit)) return true;
   const IterationPlan& plan = task.plan;
   const Axis& run = plan.axes[0];
   const int64_t size = sizeOf(task.computeType);

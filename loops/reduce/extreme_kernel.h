@@ -27,4 +27,11 @@ using ExtremeKernel = bool (*)(const ExtremeRuns& runs);
 // Null for halves and complex numbers, and without vectors.
 ExtremeKernel extremeKernel(DType dtype, int64_t length, bool seeksLargest, bool givesPosition);
 
+// Gives the row of each column's extreme. There are at least kShortestRunBytes of columns.
+using ColumnSearchKernel = void (*)(const std::byte* x, int64_t rowStep, int64_t rows,
+                                    int64_t columns, int64_t* z);
+
+// For float32 or float64. Null without vectors.
+ColumnSearchKernel columnSearchKernel(DType dtype, bool seeksLargest);
+
 }  // namespace opnum

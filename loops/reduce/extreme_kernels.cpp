@@ -18,7 +18,47 @@ namespace hn = hwy::HWY_NAMESPACE;
 ExtremeKernel findKernel(DType /*dtype*/, bool /*seeksLargest*/, bool /*givesPosition*/) {
   return nullptr;
 }
+ColumnSearchKernel findColumnKernel(DType /*dtype*/, bool /*seeksLargest*/) { return nullptr; }
 #else
+
+template <class T, bool kSeeksLargest>
+void searchColumns(const std::byte* x, int64_t rowStep, int64_t rows, int64_t columns, int64_t* z) {
+  using Tag = hn::CappedTag<T, kShortestRunBytes / sizeof(T)>;
+  using PlaceTag = hn::RebindToSigned<Tag>;
+  constexpr int64_t kLanes = hn::MaxLanes(Tag());
+  for (int64_t next = 0; next < columns; next += kLanes) {
+    // The last columns step back to fit.
+    const int64_t column = std::min(next, columns - kLanes);
+    const auto rowAt = [&](int64_t row) {
+      return reinterpret_cast<const T*>(x + (row * rowStep)) + column;
+    };
+    auto best = hn::LoadU(Tag(), rowAt(0));
+    auto place = hn::Zero(PlaceTag());
+    auto current = place;
+    for (int64_t row = 1; row < rows; ++row) {
+      const auto value = hn::LoadU(Tag(), rowAt(row));
+      const auto wins =
+          hn::AndNot(kSeeksLargest ? hn::Le(value, best) : hn::Ge(value, best), hn::Eq(best, best));
+      current = hn::Add(current, hn::Set(PlaceTag(), 1));
+      best = hn::IfThenElse(wins, value, best);
+      place = hn::IfThenElse(hn::RebindMask(PlaceTag(), wins), current, place);
+    }
+    if constexpr (sizeof(T) == sizeof(int64_t)) {
+      hn::StoreU(place, PlaceTag(), z + column);
+    } else {
+      const hn::Half<PlaceTag> half;
+      const hn::Repartition<int64_t, PlaceTag> wide;
+      hn::StoreU(hn::PromoteTo(wide, hn::LowerHalf(half, place)), wide, z + column);
+      hn::StoreU(hn::PromoteTo(wide, hn::UpperHalf(half, place)), wide, z + column + (kLanes / 2));
+    }
+  }
+}
+
+ColumnSearchKernel findColumnKernel(DType dtype, bool seeksLargest) {
+  if (dtype == DType::FLOAT32)
+    return seeksLargest ? searchColumns<float, true> : searchColumns<float, false>;
+  return seeksLargest ? searchColumns<double, true> : searchColumns<double, false>;
+}
 
 template <class Stored, bool kSeeksLargest>
 struct Search {
@@ -165,6 +205,10 @@ ExtremeKernel findKernel(DType dtype, bool seeksLargest, bool givesPosition) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+opnum::ColumnSearchKernel opnum::columnSearchKernel(DType dtype, bool seeksLargest) {
+  return OPNUM_FOR_NARROW_VECTORS(findColumnKernel)(dtype, seeksLargest);
+}
+
 opnum::ExtremeKernel opnum::extremeKernel(DType dtype, int64_t length, bool seeksLargest,
                                           bool givesPosition) {
   if (!rules::Real.computesIn(dtype)) return nullptr;

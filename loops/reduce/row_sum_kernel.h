@@ -1,4 +1,4 @@
-// Sums of many short contiguous rows, in ReduceGeometry's order, but without leaving the registers.
+// Sums of contiguous rows, in ReduceGeometry's order, but without leaving the registers.
 #pragma once
 
 #include "ops/backend/reduce_geometry.h"
@@ -17,9 +17,13 @@ struct SummedRows {
   int64_t lookAhead;      // in bytes, or 0
 };
 
-using RowSumKernel = void (*)(const SummedRows& rows, double* sums);
+struct RowSumKernels {
+  void (*sumRows)(const SummedRows& rows, double* sums);
+  // The sums of the kFoldColumns groups of one run, whose length is a multiple of that.
+  void (*sumGroups)(const std::byte* x, int64_t length, int64_t lookAhead, double* sums);
+};
 
 // For float32 or float64. Null without vectors.
-RowSumKernel rowSumKernel(DType dtype);
+const RowSumKernels* rowSumKernels(DType dtype);
 
 }  // namespace opnum

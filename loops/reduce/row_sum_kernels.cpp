@@ -18,7 +18,7 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 || HWY_TARGET == HWY_AVX3
-RowSumKernel findKernel(DType /*dtype*/) { return nullptr; }
+const RowSumKernels* findKernels(DType /*dtype*/) { return nullptr; }
 #else
 
 #include "loops/simd/transpose-inl.h"
@@ -158,10 +158,19 @@ struct RowSums {
       }
     }
   }
+
+  static void sumGroups(const std::byte* x, int64_t length, int64_t lookAhead, double* sums) {
+    Groups wide;
+    foldBlocks(reinterpret_cast<const T*>(x), length, lookAhead, wide);
+    for (int64_t i = 0; i < kFoldColumns / kWideLanes; ++i)
+      hn::StoreU(wide[i], WideTag(), sums + (i * kWideLanes));
+  }
+
+  static constexpr RowSumKernels kKernels{run, sumGroups};
 };
 
-RowSumKernel findKernel(DType dtype) {
-  return dtype == DType::FLOAT32 ? RowSums<float>::run : RowSums<double>::run;
+const RowSumKernels* findKernels(DType dtype) {
+  return dtype == DType::FLOAT32 ? &RowSums<float>::kKernels : &RowSums<double>::kKernels;
 }
 
 #endif
@@ -171,7 +180,7 @@ RowSumKernel findKernel(DType dtype) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-opnum::RowSumKernel opnum::rowSumKernel(DType dtype) {
-  return OPNUM_FOR_NARROW_VECTORS(findKernel)(dtype);
+const opnum::RowSumKernels* opnum::rowSumKernels(DType dtype) {
+  return OPNUM_FOR_NARROW_VECTORS(findKernels)(dtype);
 }
 #endif

@@ -241,3 +241,25 @@ def test_a_step_of_descent_changes_its_weights_in_place():
 
     descend(xp.asarray(w), x, g)
     assert_same(w, want)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("seed", range(12))
+def test_the_sum_of_one_run_has_one_order(dtype, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.standard_normal(between(rng, 1000, 900_000) if seed else 65_536).astype(dtype)
+    got = on_each_instruction_set(lambda: xp.sum(x))
+    assert abs(got - np.sum(np.longdouble(x))) < 16 * np.finfo(dtype).eps * len(x) ** 0.5
+    assert_same(xp.sum(np.repeat(x, 2)[::2]), got)
+
+
+@pytest.mark.parametrize("name", ["argmax", "argmin"])
+@pytest.mark.parametrize("seed", range(30))
+def test_positions_along_a_short_middle_axis(name, seed):
+    rng = np.random.default_rng(seed)
+    shape = between(rng, 1, 20), between(rng, 2, 20), between(rng, 3, 7000)
+    values = [-np.inf, -1, -0.0, 0, 1, 2, np.inf, np.nan]
+    x = rng.choice(values, shape).astype(["float32", "float64"][seed % 2])
+    x = x[:, :: rng.choice([1, 1, -1])]
+    got = on_each_instruction_set(lambda: getattr(xp, name)(x, axis=1))
+    assert_same(got, getattr(np, name)(x, axis=1))
