@@ -40,6 +40,7 @@ list(FILTER planning EXCLUDE REGEX "/(delivery|engine|interpreter|plan|run_conte
 list(REMOVE_ITEM sources ${kernels} ${planning})
 add_library(opnum_planning OBJECT ${planning})
 target_include_directories(opnum_planning PRIVATE ${PROJECT_SOURCE_DIR} include)
+target_include_directories(opnum_planning SYSTEM PRIVATE ${OPNUM_PROTOZERO_INCLUDE})
 target_link_libraries(opnum_planning PRIVATE opnum_schema PkgConfig::Minizip)
 target_compile_options(opnum_planning PRIVATE ${OPNUM_PLANNING_OPTIONS})
 set_target_properties(opnum_planning PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -83,5 +83,25 @@ opnumStatus opnumGraphSaveFile(const opnumGraph* graph, const char* path) {
 }
 
 int32_t opnumGraphFormatVersion(const opnumGraph* graph) {
-  return graph != nullptr ? graph->file.formatVersion() : 0;
+  return graph != nullptr ? graph->file.format().version : 0;
+}
+
+const char* opnumGraphFormat(const opnumGraph* graph) {
+  if (graph != nullptr && graph->file.format().isOnnx) return "onnx";
+  return opnumGraphFormatVersion(graph) == 0 ? "nd4j" : "opnum";
+}
+
+const char* opnumGraphAxisName(const opnumGraph* graph, int32_t variable, int32_t axis) {
+  if (variable < 0 || variable >= opnumGraphVariableCount(graph)) return nullptr;
+  const std::vector<std::string>& names = graph->engine->graph().variables[variable].axisNames;
+  return axis >= 0 && axis < std::ssize(names) && !names[axis].empty() ? names[axis].c_str()
+                                                                       : nullptr;
+}
+
+int32_t opnumGraphOutputCount(const opnumGraph* graph) {
+  return graph != nullptr ? static_cast<int32_t>(graph->outputs.size()) : 0;
+}
+
+int32_t opnumGraphOutputVariable(const opnumGraph* graph, int32_t output) {
+  return output >= 0 && output < opnumGraphOutputCount(graph) ? graph->outputs[output] : -1;
 }

@@ -28,9 +28,9 @@ std::string LoadedGraph::nodeNames(const opnumStepInfo& step) const {
 
 std::vector<std::string> LoadedGraph::finalOutputs() const {
   std::vector<std::string> names;
-  for (const opnumVariableInfo& variable : variables) {
-    if (variable.isOutput != 0) names.emplace_back(variable.name);
-  }
+  names.reserve(opnumGraphOutputCount(handle.get()));
+  for (int32_t i = 0; i < opnumGraphOutputCount(handle.get()); ++i)
+    names.emplace_back(variables[opnumGraphOutputVariable(handle.get(), i)].name);
   return names;
 }
 

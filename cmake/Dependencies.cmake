@@ -33,6 +33,9 @@ opnum_require(OPNUM_FLATBUFFERS_INCLUDE libflatbuffers-dev)
 find_program(OPNUM_FLATC flatc)
 opnum_require(OPNUM_FLATC flatbuffers-compiler)
 
+find_path(OPNUM_PROTOZERO_INCLUDE protozero/pbf_reader.hpp)
+opnum_require(OPNUM_PROTOZERO_INCLUDE libprotozero-dev)
+
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   find_path(OPNUM_XBYAK_INCLUDE xbyak/xbyak.h)
   opnum_require(OPNUM_XBYAK_INCLUDE libxbyak-dev)

@@ -94,6 +94,11 @@ Refs lowerNode(ProgramBuilder& program, const Graph& graph, int32_t index,
   return results;
 }
 
+Ref lowerStored(ProgramBuilder& program, const Variable& variable) {
+  return variable.panelAxis < 0 ? program.constant(variable.value)
+                                : program.constantFromPanels(variable.value, variable.panelAxis);
+}
+
 bool needsValueOf(const Graph& graph, const Node& node, size_t input) {
   if (node.legacyOp != nullptr)
     return hasAxesInput(node, node.inputs.size()) && input + 1 == node.inputs.size();

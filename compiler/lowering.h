@@ -10,6 +10,9 @@ namespace opnum {
 Refs lowerNode(ProgramBuilder& program, const Graph& graph, int32_t index,
                std::span<const Ref> inputs, bool isNeededAtOnce);
 
+// The value that the file stores for it.
+Ref lowerStored(ProgramBuilder& program, const Variable& variable);
+
 // Whether lowering the node reads the elements of that input.
 bool needsValueOf(const Graph& graph, const Node& node, size_t input);
 

@@ -6,10 +6,12 @@
 #include "loops/fourier/fourier_driver.h"
 #include "loops/fused/fused_driver.h"
 #include "loops/gemm/contraction_driver.h"
+#include "loops/gemm/contraction_kernel.h"
 #include "loops/gemm/matmul_driver.h"
 #include "loops/index/accumulation.h"
 #include "loops/index/counting_driver.h"
 #include "loops/index/indexed_driver.h"
+#include "loops/layers/drivers.h"
 #include "loops/linalg/matrix_driver.h"
 #include "loops/random/generator_driver.h"
 #include "loops/random/random_driver.h"
@@ -95,6 +97,15 @@ std::unique_ptr<Routine> CpuBackend::compile(const FusedTask& task) const {
 
 std::unique_ptr<Routine> CpuBackend::compile(const ContractionTask& task) const {
   return compileContraction(task);
+}
+
+std::unique_ptr<Routine> CpuBackend::compileLayer(const LayerTask& task) const {
+  return std::visit([&](const auto& kind) { return routineFor(kind, task); }, task.layer.kind);
+}
+
+int64_t CpuBackend::panelColumns() const {
+  const ContractionKernel kernel = contractionKernel(DType::FLOAT32, kWidestPanel);
+  return kernel.lanes * kernel.panelVectors;
 }
 
 int32_t CpuBackend::routineCode() const { return static_cast<int32_t>(currentInstructionSet()); }

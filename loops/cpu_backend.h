@@ -29,6 +29,8 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] std::unique_ptr<Routine> compile(const FusedTask& task) const override;
   [[nodiscard]] std::unique_ptr<Routine> compile(const ContractionTask& task) const override;
+  [[nodiscard]] std::unique_ptr<Routine> compileLayer(const LayerTask& task) const override;
+  [[nodiscard]] int64_t panelColumns() const override;
   [[nodiscard]] int32_t routineCode() const override;
   void forEachBlock(int64_t count, int workers, BlockWork work) const override;
   [[nodiscard]] int workerLimit() const override;

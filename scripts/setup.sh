@@ -28,7 +28,7 @@ install_packages() {
 
 install_build_packages() {
   install_packages g++ make cmake ninja-build pkg-config ccache libhwy-dev libflatbuffers-dev \
-    flatbuffers-compiler libcli11-dev liblapack-dev libblas-dev libminizip-dev "$@"
+    flatbuffers-compiler libcli11-dev liblapack-dev libblas-dev libminizip-dev libprotozero-dev "$@"
   [[ $(uname -m) != x86_64 ]] || install_packages libxbyak-dev
 }
 

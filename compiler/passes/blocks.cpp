@@ -17,6 +17,12 @@ constexpr int64_t kBlockBytes = 256 << 10;
 constexpr int64_t kLargestSlabBytes = 1 << 20;
 constexpr size_t kMostSteps = 32;
 
+// Each block of one reads all of its second input.
+bool isProduct(const Step& step) {
+  return step.as<ContractionStep>() != nullptr ||
+         (step.as<LayerStep>() != nullptr && step.productSize());
+}
+
 // What the ref reaches, if it moves along the first axis.
 int64_t movingBytes(const Ref& ref) {
   const ArrayView view = ref.view();
@@ -41,7 +47,7 @@ int64_t leastSlabs(const Program& program, const CutStep& cut, int64_t slabs) {
   if (cut.reducesIt)
     return divideUp(
         32, std::max<int64_t>(step.inputs[0].length() / step.outputs[0].length() / slabs, 1));
-  if (step.as<ContractionStep>() == nullptr || step.inputs[1].strides[0] != 0) return 1;
+  if (!isProduct(step) || step.inputs[1].strides[0] != 0) return 1;
   const int64_t rows = program.is(step.inputs[1], Buffer::Kind::kConstant) ? 32 : 256;
   return divideUp(rows, step.outputs[0].length() / step.outputs[0].shape.back() / slabs);
 }
@@ -75,8 +81,8 @@ class Group {
       return false;
     const bool isFirst = members_.empty();
     if (isFirst ? cut.reducesIt
-                : members_.back().reducesIt || members_.size() == kMostSteps ||
-                      step.as<ContractionStep>() != nullptr || !feeds(step))
+                : members_.back().reducesIt || members_.size() == kMostSteps || isProduct(step) ||
+                      !feeds(step))
       return false;
 
     int64_t slabs = isFirst ? cut.extent : std::gcd(slabs_, cut.extent);
@@ -84,7 +90,7 @@ class Group {
     int64_t bytes = bytes_;
     for (size_t i = 0; i < step.inputs.size(); ++i) {
       // A product's other matrix passes through the cache, and need not stay there.
-      const bool passes = i == 1 && step.as<ContractionStep>() != nullptr;
+      const bool passes = i == 1 && isProduct(step);
       if (!passes && !touches(step.inputs[i].buffer)) bytes += movingBytes(step.inputs[i]);
     }
     for (const Ref& output : step.outputs) bytes += movingBytes(output);

@@ -1,6 +1,7 @@
 // A product packs its y anew each time. Where many short products share one, as the steps of a
 // recurrent layer do, it is copied once into panels of columns, which are cheap to read.
 
+#include <algorithm>
 #include <map>
 
 #include "compiler/passes/passes.h"
@@ -15,7 +16,12 @@ constexpr int64_t kLeastMatrixBytes = 128 << 10;
 constexpr int64_t kMostRows = 128;
 
 bool gainsFromPanels(const Program& program, const Step& step) {
-  if (step.as<ContractionStep>() == nullptr || step.inputs[0].rank() != 2) return false;
+  const auto* product = step.as<ContractionStep>();
+  if (product == nullptr || step.inputs[0].rank() != 2 || step.inputs[1].rank() != 3) return false;
+  // Such an operand would differ from panel to panel.
+  if (std::ranges::count(product->ending.usedStages(), ProductEnding::Operand::kColumns,
+                         &ProductEnding::Stage::operand) > 0)
+    return false;
   const Ref& y = step.inputs[1];
   const int64_t rowBytes = y.shape[2] * sizeOf(y.dtype);
   // A few rows read y where it lies, unless it is transposed.
@@ -67,7 +73,7 @@ void cutSharedMatricesIntoPanels(Program& program) {
       x = x.broadcastTo(Shape{from.shape[0], x.shape[0], x.shape[1]});
       step.inputs[1] = shared->panels.withAxis(1).broadcastTo(
           Shape{x.shape[0], x.shape[1], x.shape[2], from.shape[2]});
-      if (step.inputs.size() > 2) step.inputs[2] = inPanels(step.inputs[2]);
+      for (Ref& operand : std::span(step.inputs).subspan(2)) operand = inPanels(operand);
       step.outputs[0] = inPanels(step.outputs[0]);
     }
     steps.push_back(std::move(step));

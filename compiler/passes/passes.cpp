@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/passes/patterns.h"
+
 namespace opnum {
 
 namespace {
@@ -31,7 +33,7 @@ void optimize(RunContext& context, Program& program) {
   if (!isOnCpu) moveConstantsToDevice(context, program);
   if (runs(OPNUM_PASS_FOLD_CONSTANTS)) foldConstants(context, program);
   if (runs(OPNUM_PASS_FUSE)) {
-    if (isOnCpu) fuseProductEndings(program);
+    if (isOnCpu) fuseLayers(program);
     fuseElementwise(program);
     if (isOnCpu) sumWhileComputing(program);
   }
@@ -40,6 +42,18 @@ void optimize(RunContext& context, Program& program) {
     cutSharedMatricesIntoPanels(program);
     groupIntoBlocks(program);
   }
+}
+
+void fuseLayers(Program& program) {
+  const auto isElementwise = [](const Step& step) { return step.as<ElementwiseStep>() != nullptr; };
+  if (std::ranges::all_of(program.steps, isElementwise)) return;
+  Patterns layers(program);
+  layers.rewrite([&](Step& step) {
+    recogniseAttention(layers, step);
+    recogniseNormalisation(layers, step);
+  });
+  Patterns endings(program);
+  endings.rewrite([&](Step& step) { extendProduct(endings, step); });
 }
 
 BufferUses::BufferUses(const Program& program)

@@ -18,8 +18,9 @@ void removeDeadSteps(Program& program);
 // weights is computed once for all its plans.
 void foldConstants(RunContext& context, Program& program);
 
-// Lets a product scale its sums, add to them and rectify them before it stores them.
-void fuseProductEndings(Program& program);
+// Makes one step of each attention and each layer normalisation. Then lets products and such layers
+// scale their sums, add to them and rectify them before they store them.
+void fuseLayers(Program& program);
 
 // Joins connected element-wise steps into one pass over memory.
 void fuseElementwise(Program& program);

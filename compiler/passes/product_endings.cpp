@@ -1,137 +1,149 @@
-// A product takes over the element-wise step that alone reads its result, and runs in its place.
+// A product, or a layer, takes over the element-wise step that alone reads its result, and runs in
+// its place.
 
 #include <algorithm>
-#include <cmath>
 
-#include "compiler/passes/passes.h"
+#include "compiler/passes/patterns.h"
+#include "ops/backend/layer_task.h"
 
 namespace opnum {
 namespace {
 
-using Rectifier = ProductEnding::Rectifier;
+ProductEnding* endingOf(Step& step) {
+  if (auto* product = std::get_if<ContractionStep>(&step.action)) return &product->ending;
+  return &std::get<LayerStep>(step.action).ending;
+}
 
-class Endings {
- public:
-  explicit Endings(Program& program)
-      : program_(program),
-        uses_(program),
-        writers_(program.buffers.size(), -1),
-        isErased_(program.steps.size()) {}
+bool hasContiguousRows(const Ref& ref) { return ref.strides.back() == 1 || ref.shape.back() == 1; }
 
-  void run() {
-    for (int32_t index = 0; index < std::ssize(program_.steps); ++index) {
-      Step& step = program_.steps[index];
-      if (isBinaryOp(step) && !tryToEnd(step, 0)) tryToEnd(step, 1);
-      if (uses_.ownsOutput(program_, step)) writers_[step.outputs[0].buffer] = index;
+// If the addend is a number times an array, it becomes that array. Gives the step that is saved.
+const Step* unscale(const Patterns& patterns, Ref& addend, double& beta) {
+  const Step* source = patterns.sourceOf(addend);
+  const PlainOp op(source);
+  if (op.functor() != "Multiply" || source->outputs[0] != addend) return nullptr;
+  for (const int side : {0, 1}) {
+    if (const std::optional<double> number = patterns.numberIn(op.operand(side))) {
+      beta = *number;
+      addend = op.operand(1 - side);
+      return source;
     }
-    eraseSteps(program_, isErased_);
   }
+  return nullptr;
+}
 
- private:
-  static const FusedCode::Instruction& instructionOf(const Step& step) {
-    return step.as<ElementwiseStep>()->code.instructions[0];
+// `side` is the operand that is the product, and `operand` is the other, in z's shape.
+std::optional<ProductEnding::Stage> stageFor(std::string_view functor, int side, const Ref& operand,
+                                             const Ref& z) {
+  using enum ProductEnding::Op;
+  using enum ProductEnding::Operand;
+  using Stage = ProductEnding::Stage;
+  if (functor == "HardSwish") return Stage{kHardSwish, kNone};
+  if (side != 0 && functor != "Add" && functor != "Multiply") return {};
+  if (isOneElement(operand)) {
+    if (functor == "Multiply") return Stage{kMultiply, kScalar};
+    if (functor == "RELU") return Stage{kRelu, kScalar};
+    if (functor == "MaxPairwise") return Stage{kMaximum, kScalar};
+    if (functor == "MinPairwise") return Stage{kMinimum, kScalar};
+    return {};
   }
+  const bool isColumns =
+      operand.strides.back() == 1 && std::ranges::count(operand.strides, 0) == operand.rank() - 1;
+  if (!isColumns && operand.strides != z.strides) return {};
+  if (functor != "Add" && functor != "Subtract" && functor != "Multiply") return {};
+  return Stage{functor == "Add" ? kAdd : (functor == "Subtract" ? kSubtract : kMultiply),
+               isColumns ? kColumns : kWhole};
+}
 
-  // Of two different operands, with no cast.
-  static bool isBinaryOp(const Step& step) {
-    if (step.as<ElementwiseStep>() == nullptr || step.inputs.size() != 2) return false;
-    const FusedCode::Instruction& instruction = instructionOf(step);
-    const DType dtype = instruction.computeType;
-    return instruction.op->operandCount == 2 && instruction.resultType == dtype &&
-           step.inputs[0].dtype == dtype && step.inputs[1].dtype == dtype &&
-           step.outputs[0].dtype == dtype;
+// As alpha or the addend, which come before any stage.
+bool tryToEndFirst(Patterns& patterns, Step& step, int side, const Step& product) {
+  const PlainOp op(&step);
+  Step whole = product;
+  ProductEnding& ending = *endingOf(whole);
+  if (product.as<ContractionStep>() == nullptr || op.operandCount() != 2 || ending.stageCount > 0)
+    return false;
+  const std::optional<double> number = patterns.numberIn(op.operand(1 - side));
+  std::vector<Ref> refs = step.outputs;
+  std::vector<const Step*> parts = {&product};
+  if (op.functor() == "Multiply" && number && ending.isEmpty()) {
+    ending.alpha = *number;
+  } else if ((op.functor() == "Add" || op.functor() == "Subtract") && !ending.hasAddend) {
+    ending.hasAddend = true;
+    refs.push_back(op.operand(1 - side));
+    if (const Step* scaling = unscale(patterns, refs.back(), ending.beta)) parts.push_back(scaling);
+    if (op.functor() == "Subtract") (side == 0 ? ending.beta : ending.alpha) *= -1;
+  } else {
+    return false;
   }
+  const std::optional<std::vector<Ref>> seen = seenAs(refs, op.operand(side), product.outputs[0]);
+  if (!seen || !std::ranges::all_of(*seen, hasContiguousRows)) return false;
+  whole.outputs = {seen->front()};
+  if (seen->size() > 1) whole.inputs.push_back(seen->back());
+  patterns.replace(step, parts, std::move(whole));
+  return true;
+}
 
-  // Its value, if it is one constant that is not NaN.
-  [[nodiscard]] std::optional<double> numberIn(const Ref& ref) const {
-    const std::byte* data = program_.constantData(ref);
-    const ArrayView view = ref.view();
-    if (data == nullptr || view.endByte - view.firstByte != sizeOf(ref.dtype)) return {};
-    const auto number = Value(data, ref.dtype).as<double>();
-    return std::isnan(number) ? std::nullopt : std::optional(number);
-  }
+bool tryToAddStage(Patterns& patterns, Step& step, int side, const Step& product) {
+  const PlainOp op(&step);
+  const std::array refs = {step.outputs[0], op.operand(op.operandCount() - 1 - side)};
+  const std::optional<std::vector<Ref>> seen = seenAs(refs, op.operand(side), product.outputs[0]);
+  if (!seen || seen->front().strides != product.outputs[0].strides) return false;
+  const std::optional<ProductEnding::Stage> stage =
+      stageFor(op.functor(), side, seen->back(), seen->front());
+  if (!stage) return false;
+  Step whole = product;
+  ProductEnding& ending = *endingOf(whole);
+  if (ending.stageCount == ProductEnding::kMostStages) return false;
+  ending.stages[ending.stageCount++] = *stage;
+  whole.outputs = {seen->front()};
+  if (stage->operand != ProductEnding::Operand::kNone) whole.inputs.push_back(seen->back());
+  patterns.replace(step, std::array{&product}, std::move(whole));
+  return true;
+}
 
-  // The step that writes all of the ref for this reader alone, or null.
-  [[nodiscard]] Step* soleSourceOf(const Ref& ref) const {
-    const int32_t writer = writers_[ref.buffer];
-    const bool isSole =
-        writer >= 0 && uses_.readersOf(ref.buffer).size() == 1 && coversBuffer(program_, ref);
-    return isSole ? &program_.steps[writer] : nullptr;
-  }
+template <class Kind>
+bool isLayer(const Step& step) {
+  return step.as<LayerStep>() != nullptr &&
+         std::holds_alternative<Kind>(step.as<LayerStep>()->layer->kind);
+}
 
-  void erase(const Step& step) { isErased_[&step - program_.steps.data()] = true; }
-
-  // `side` is the operand that may be a product.
-  bool tryToEnd(Step& step, int side) {
-    const Step* product = soleSourceOf(step.inputs[side]);
-    if (product == nullptr || product->as<ContractionStep>() == nullptr) return false;
-    ProductEnding ending = product->as<ContractionStep>()->ending;
-    if (ending.rectifier != Rectifier::kNone) return false;
-    const std::string_view functor = instructionOf(step).op->functor;
-    const std::optional<double> number = numberIn(step.inputs[1 - side]);
-    std::vector<Ref> refs = step.outputs;
-    const Step* scaling = nullptr;
-    if (functor == "Multiply" && number && ending.isEmpty()) {
-      ending.alpha = *number;
-    } else if ((functor == "RELU" || functor == "MaxPairwise") && number && side == 0) {
-      ending.rectifier = functor == "RELU" ? Rectifier::kRelu : Rectifier::kMaximum;
-      ending.floor = *number;
-    } else if ((functor == "Add" || functor == "Subtract") && !ending.hasAddend) {
-      ending.hasAddend = true;
-      refs.push_back(step.inputs[1 - side]);
-      scaling = unscale(refs.back(), ending.beta);
-      if (functor == "Subtract") (side == 0 ? ending.beta : ending.alpha) *= -1;
-    } else {
-      return false;
-    }
-    const std::optional<std::vector<Ref>> seen =
-        seenAs(refs, step.inputs[side], product->outputs[0]);
-    const auto hasContiguousRows = [](const Ref& ref) {
-      return ref.strides.back() == 1 || ref.shape.back() == 1;
-    };
-    if (!seen || !std::ranges::all_of(*seen, hasContiguousRows)) return false;
-
-    Step whole = *product;
-    std::get<ContractionStep>(whole.action).ending = ending;
-    whole.outputs = {seen->front()};
-    if (seen->size() > 1) whole.inputs.push_back(seen->back());
-    for (const Step* part : {scaling, static_cast<const Step*>(&step)}) {
-      if (part != nullptr)
-        whole.nodes.insert(whole.nodes.end(), part->nodes.begin(), part->nodes.end());
-    }
-    if (scaling != nullptr) erase(*scaling);
-    erase(*product);
-    step = std::move(whole);
-    return true;
-  }
-
-  // If the addend is a number times an array, it becomes that array. Gives the step that is saved.
-  const Step* unscale(Ref& addend, double& beta) const {
-    const Step* source = soleSourceOf(addend);
-    if (source == nullptr || source->outputs[0] != addend || !isBinaryOp(*source) ||
-        std::string_view(instructionOf(*source).op->functor) != "Multiply")
-      return nullptr;
-    for (const int side : {0, 1}) {
-      if (const std::optional<double> number = numberIn(source->inputs[side])) {
-        beta = *number;
-        addend = source->inputs[1 - side];
-        return source;
-      }
-    }
-    return nullptr;
-  }
-
-  Program& program_;
-  BufferUses uses_;
-  std::vector<int32_t> writers_;  // of the temporaries that one earlier step fills
-  std::vector<bool> isErased_;
-};
+// Attention writes its result in any order, and an int8 product as float32.
+void tryToTakeOverCopy(Patterns& patterns, Step& step) {
+  const Ref& from = step.inputs[0];
+  const Step* source = patterns.sourceOf(from);
+  if (source == nullptr || step.outputs[0].dtype != DType::FLOAT32 ||
+      patterns.program().buffers[step.outputs[0].buffer].isOverwritten)
+    return;
+  const bool converts = isLayer<ByteProduct>(*source) && from.dtype == DType::INT32;
+  if (!converts && !isLayer<Attention>(*source)) return;
+  const std::optional<std::vector<Ref>> seen = seenAs(step.outputs, from, source->outputs[0]);
+  // A run that fails must leave the caller's outputs as they were, which a later pass sees to.
+  if (!seen || !hasContiguousRows(seen->front()) ||
+      !patterns.program().is(seen->front(), Buffer::Kind::kTemporary))
+    return;
+  Step whole = *source;
+  whole.outputs = *seen;
+  patterns.replace(step, std::array{source}, std::move(whole));
+}
 
 }  // namespace
 
-void fuseProductEndings(Program& program) {
-  const auto isProduct = [](const Step& step) { return step.as<ContractionStep>() != nullptr; };
-  if (std::ranges::any_of(program.steps, isProduct)) Endings(program).run();
+void extendProduct(Patterns& patterns, Step& step) {
+  const auto* elementwise = step.as<ElementwiseStep>();
+  if (elementwise == nullptr) return;
+  if (elementwise->code.instructions[0].op->family == Family::TRANSFORM_ANY)
+    return tryToTakeOverCopy(patterns, step);
+  const PlainOp op(&step);
+  if (op.operandCount() != std::ssize(step.inputs) || op.operandCount() > 2) return;
+  for (int side = 0; side < op.operandCount(); ++side) {
+    const Step* product = patterns.sourceOf(op.operand(side));
+    if (product == nullptr) continue;
+    const bool hasEnding = product->as<ContractionStep>() != nullptr ||
+                           (product->as<LayerStep>() != nullptr && !isLayer<Attention>(*product) &&
+                            product->outputs[0].dtype == DType::FLOAT32);
+    if (hasEnding && (tryToEndFirst(patterns, step, side, *product) ||
+                      tryToAddStage(patterns, step, side, *product)))
+      return;
+  }
 }
 
 }  // namespace opnum

@@ -1,7 +1,7 @@
 // The arrays that a file stores.
 #pragma once
 
-#include "formats/nd4j/file_image.h"
+#include "formats/file_image.h"
 #include "formats/nd4j/flat_fields.h"
 #include "graph/ir/graph.h"
 

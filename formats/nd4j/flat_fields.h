@@ -7,16 +7,9 @@
 #include <vector>
 
 #include "flat_graph_generated.h"
-#include "helpers/error.h"
+#include "formats/graph_file.h"
 
 namespace opnum {
-
-inline constexpr const char* kIsDamaged = "it is damaged, cut short or in another format";
-
-template <class... Parts>
-[[noreturn]] void refuseFile(const Parts&... parts) {
-  fail(OPNUM_INVALID_FILE, parts...);
-}
 
 template <class T>
 size_t countOf(const flatbuffers::Vector<T>* items) {

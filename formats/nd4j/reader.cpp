@@ -1,13 +1,8 @@
-// Gets a file's bytes, and verifies that they are a FlatGraph.
+// Verifies that a file's bytes are a FlatGraph.
 
 #include "formats/nd4j/reader.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <memory>
 
 #include "formats/nd4j/file_codes.h"
 #include "formats/nd4j/graph_reader.h"
@@ -29,16 +24,6 @@ int32_t formatVersionOf(std::span<const std::byte> file) {
                kLatestFormatVersion);
   }
   return version;
-}
-
-// `start` is the file's first bytes.
-void checkFileSize(std::span<const std::byte> start, size_t size) {
-  if (size <= kLargestFlatBuffer) return;
-  if (formatVersionOf(start) < kLargeFileVersion)
-    refuseFile("it has ", size,
-               " bytes or more, which passes its format's file size limit of 2 GB");
-  if (size > static_cast<size_t>(usableMemoryBytes()))
-    fail(OPNUM_OUT_OF_MEMORY, "it has ", size, " bytes or more, which the memory cannot hold");
 }
 
 // An archive lists the names of its entries as plain text.
@@ -73,41 +58,22 @@ GraphFile readAligned(const Backend& backend, std::span<const std::byte> file, b
                      });
 }
 
-[[noreturn]] void failToRead(const char* path) {
-  const int number = errno;
-  throw Error(concat("cannot read '", path, "'"), systemError(number));
-}
-
 }  // namespace
 
-GraphFile readGraph(const Backend& backend, std::span<const std::byte> file) {
-  checkFileSize(file, file.size());
-  return reinterpret_cast<uintptr_t>(file.data()) % 8 == 0
-             ? readAligned(backend, file, false)
-             : readAligned(backend, std::vector(file.begin(), file.end()), true);
+void checkFileSize(std::span<const std::byte> start, size_t size) {
+  if (size <= kLargestFlatBuffer) return;
+  if (formatVersionOf(start) < kLargeFileVersion)
+    refuseFile("it has ", size,
+               " bytes or more, which passes its format's file size limit of 2 GB");
+  if (size > static_cast<size_t>(usableMemoryBytes()))
+    fail(OPNUM_OUT_OF_MEMORY, "it has ", size, " bytes or more, which the memory cannot hold");
 }
 
-GraphFile readGraphFile(const Backend& backend, const char* path) {
-  const auto close = [](std::FILE* stream) { static_cast<void>(std::fclose(stream)); };
-  const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(path, "rbe"), close);
-  if (!stream) failToRead(path);
-  const auto subject = [&] { return concat("'", path, "'"); };
-  struct stat facts{};
-  if (fstat(fileno(stream.get()), &facts) != 0) failToRead(path);
-  // In pieces, since a pipe has no size, and the first tells how large the file may be.
-  std::vector<std::byte> file;
-  size_t size = 0;
-  while (size == file.size()) {
-    const size_t known = size > 0 ? std::max<size_t>(size, facts.st_size) : 0;
-    withSubject(subject, [&] { checkFileSize(file, known); });
-    file.resize(known > size ? known + 1 : size + std::max<size_t>(size / 2, 1 << 16));
-    size += std::fread(file.data() + size, 1, file.size() - size, stream.get());
-  }
-  if (std::ferror(stream.get()) != 0) failToRead(path);
-  return withSubject(subject, [&] {
-    checkFileSize(file, size);
-    return readAligned(backend, std::span(file).first(size), true);
-  });
+GraphFile readFlatGraph(const Backend& backend, std::span<const std::byte> file,
+                        bool isDisposable) {
+  return reinterpret_cast<uintptr_t>(file.data()) % 8 == 0
+             ? readAligned(backend, file, isDisposable)
+             : readAligned(backend, std::vector(file.begin(), file.end()), true);
 }
 
 }  // namespace opnum

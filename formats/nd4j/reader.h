@@ -1,19 +1,13 @@
 #pragma once
 
-#include <span>
-
-#include "formats/nd4j/file_image.h"
-#include "graph/ir/graph.h"
+#include "formats/graph_file.h"
 
 namespace opnum {
 
-struct GraphFile {
-  Graph graph;
-  FileImage image;
-};
+// `start` is the file's first bytes, which tell whether it may pass 2 GB.
+void checkFileSize(std::span<const std::byte> start, size_t size);
 
-// The bytes are untrusted. Stored arrays are copied into the backend's memory.
-GraphFile readGraph(const Backend& backend, std::span<const std::byte> file);
-GraphFile readGraphFile(const Backend& backend, const char* path);
+// The bytes of a disposable file are lost.
+GraphFile readFlatGraph(const Backend& backend, std::span<const std::byte> file, bool isDisposable);
 
 }  // namespace opnum

@@ -90,7 +90,7 @@ class Writer {
       end = start + bytes;
     }
     std::memcpy(rest.data(), tables, file_.GetSize());
-    return {formatVersion_, std::move(rest), std::move(gaps)};
+    return {{false, formatVersion_}, std::move(rest), std::move(gaps)};
   }
 
   // FlatBuffers would assert instead.

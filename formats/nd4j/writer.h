@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/nd4j/file_image.h"
+#include "formats/file_image.h"
 #include "graph/ir/graph.h"
 
 namespace opnum {

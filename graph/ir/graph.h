@@ -20,9 +20,13 @@ struct Variable {
   opnumVariableKind kind = OPNUM_VARIABLE_COMPUTED;
   std::optional<DType> dtype;
   std::optional<std::vector<int64_t>> shape;  // -1 is a free size
+  std::vector<std::string> axisNames;         // if the file names any free size
   // Of an input: what the graph was built to rely on, with -1 for any size. A run checks it.
   std::optional<std::vector<int64_t>> requiredShape;
-  Tensor value;               // absent if the file has none, or one of a dtype that we lack
+  Tensor value;  // absent if the file has none, or one of a dtype that we lack
+  // If it is not -1, the value lies in panels, and has two axes in the place of this one: the
+  // panel, and the column within it.
+  int panelAxis = -1;
   bool holdsStrings = false;  // as codes, of kStringCodeType
   int32_t producer = -1;
   bool isOutput = false;  // the file lists it as one, or else it is a result that no node reads
@@ -47,13 +51,24 @@ enum class NodeKind : uint8_t {
   kSplitList,
   kUnstackList,
   kDeleteFromList,
-  kListIdentity,
+  kPassOn,
   // These read one.
   kReadList,
   kGatherList,
   kPickList,
   kConcatList,
   kListSize,
+
+  // ONNX's sequences and optional values. Unlike a list, neither ever changes.
+  kMakeSequence,
+  kInsertInSequence,
+  kEraseFromSequence,
+  kSequenceAt,
+  kSequenceLength,
+  kSplitToSequence,
+  kJoinSequence,
+  kNoValue,
+  kHasValue,
 
   kSplitStrings,
   kSparseSplitStrings,
@@ -73,6 +88,9 @@ struct Node {
   bool needsOpnum = false;  // other programs could not load it, or would compute it wrongly
   bool misusesStrings = false;
   std::string message;  // of an Assert
+  // If the file nests its control flow: the branch or loop body that the node is in, or 0 for none.
+  // The nodes of one scope are live or dead together.
+  int32_t scope = -1;
 
   // Of a legacy op.
   std::vector<double> parameters;
@@ -90,6 +108,9 @@ struct Node {
   [[nodiscard]] bool isSupported() const { return kind != NodeKind::kUnsupported; }
   [[nodiscard]] bool isOrdinary() const {
     return kind == NodeKind::kLegacy || kind == NodeKind::kNamed;
+  }
+  [[nodiscard]] bool isSequenceOp() const {
+    return kind >= NodeKind::kMakeSequence && kind <= NodeKind::kHasValue;
   }
   [[nodiscard]] bool splitsStrings() const {
     return kind == NodeKind::kSplitStrings || kind == NodeKind::kSparseSplitStrings;
@@ -117,6 +138,7 @@ struct Graph {
   std::vector<Node> nodes;
   std::unordered_map<std::string, int32_t, NameHash, std::equal_to<>> variableByName;
   StringTable strings;
+  std::vector<int32_t> outputOrder;  // if the format gives its outputs one
 };
 
 // "'a', 'b'"

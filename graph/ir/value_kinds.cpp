@@ -154,7 +154,7 @@ std::string messageOf(const Graph& graph, const Node& node) {
 }
 
 bool givesList(const Node& node) {
-  return node.kind >= NodeKind::kCreateList && node.kind <= NodeKind::kListIdentity;
+  return node.kind >= NodeKind::kCreateList && node.kind <= NodeKind::kPassOn;
 }
 
 }  // namespace
@@ -184,8 +184,8 @@ void followLists(Graph& graph) {
     if (givesList(node)) lists.insert(lists.end(), node.outputs.begin(), node.outputs.end());
   }
   spread(graph, std::move(lists), [](Node& node, size_t input) {
-    if (isNamed(node, "identity") && node.inputs.size() == 1) node.kind = NodeKind::kListIdentity;
-    const bool passesOn = node.kind == NodeKind::kListIdentity || node.kind == NodeKind::kMerge ||
+    if (isNamed(node, "identity") && node.inputs.size() == 1) node.kind = NodeKind::kPassOn;
+    const bool passesOn = node.kind == NodeKind::kPassOn || node.kind == NodeKind::kMerge ||
                           (onlyPassesOn(node) && input == 0);
     return passesOn ? node.outputs : std::span<const int32_t>();
   });

@@ -9,7 +9,7 @@ namespace opnum {
 // codes for numbers, or numbers for codes.
 void followStrings(Graph& graph);
 
-// Makes each identity of a list a kListIdentity, since a region computes only on arrays.
+// Makes each identity of a list a kPassOn, since a region computes only on arrays.
 void followLists(Graph& graph);
 
 }  // namespace opnum

@@ -21,8 +21,9 @@ template <class... Parts>
 }
 
 bool takesOnlyAShape(const Graph& graph, const Node& node, size_t input) {
-  constexpr std::array<std::string_view, 5> kOps = {"reshape", "broadcast_to", "fill", "create",
-                                                    "tile"};
+  constexpr auto kOps =
+      std::to_array<std::string_view>({"reshape", "broadcast_to", "fill", "create", "tile",
+                                       "Reshape", "Expand", "ConstantOfShape", "Tile"});
   return node.namedOp != nullptr && std::ranges::count(kOps, node.namedOp->name()) > 0 &&
          needsValueOf(graph, node, input);
 }
@@ -64,7 +65,7 @@ class Lowering {
     const Variable& variable = graph_.variables[index];
     if (refs_.contains(index)) return refs_[index];
     if (!variable.value.exists()) fail(OPNUM_INVALID_FILE, "'", variable.name, "' has no value");
-    return refs_[index] = builder_.constant(variable.value);
+    return refs_[index] = lowerStored(builder_, variable);
   }
 
   // Nothing unless they are known, and few.

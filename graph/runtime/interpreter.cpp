@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "graph/runtime/sequences.h"
 #include "graph/runtime/strings.h"
-#include "graph/runtime/tensor_list.h"
 #include "ops/backend/transfer.h"
 #include "ops/planners/elementwise.h"
 
@@ -62,7 +62,8 @@ class Interpreter {
     if (tokens_[index]) return tokens_[index];
     const Variable& variable = graph_.variables[index];
     if (variable.value.exists() && variable.controlInputs.empty())
-      tokens_[index] = tokenOf(context_.place(variable.value));
+      tokens_[index] = tokenOf(
+          context_.place(context_.weights->plainValueOf(context_.backend.host(), variable)));
     return tokens_[index];
   }
 
@@ -144,7 +145,7 @@ class Interpreter {
       set(node, 0, live != node.inputs.end() ? tokens_[*live] : nullptr);
     } else if (!areLive(node.inputs) || !areLive(node.controlInputs)) {
       for (size_t i = 0; i < node.outputs.size(); ++i) set(node, i, nullptr);
-    } else if (node.kind == NodeKind::kLoopCondition || node.kind == NodeKind::kListIdentity) {
+    } else if (node.kind == NodeKind::kLoopCondition || node.kind == NodeKind::kPassOn) {
       set(node, 0, tokens_[node.inputs[0]]);
     } else {
       const auto describe = [&] {
@@ -170,11 +171,12 @@ class Interpreter {
                                                    : toText(token);
   }
 
-  // Of a node that works on lists or makes strings.
+  // Of a node that works on lists or sequences, or makes strings.
   std::vector<Token> resultsOf(const Node& node) {
     std::vector<const Token*> inputs;
     inputs.reserve(node.inputs.size());
     for (const int32_t input : node.inputs) inputs.push_back(tokens_[input].get());
+    if (node.isSequenceOp()) return {runSequenceNode(context_, node, inputs)};
     if (node.splitsStrings())
       return splitStrings(context_, strings_, node, inputs[0]->asArray(), inputs[1]->asArray());
     return runListNode(context_, node, graph_.variables[node.outputs[0]].dtype, inputs);

@@ -66,7 +66,9 @@ class Plan::Compiler {
     if (step.as<ContractionStep>() == nullptr) return nullptr;
     const Ref& y = step.inputs[1];
     const std::byte* data = program_.constantData(y);
-    if (data == nullptr) return nullptr;
+    const bool isReadAsStored =
+        y.dtype != step.outputs[0].dtype || y.rank() > step.outputs[0].rank() + 1;
+    if (data == nullptr || isReadAsStored) return nullptr;
     if (!packed_.contains(data)) {
       const int64_t bytes = times(times(y.size(-2), y.size(-1)), sizeOf(y.dtype));
       if (bytes > packingBudget_) return nullptr;
@@ -354,8 +356,10 @@ bool Plan::canShare(size_t input, size_t output) const {
         return false;
     }
   }
-  if (step.as<ContractionStep>() == nullptr) return step.as<ElementwiseStep>() != nullptr;
-  return !isInput(writer->operands[0]) && !isInput(writer->operands[1]) &&
+  const auto* product = step.as<ContractionStep>();
+  if (product == nullptr) return step.as<ElementwiseStep>() != nullptr;
+  const bool isAddend = product->ending.hasAddend && isInput(writer->operands[2]);
+  return std::ranges::count_if(writer->operands, isInput) == (isAddend ? 1 : 0) &&
          step.outputs[0].view().isRowMajor();
 }
 

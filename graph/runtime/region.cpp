@@ -5,6 +5,7 @@
 #include "compiler/lowering.h"
 #include "compiler/passes/passes.h"
 #include "graph/runtime/plan_key.h"
+#include "graph/runtime/weight_store.h"
 
 namespace opnum {
 namespace {
@@ -17,6 +18,9 @@ class RegionLowering {
   std::shared_ptr<const Plan> run(const Region& region, std::span<const ArrayView> values) {
     refs_.reserve(2 * (region.members.size() + region.inputs.size()));
     program_.reserve(region.members.size());
+    if (context_.backend.device() == nullptr &&
+        (context_.options.skippedPasses & OPNUM_PASS_FUSE) == 0)
+      program_.allowLayers();
     for (int32_t slot = 0; slot < std::ssize(region.inputs); ++slot)
       addInput(region, slot, values[slot]);
     for (const Region::Member& member : region.members) {
@@ -76,7 +80,11 @@ class RegionLowering {
       fail(OPNUM_INVALID_FILE, "the file lists '", variable.name, "' among the results of node '",
            graph_.nodes[variable.producer].name, "', which has no such result");
     }
-    return found->second = program_.constant(variable.value);
+    // A device keeps one copy of each weight, but none of what a plan derives from it.
+    if (variable.panelAxis >= 0 && context_.backend.device() != nullptr)
+      return found->second =
+                 program_.constant(context_.weights->plainValueOf(program_.host(), variable));
+    return found->second = lowerStored(program_, variable);
   }
 
   const Graph& graph_;

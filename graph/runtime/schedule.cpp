@@ -17,6 +17,8 @@ namespace {
 // whose shape depends on a computed value must wait for a later one. Any other vertex joins a
 // region only if that region already waits for all that it does. A node that takes gradients along
 // a path through other regions gets one of its own, in which that path runs again.
+//
+// Where the file nests its control flow, each scope has its own regions by the first rule.
 class Partition {
  public:
   Partition(const Graph& graph, const Dataflow& flow, std::deque<Region>& regions)
@@ -34,6 +36,12 @@ class Partition {
     return source < 0 ? -1 : regionOf[source];
   }
 
+  // Whether the region computes that variable for itself, from weights.
+  [[nodiscard]] bool repeats(int32_t region, int32_t variable) const {
+    return flow_.sourceOf(variable) >= 0 &&
+           repeatedMembers_.contains(keyOf(region, flow_.sourceOf(variable)));
+  }
+
   Region::Input& inputOf(int32_t region, int32_t variable) {
     std::vector<Region::Input>& inputs = regions_[region].inputs;
     const auto [found, isNew] = slots_.try_emplace(keyOf(region, variable), inputs.size());
@@ -49,7 +57,8 @@ class Partition {
     int32_t stage = 0;  // -1 after control flow
     int32_t stored = -1;
     int32_t member = 0;
-    bool isStatic = false;  // it follows from constants and shapes
+    bool isStatic = false;      // it follows from constants and shapes
+    int32_t constantNodes = 0;  // that compute it, if they are few and read only constants
   };
 
   static int64_t keyOf(int32_t region, int32_t variable) {
@@ -87,7 +96,7 @@ class Partition {
     const Node* node = flow_.nodeAt(vertex);
     Facts& facts = facts_[vertex];
     if (node != nullptr && !node->isOrdinary()) {
-      facts.stage = -1;
+      facts.stage = node->scope < 0 ? -1 : latestStageBefore(vertex) + 1;
       // Weights that pass into a loop or a branch are still constants there.
       if (node->kind == NodeKind::kEnter || node->kind == NodeKind::kSwitch)
         facts.stored = storedValueOf(node->inputs[0]);
@@ -109,9 +118,19 @@ class Partition {
     });
     if (isConditional) facts.stage = -1;
     if (node != nullptr && takesGradients(*node) && placeApartIfNeeded(vertex)) return;
-    const int32_t region =
-        isConditional ? regionToJoin(vertex, statics) : regionOfStage(facts.stage);
+    // What follows it can then keep its plans, which depend only on the shape that it gives.
+    const bool standsAlone =
+        node != nullptr && node->has(NamedOp::kShapeFollowsElements) && !facts.isStatic;
+    if (standsAlone) facts.stage = latestStageBefore(vertex) + 1;
+    const int32_t region = isConditional ? regionToJoin(vertex, statics)
+                           : standsAlone
+                               ? newRegion()
+                               : regionOfStage(node != nullptr ? node->scope : -1, facts.stage);
     regionOf[vertex] = region;
+    if (node != nullptr && node->scope >= 0) {
+      facts.constantNodes = countConstantNodes(*node);
+      for (const int32_t input : flow_.dataInputs(vertex)) repeatIfConstant(region, input);
+    }
     facts.member = static_cast<int32_t>(regions_[region].members.size());
     regions_[region].members.push_back({node != nullptr ? vertex : -1});
     const auto isOutside = [&](int32_t input) {
@@ -121,8 +140,52 @@ class Partition {
       if (isOutside(input)) inputOf(region, input);
     }
     for (const int32_t input : flow_.dataInputs(vertex)) {
-      if (isOutside(input)) inputOf(region, input).isRead = true;
+      if (isOutside(input) && !repeats(region, input)) inputOf(region, input).isRead = true;
     }
+  }
+
+  [[nodiscard]] int32_t latestStageBefore(int32_t vertex) const {
+    int32_t stage = 0;
+    flow_.forEachInput(vertex, [&](int32_t input) {
+      if (flow_.sourceOf(input) >= 0) stage = std::max(stage, facts_[flow_.sourceOf(input)].stage);
+    });
+    return stage;
+  }
+
+  [[nodiscard]] int32_t countConstantNodes(const Node& node) const {
+    constexpr int32_t kMost = 16;
+    int32_t count = 1;
+    for (const int32_t input : node.readInputs()) {
+      if (isPlainConstant(input)) continue;
+      const int32_t earlier =
+          flow_.sourceOf(input) >= 0 ? facts_[flow_.sourceOf(input)].constantNodes : 0;
+      count += earlier;
+      if (earlier == 0 || count > kMost) return 0;
+    }
+    const bool isPartlyFed =
+        std::ranges::any_of(node.outputs, [&](int32_t z) { return flow_.isFed(z); });
+    return node.isRandom() || isPartlyFed ? 0 : count;
+  }
+
+  // Weights that are transposed or dequantised in one region are still constants in another.
+  void repeatIfConstant(int32_t region, int32_t variable) {
+    const int32_t source = flow_.sourceOf(variable);
+    if (source < 0 || facts_[source].constantNodes == 0 || regionOf[source] == region ||
+        repeats(region, variable))
+      return;
+    for (const int32_t input : flow_.dataInputs(source)) repeatIfConstant(region, input);
+    repeatedMembers_[keyOf(region, source)] = regions_[region].members.size();
+    regions_[region].members.push_back({source});
+  }
+
+  // Of a variable that the region repeats, and so of all that it comes from.
+  void markNeededAtOnce(int32_t region, int32_t variable) {
+    const int32_t source = flow_.sourceOf(variable);
+    if (source < 0) return;
+    const size_t member = regionOf[source] == region ? facts_[source].member
+                                                     : repeatedMembers_.at(keyOf(region, source));
+    regions_[region].members[member].isNeededAtOnce = true;
+    for (const int32_t input : flow_.dataInputs(source)) markNeededAtOnce(region, input);
   }
 
   bool placeApartIfNeeded(int32_t vertex) {
@@ -133,8 +196,8 @@ class Partition {
     }
     const GradientPath path(graph_, flow_, vertex);
     const auto isInStage = [&](int32_t each) {
-      return each == vertex ||
-             (stages_.contains(facts.stage) && regionOf[each] == stages_[facts.stage]);
+      return each == vertex || (stages_.contains(keyOf(-1, facts.stage)) &&
+                                regionOf[each] == stages_[keyOf(-1, facts.stage)]);
     };
     if (std::ranges::all_of(path.nodes, isInStage)) return false;
     ++facts.stage;
@@ -159,9 +222,10 @@ class Partition {
     return static_cast<int32_t>(regions_.size() - 1);
   }
 
-  int32_t regionOfStage(int32_t stage) {
-    if (!stages_.contains(stage)) stages_[stage] = newRegion();
-    return stages_[stage];
+  int32_t regionOfStage(int32_t scope, int32_t stage) {
+    const int64_t key = keyOf(scope, stage);
+    if (!stages_.contains(key)) stages_[key] = newRegion();
+    return stages_[key];
   }
 
   int32_t regionToJoin(int32_t vertex, std::span<const int32_t> statics) {
@@ -192,6 +256,8 @@ class Partition {
       if (isPlainConstant(input) || !(needsAll || needsValueOf(graph_, *node, i))) continue;
       if (regionOfVariable(input) == region) {
         regions_[region].members[facts_[flow_.sourceOf(input)].member].isNeededAtOnce = true;
+      } else if (repeats(region, input)) {
+        markNeededAtOnce(region, input);
       } else {
         inputOf(region, input).isKeyed = true;
       }
@@ -202,7 +268,8 @@ class Partition {
   const Dataflow& flow_;
   std::deque<Region>& regions_;
   std::vector<Facts> facts_;
-  std::unordered_map<int32_t, int32_t> stages_;
+  std::unordered_map<int64_t, int32_t> stages_;          // their regions, by scope and stage
+  std::unordered_map<int64_t, size_t> repeatedMembers_;  // by region and node
   std::unordered_map<int64_t, size_t> slots_;
 };
 
@@ -297,7 +364,8 @@ class FrameBuilder {
     const int32_t frame = flow_.frameOfVariable(variable);
     const int32_t writer = unitOfVertex_[source];
     int32_t reader = unitOfVertex_[vertex];
-    if (partition_.regionOf[vertex] >= 0 && reader == writer) return;
+    const int32_t region = partition_.regionOf[vertex];
+    if (region >= 0 && (reader == writer || partition_.repeats(region, variable))) return;
     exportValue(variable);
     // The loop itself gives this value to each iteration, or takes it at the end of one.
     if (writer == frame || reader == frame) {

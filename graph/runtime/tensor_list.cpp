@@ -276,7 +276,7 @@ class ListCall {
 }  // namespace
 
 const Tensor& Token::asArray() const {
-  if (!array.exists()) fail(OPNUM_WRONG_DTYPE, "a list stands where an array is needed");
+  if (!array.exists()) fail(OPNUM_WRONG_DTYPE, toText(*this), " stands where an array is needed");
   return array;
 }
 
@@ -286,8 +286,9 @@ TensorList& Token::asList() const {
 }
 
 std::string toText(const Token& token) {
-  return token.array.exists() ? concat(token.array.view().dtype, token.array.view().shape)
-                              : "a list";
+  if (token.array.exists()) return concat(token.array.view().dtype, token.array.view().shape);
+  if (token.list) return "a list";
+  return token.sequence.items ? "a sequence" : "an empty optional value";
 }
 
 std::vector<Token> runListNode(RunContext& context, const Node& node, std::optional<DType> declared,

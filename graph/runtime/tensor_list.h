@@ -20,11 +20,19 @@ struct TensorList {
   std::map<int64_t, Item> items = {};   // sparse, so a large index costs nothing
 };
 
-// An array, a list, or both: the flow value that a change to a list gives is a scalar to graphs
-// from TensorFlow, and the list itself to SameDiff's.
+// It is the first `length` items, so a longer one can share them, and appending takes no copy.
+struct Sequence {
+  std::shared_ptr<std::vector<TensorList::Item>> items = nullptr;
+  int64_t length = 0;
+};
+
+// An array, a sequence, a list, or an empty optional value. Or it is both an array and a list: the
+// flow value that a change to a list gives is a scalar to graphs from TensorFlow, and the list
+// itself to SameDiff's.
 struct Token {
   Tensor array;
   std::shared_ptr<TensorList> list = nullptr;
+  Sequence sequence = {};
 
   // These refuse a token that has none.
   [[nodiscard]] const Tensor& asArray() const;

@@ -2,6 +2,7 @@
 
 #include "helpers/shared_mutexes.h"
 #include "ops/backend/transfer.h"
+#include "ops/planners/elementwise.h"
 
 namespace opnum {
 
@@ -10,6 +11,28 @@ WeightStore::WeightStore(const Graph& graph) {
     if (variable.value.data() != nullptr && weights_.insert(variable.value.data()).second)
       weightBytes_ += variable.value.view().endByte;
   }
+}
+
+bool WeightStore::isWeight(const Tensor& array) const {
+  if (weights_.contains(array.data())) return true;
+  const std::scoped_lock lock(mutexFor(this));
+  return plainAddresses_.contains(array.data());
+}
+
+Tensor WeightStore::plainValueOf(const Backend& host, const Variable& variable) const {
+  if (variable.panelAxis < 0) return variable.value;
+  {
+    const std::scoped_lock lock(mutexFor(this));
+    if (const auto found = plainValues_.find(variable.value.data()); found != plainValues_.end())
+      return found->second;
+  }
+  const ArrayView panels = variable.value.view();
+  const Tensor made = copyOf(host, panels, panels.dtype)
+                          .viewedAs(Layout(panels.dtype, variable.shape.value_or(Shape())));
+  const std::scoped_lock lock(mutexFor(this));
+  const Tensor& kept = plainValues_.try_emplace(panels.data, made).first->second;
+  plainAddresses_.insert(kept.data());
+  return kept;
 }
 
 Tensor WeightStore::copyOn(const Device& device, const Tensor& array) const {

@@ -18,8 +18,11 @@ class WeightStore {
 
   explicit WeightStore(const Graph& graph);
 
-  [[nodiscard]] bool isWeight(const Tensor& array) const { return weights_.contains(array.data()); }
+  [[nodiscard]] bool isWeight(const Tensor& array) const;
   [[nodiscard]] int64_t weightBytes() const { return weightBytes_; }
+
+  // Its value in its own shape. Of one in panels, that is a second copy, which is then kept.
+  [[nodiscard]] Tensor plainValueOf(const Backend& host, const Variable& variable) const;
 
   // Made when a run there first needs it. Absent if the array is no weight.
   [[nodiscard]] Tensor copyOn(const Device& device, const Tensor& array) const;
@@ -31,6 +34,8 @@ class WeightStore {
  private:
   std::unordered_set<const std::byte*> weights_;
   int64_t weightBytes_ = 0;
+  mutable std::map<const std::byte*, Tensor> plainValues_;  // by the address of their panels
+  mutable std::unordered_set<const std::byte*> plainAddresses_;
   mutable std::mutex uploading_;
   mutable std::map<std::pair<int32_t, const std::byte*>, Tensor> copies_;
   mutable std::map<Derivation, std::weak_ptr<std::byte>> derived_;

@@ -1,5 +1,5 @@
-/* Graphs saved by ND4J's SameDiff (FlatGraph files). A loaded graph never changes, so any number
- * of threads may run it at once. Its strings and shapes live as long as it does. */
+/* ONNX models, and graphs saved by ND4J's SameDiff (FlatGraph files). A loaded graph never changes,
+ * so any number of threads may run it at once. Its strings and shapes live as long as it does. */
 #ifndef OPNUM_GRAPH_H
 #define OPNUM_GRAPH_H
 
@@ -10,19 +10,24 @@ OPNUM_BEGIN_C
 
 typedef struct opnumGraph opnumGraph;
 
-/* The file is checked whole, and nothing of `bytes` is kept. */
+/* Its content tells the format. The file is checked whole, and nothing of `bytes` is kept. An ONNX
+ * model with weights in other files needs its path. */
 OPNUM_API opnumStatus opnumGraphLoad(const void* bytes, int64_t size, opnumGraph** graph);
 OPNUM_API opnumStatus opnumGraphLoadFile(const char* path, opnumGraph** graph);
 OPNUM_API void opnumGraphDestroy(opnumGraph* graph);
 
-/* A loaded graph gives back the very bytes that it came from. `bytes` has room for
+/* A loaded graph gives back the very bytes that it came from, but with any weights from other files
+ * among them. `bytes` has room for
  * opnumGraphFileSize of them. A file is written under a temporary name and then renamed, so a
  * failure leaves any old one whole. */
 OPNUM_API int64_t opnumGraphFileSize(const opnumGraph* graph);
 OPNUM_API opnumStatus opnumGraphSave(const opnumGraph* graph, void* bytes, int64_t size);
 OPNUM_API opnumStatus opnumGraphSaveFile(const opnumGraph* graph, const char* path);
 
-/* 0 if the file is in ND4J's own format, and else the version of opnum's extension of it. */
+/* "onnx", "nd4j", or "opnum" for opnum's extension of ND4J's format. */
+OPNUM_API const char* opnumGraphFormat(const opnumGraph* graph);
+
+/* 0 for ND4J's own format, and else the version of opnum's, or ONNX's IR version. */
 OPNUM_API int32_t opnumGraphFormatVersion(const opnumGraph* graph);
 
 enum opnumVariableKind {
@@ -56,6 +61,14 @@ OPNUM_API int32_t opnumGraphNodeCount(const opnumGraph* graph);
 OPNUM_API opnumStatus opnumGraphVariable(const opnumGraph* graph, int32_t index,
                                          opnumVariableInfo* info);
 OPNUM_API opnumStatus opnumGraphNode(const opnumGraph* graph, int32_t index, opnumNodeInfo* info);
+
+/* The name that the file gives to a free size of a variable, such as "batch". Else null. */
+OPNUM_API const char* opnumGraphAxisName(const opnumGraph* graph, int32_t variable, int32_t axis);
+
+/* The variables that are outputs, in an ONNX model's own order. The index of one that is out of
+ * range is -1. */
+OPNUM_API int32_t opnumGraphOutputCount(const opnumGraph* graph);
+OPNUM_API int32_t opnumGraphOutputVariable(const opnumGraph* graph, int32_t output);
 
 typedef struct opnumGraphInput {
   const char* name;

@@ -80,10 +80,12 @@ class ContractionRoutine final : public Routine {
       depthOffsets_.resize(depth);
       listDepth(0, depth, depthOffsets_.data());
     }
-    if (constantY != nullptr) packed_ = packOnce(packing_, yAt(y, 0), depth, *constantY);
-    packsY_ = !packed_ && (shape_.rows.length > kFewRows || shape_.columns.y != size_ ||
-                           shape_.columns.size < kernel.lanes);
-    streamsY_ = !packed_ && !packsY_ && !shape_.isTransposed && depth > kStreamedRows &&
+    if (constantY != nullptr && !shape_.halves && !shape_.hasPanels)
+      packedCopy_ = packOnce(packing_, yAt(y, 0), depth, *constantY);
+    isPacked_ = packedCopy_ || (shape_.hasPanels && !shape_.halves);
+    packsY_ = !isPacked_ && (shape_.rows.length > kFewRows || shape_.columns.y != size_ ||
+                             shape_.columns.size < kernel.lanes || shape_.halves);
+    streamsY_ = !isPacked_ && !packsY_ && !shape_.isTransposed && depth > kStreamedRows &&
                 shape_.yDepthStep >= 2048 &&
                 shape_.batches.length * depth * shape_.columns.size > coreCacheBytes() * 16 / size_;
     // Far-apart lines of x would fight over cache sets each time that they are read again.
@@ -109,7 +111,7 @@ class ContractionRoutine final : public Routine {
     const Scratch scratch((threads * workerBytes) + (sharesDepth ? partialsBytes(threads) : 0));
     for (int worker = 0; worker < threads; ++worker)
       new (scratch.data() + (worker * workerBytes)) Packed();
-    const Job job{data, cuts, scratch.data(), workerBytes};
+    const Job job{data, {shape_.ending, shape_.dtype, data + 2}, cuts, scratch.data(), workerBytes};
     if (sharesDepth) return runByDepth(job, threads);
     parallelFor(shape_.batches.length * cuts.down * cuts.across, threads,
                 [&](int64_t first, int64_t end, int worker) {
@@ -133,6 +135,7 @@ class ContractionRoutine final : public Routine {
 
   struct Job {
     std::byte* const* data;
+    BoundEnding ending;
     Cuts cuts;
     std::byte* memory;
     int64_t workerBytes;
@@ -161,7 +164,7 @@ class ContractionRoutine final : public Routine {
   // With a small result, threads that shared its rows would each read all of y.
   [[nodiscard]] bool shouldShareDepth(int threads) const {
     constexpr int64_t kSmallSide = 256;
-    return threads > 1 && shape_.batches.length == 1 && !shape_.isTransposed && !packed_ &&
+    return threads > 1 && shape_.batches.length == 1 && !shape_.isTransposed && !isPacked_ &&
            shape_.depth.length >= 2 * threads * kContractionDepth &&
            shape_.rows.length <= kSmallSide && shape_.columns.size <= kSmallSide;
   }
@@ -214,6 +217,7 @@ class ContractionRoutine final : public Routine {
     cuts.packedDepth = keepsY ? depth : std::min(depth, kContractionDepth);
     const int64_t widest = std::min(cuts.vectors + 1, vectors);
     if (packsY_) cuts.yBytes = roundUp(packing_.bytes(cuts.packedDepth, widest), kCacheLine);
+    if (shape_.halves && !shape_.hasPanels) cuts.yBytes *= 2;
     if (packsX_) cuts.xBytes = kUnitRows * size_ / kStripBytes * kStripStep;
     if (shape_.isTransposed || streamsY_)
       cuts.zBytes =
@@ -241,8 +245,8 @@ class ContractionRoutine final : public Routine {
     }
     if (shape_.ending.isEmpty()) return;
     shape_.rows.forEach(0, shape_.rows.length, [&](int64_t /*i*/, const ProductAxis& row) {
-      packing_.kernel.end(shape_.zIn(job.data) + row.z, job.data[2] + row.addend,
-                          shape_.columns.size, shape_.ending);
+      packing_.kernel.end(shape_.zIn(job.data) + row.z, job.data[2] + row.addend, 0,
+                          shape_.columns.size, job.ending);
     });
   }
 
@@ -320,7 +324,7 @@ class ContractionRoutine final : public Routine {
       block.depth = std::min(kContractionDepth, depth.end - k);
       block.accumulates = k > depth.first;
       const bool isLast = k + block.depth == depth.end;
-      if (isLast && !isApart && !shape_.ending.isEmpty()) block.ending = &shape_.ending;
+      if (isLast && !isApart && !shape_.ending.isEmpty()) block.ending = &job.ending;
       findY(block, inputs[1], k, cuts.packedDepth, memory);
       streamsY_ ? multiplyInRuns(block, k, own, firstColumn)
                 : multiply(block, k, memory + kCacheLine + cuts.yBytes);
@@ -330,18 +334,18 @@ class ContractionRoutine final : public Routine {
     const Grid to = Grid{z, size_, shape_.columns.z}.shifted(firstRow, 0);
     gridCopyFor(size_)(to.shifted(0, firstColumn), apart, block.rows, endColumn - firstColumn);
     for (int64_t i = firstColumn; i < endColumn && !shape_.ending.isEmpty(); ++i) {
-      packing_.kernel.end(to.shifted(0, i).data,
-                          addend + (i * shape_.columns.addend) + (firstRow * size_), block.rows,
-                          shape_.ending);
+      packing_.kernel.end(z + (i * shape_.columns.z), addend + (i * shape_.columns.addend),
+                          firstRow, block.rows, job.ending);
     }
   }
 
   void findY(ContractionBlock& block, std::byte* y, int64_t k, int64_t packedDepth,
              std::byte* memory) const {
     const int64_t whole = shape_.depth.length;
-    block.yRowStep = packed_ || packsY_ ? packing_.rowStep() : shape_.yDepthStep;
-    if (packed_) {
-      block.y = packed_.get() + packing_.bytes(whole, block.firstVector) + (k * block.yRowStep);
+    block.yRowStep = isPacked_ || packsY_ ? packing_.rowStep() : shape_.yDepthStep;
+    if (isPacked_) {
+      block.y = (packedCopy_ ? packedCopy_.get() : y) + packing_.bytes(whole, block.firstVector) +
+                (k * block.yRowStep);
       block.yPanelStep = whole * block.yRowStep;
     } else if (packsY_) {
       const int64_t start = k - (k % packedDepth);
@@ -349,13 +353,31 @@ class ContractionRoutine final : public Routine {
       const Grid part = yAt(y, start);
       auto& held = *reinterpret_cast<Packed*>(memory);
       if (held.y != part.data || held.firstVector != block.firstVector || held.depth != depth)
-        packing_.pack(memory + kCacheLine, part, depth, block.firstVector, block.endVector);
+        packY(memory + kCacheLine, part, depth, {block.firstVector, block.endVector});
       held = {part.data, block.firstVector, depth};
       block.y = memory + kCacheLine + ((k - start) * block.yRowStep);
       block.yPanelStep = depth * block.yRowStep;
     } else {
       block.y = yAt(y, k).data;
     }
+  }
+
+  // Halves are widened here, a part at a time. They have room after the floats.
+  void packY(std::byte* to, Grid y, int64_t depth, Range vectors) const {
+    if (!shape_.halves) return packing_.pack(to, y, depth, vectors.first, vectors.end);
+    const Kernel widen = castKernel(*shape_.halves, shape_.dtype);
+    const int64_t panelVectors = packing_.kernel.panelVectors;
+    const int64_t panelBytes = depth * packing_.rowStep();
+    if (!shape_.hasPanels) {
+      const int64_t bytes = packing_.bytes(depth, vectors.end - vectors.first);
+      Packing{packing_.kernel, packing_.vectors, size_ / 2}.pack(to + bytes, y, depth,
+                                                                 vectors.first, vectors.end);
+      return widen.run(to, to + bytes, bytes / size_);
+    }
+    for (int64_t vector = vectors.first; vector < vectors.end;
+         vector += panelVectors, to += panelBytes)
+      widen.run(to, y.shifted(vector / panelVectors * shape_.depth.length, 0).data,
+                panelBytes / size_);
   }
 
   void multiply(ContractionBlock block, int64_t k, std::byte* xPanel) const {
@@ -428,7 +450,8 @@ class ContractionRoutine final : public Routine {
   int64_t size_;
   Packing packing_{};
   std::vector<int64_t> depthOffsets_;  // unless they are contiguous, or too many
-  std::shared_ptr<const std::byte> packed_;
+  std::shared_ptr<const std::byte> packedCopy_;
+  bool isPacked_;  // y itself, or that copy
   bool isDepthContiguous_;
   bool packsY_;
   bool packsX_;
@@ -452,7 +475,8 @@ std::unique_ptr<Routine> compileContraction(ProductShape shape, const Tensor* co
   if (shape.updatesInPlace)
     return std::make_unique<ContractionRoutine>(std::move(shape), nullptr, y);
   if (std::unique_ptr<Routine> routine = compileRowProducts(shape)) return routine;
-  if (constantY == nullptr && isBetterTransposed(shape)) shape = shape.transposed();
+  if (constantY == nullptr && !shape.halves && !shape.hasPanels && isBetterTransposed(shape))
+    shape = shape.transposed();
   return std::make_unique<ContractionRoutine>(std::move(shape), constantY, y);
 }
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "helpers/dtype.h"
-#include "ops/backend/routine.h"
+#include "loops/gemm/bound_ending.h"
 
 namespace opnum {
 
@@ -41,7 +41,7 @@ struct ContractionBlock {
   int64_t firstVector;
   int64_t endVector;  // never one short of the last, which may overlap its neighbour
   bool accumulates;
-  const ProductEnding* ending;  // null if it is empty, or more of the depth follows
+  const BoundEnding* ending;  // null if it is empty, or more of the depth follows
   const std::byte* const* addendRows;
   const std::byte* const* begunRows;  // sums to go on with, or null
 };
@@ -50,8 +50,9 @@ struct ContractionBlock {
 // for any number of rows, and on every instruction set.
 struct ContractionKernel {
   void (*multiply)(const ContractionBlock& block);
-  // Ends sums that are in z already.
-  void (*end)(std::byte* z, const std::byte* addend, int64_t count, const ProductEnding& ending);
+  // Ends some sums that are in a row of z already.
+  void (*end)(std::byte* zRow, const std::byte* addendRow, int64_t first, int64_t count,
+              const BoundEnding& ending);
   // Copies whole panels from some contiguous rows of y.
   void (*pack)(std::byte* to, int64_t panelStep, const std::byte* y, int64_t yRowStep, int64_t rows,
                int64_t panels);

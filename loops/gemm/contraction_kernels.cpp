@@ -16,6 +16,8 @@ namespace {
 
 #include "loops/simd/access-inl.h"
 
+#include "loops/gemm/ending-inl.h"
+
 // Three quarters of the vector registers.
 constexpr int kSums = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM ? 24 : 12;
 constexpr int kPanelVectors = kSums / 6;
@@ -102,9 +104,10 @@ struct Contraction {
                      OPNUM_INLINE_LAMBDA { sum = load(block.zRows[row], column) + sum; });
     }
     if (block.ending != nullptr) {
-      applyEnding<V>(*block.ending, forEachSum,
-                     [&](int64_t row, int64_t column)
-                         OPNUM_INLINE_LAMBDA { return load(block.addendRows[row], column); });
+      applyEnding<T, V>(
+          *block.ending, forEachSum, load,
+          [&](int64_t row) OPNUM_INLINE_LAMBDA { return block.zRows[row]; },
+          [&](int64_t row) OPNUM_INLINE_LAMBDA { return block.addendRows[row]; });
     }
     // A store could alias these, which would then be loaded again.
     T* rows[kRows];
@@ -122,56 +125,29 @@ struct Contraction {
     }
   }
 
-  // `forEachSum` visits each sum with its row and column.
-  template <class Lane, class ForEach, class LoadAddend>
-  OPNUM_INLINE static void applyEnding(const ProductEnding& ending, const ForEach& forEachSum,
-                                       const LoadAddend& addendAt) {
-    using enum ProductEnding::Rectifier;
-    const auto change = [&](double number, const auto& op) OPNUM_INLINE_LAMBDA {
-      const Lane operand = static_cast<T>(number);
-      forEachSum([&](Lane& sum, int64_t row, int64_t column)
-                     OPNUM_INLINE_LAMBDA { sum = op(sum, operand, row, column); });
-    };
-    if (ending.alpha != 1)
-      change(ending.alpha,
-             [](Lane sum, Lane alpha, auto...) OPNUM_INLINE_LAMBDA { return sum * alpha; });
-    if (ending.hasAddend) {
-      change(ending.beta, [&](Lane sum, Lane beta, int64_t row, int64_t column)
-                              OPNUM_INLINE_LAMBDA { return sum + (addendAt(row, column) * beta); });
-    }
-    if (ending.rectifier == kRelu) {
-      change(ending.floor, [](Lane sum, Lane floor, auto...) OPNUM_INLINE_LAMBDA {
-        return simdOps::pairwise::RELU::op(sum, floor);
-      });
-    } else if (ending.rectifier == kMaximum) {
-      change(ending.floor, [](Lane sum, Lane floor, auto...) OPNUM_INLINE_LAMBDA {
-        return simdOps::pairwise::MaxPairwise::op(sum, floor);
-      });
-    }
-  }
-
   template <class Lane>
-  OPNUM_INLINE static int64_t endWholeLanes(T* z, const T* addend, int64_t first, int64_t count,
-                                            const ProductEnding& ending) {
-    for (constexpr int64_t kCount = Access<Lane>::kCount; first + kCount <= count;
-         first += kCount) {
-      Lane sum = Access<Lane>::load(z + first);
-      applyEnding<Lane>(
+  OPNUM_INLINE static int64_t endWholeLanes(T* zRow, const std::byte* addendRow, int64_t first,
+                                            int64_t end, const BoundEnding& ending) {
+    for (constexpr int64_t kCount = Access<Lane>::kCount; first + kCount <= end; first += kCount) {
+      Lane sum = Access<Lane>::load(zRow + first);
+      applyEnding<T, Lane>(
           ending, [&](const auto& visit) OPNUM_INLINE_LAMBDA { visit(sum, 0, first); },
-          [&](int64_t /*row*/, int64_t column)
-              OPNUM_INLINE_LAMBDA { return Access<Lane>::load(addend + column); });
-      Access<Lane>::store(z + first, sum);
+          [](const std::byte* row, int64_t column) OPNUM_INLINE_LAMBDA {
+            return Access<Lane>::load(reinterpret_cast<const T*>(row) + column);
+          },
+          [&](int64_t /*row*/) OPNUM_INLINE_LAMBDA { return zRow; },
+          [&](int64_t /*row*/) OPNUM_INLINE_LAMBDA { return addendRow; });
+      Access<Lane>::store(zRow + first, sum);
     }
     return first;
   }
 
-  static void end(std::byte* z, const std::byte* addend, int64_t count,
-                  const ProductEnding& given) {
-    const ProductEnding ending = given;
-    T* sums = reinterpret_cast<T*>(z);
-    const T* terms = reinterpret_cast<const T*>(addend);
-    endWholeLanes<Scalar<T>>(sums, terms, endWholeLanes<V>(sums, terms, 0, count, ending), count,
-                             ending);
+  static void end(std::byte* zRow, const std::byte* addendRow, int64_t first, int64_t count,
+                  const BoundEnding& given) {
+    const BoundEnding ending = given;
+    T* sums = reinterpret_cast<T*>(zRow);
+    const int64_t done = endWholeLanes<V>(sums, addendRow, first, first + count, ending);
+    endWholeLanes<Scalar<T>>(sums, addendRow, done, first + count, ending);
   }
 
   OPNUM_INLINE static V loadPart(const T* from, int64_t count) {

@@ -63,7 +63,7 @@ void Packing::pack(std::byte* to, Grid y, int64_t depth, int64_t first, int64_t 
   const int64_t panelStep = depth * rowStep();
   const int64_t wholeVectors = std::min(end, vectors.columns / kernel.lanes);
   int64_t vector = first;
-  if (y.columnStep == elementSize && wholeVectors > first) {
+  if (y.columnStep == elementSize && elementSize >= 4 && wholeVectors > first) {
     // A few rows at a time, so that memory is read in long runs.
     constexpr int64_t kTogether = 8;
     const int64_t panels = (wholeVectors - first) / kernel.panelVectors;

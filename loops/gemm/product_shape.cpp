@@ -5,11 +5,14 @@ namespace opnum {
 ProductShape::ProductShape(const ContractionTask& task) : dtype(task.z.dtype), ending(task.ending) {
   const int64_t size = sizeOf(dtype);
   const int outerRank = task.z.rank() - 1;
-  yDepthStep = task.y.strides[outerRank] * size;
-  columns = {task.z.shape.back(), 0, task.y.strides.back() * size, size};
+  const int64_t ySize = sizeOf(task.y.dtype);
+  if (ySize != size) halves = task.y.dtype;
+  hasPanels = task.hasPanels();
+  yDepthStep = task.y.strides[task.y.rank() - 2] * ySize;
+  columns = {task.z.shape.back(), 0, task.y.strides.back() * ySize, size};
   for (int axis = outerRank - 1; axis >= 0; --axis) {
     const ProductAxis outer{task.z.shape[axis], task.x.strides[axis] * size,
-                            task.y.strides[axis] * size, task.z.strides[axis] * size,
+                            task.y.strides[axis] * ySize, task.z.strides[axis] * size,
                             ending.hasAddend ? task.addend.strides[axis] * size : 0};
     (outer.y == 0 ? rows : batches).addOuter(outer);
   }

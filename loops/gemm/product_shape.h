@@ -1,6 +1,7 @@
 // Any product or convolution, as a batch of matrix products.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "helpers/axis_merging.h"
@@ -79,7 +80,7 @@ struct ProductShape {
 
   // From the data that a routine is given.
   [[nodiscard]] std::byte* zIn(std::byte* const* data) const {
-    return data[ending.hasAddend ? 3 : 2];
+    return data[2 + ending.inputCount()];
   }
 
   DType dtype = DType::FLOAT32;
@@ -88,6 +89,8 @@ struct ProductShape {
   JoinedAxes depth;  // with x's steps only
   int64_t yDepthStep = 0;
   ProductAxis columns{};
+  std::optional<DType> halves;  // y's dtype, if it is narrower than the others'
+  bool hasPanels = false;       // then y's steps are those within a panel
   bool isTransposed = false;
   ProductEnding ending;
   // The addend is z, with any steps. The depth is at most kContractionDepth.

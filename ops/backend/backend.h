@@ -106,6 +106,7 @@ struct MatmulTask {
 
 struct AlgorithmTask;
 struct IndexedTask;
+struct LayerTask;
 class Device;
 
 class Backend {
@@ -139,6 +140,13 @@ class Backend {
 
   [[nodiscard]] virtual std::unique_ptr<Routine> compile(const FusedTask& task) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Routine> compile(const ContractionTask& task) const = 0;
+
+  // Only the CPU has these two.
+  [[nodiscard]] virtual std::unique_ptr<Routine> compileLayer(const LayerTask& /*task*/) const {
+    fail(OPNUM_INTERNAL_ERROR, "a device was given a whole layer");
+  }
+  // Of the panels in which its products read a float32 matrix.
+  [[nodiscard]] virtual int64_t panelColumns() const { return 0; }
 
   // Backends with the same code can run each other's routines, and would compile the same ones. No
   // two contexts on a device have the same.

@@ -56,25 +56,46 @@ struct FusedTask {
 };
 
 // What becomes of each sum of a product before it is stored: alpha * sum + beta * addend, and then
-// the larger of that and a floor. Each operation is rounded, so the bits are those of separate ops.
+// each stage in turn. Each operation is rounded, so the bits are those of separate ops.
 struct ProductEnding {
-  // The functor that applies the floor. They differ for a zero of the other sign.
-  enum class Rectifier : uint8_t { kNone, kRelu, kMaximum };
+  static constexpr int kMostStages = 6;
+
+  // Relu and maximum differ for a zero of the other sign.
+  enum class Op : uint8_t { kAdd, kSubtract, kMultiply, kRelu, kMaximum, kMinimum, kHardSwish };
+
+  // One element, one for each of z's columns, or an array with z's strides and apart from it.
+  enum class Operand : uint8_t { kNone, kScalar, kColumns, kWhole };
+
+  struct Stage {
+    Op op;
+    Operand operand;
+  };
 
   double alpha = 1;
   bool hasAddend = false;
   double beta = 1;
-  Rectifier rectifier = Rectifier::kNone;
-  double floor = 0;
+  std::array<Stage, kMostStages> stages = {};
+  int stageCount = 0;
 
-  [[nodiscard]] bool isEmpty() const {
-    return alpha == 1 && !hasAddend && rectifier == Rectifier::kNone;
+  [[nodiscard]] bool isEmpty() const { return alpha == 1 && !hasAddend && stageCount == 0; }
+  [[nodiscard]] std::span<const Stage> usedStages() const {
+    return std::span(stages).first(stageCount);
+  }
+
+  // They are the last inputs of its step: the addend, and then those of the stages.
+  [[nodiscard]] int inputCount() const {
+    int count = hasAddend ? 1 : 0;
+    for (const Stage& stage : usedStages()) count += stage.operand != Operand::kNone ? 1 : 0;
+    return count;
   }
 };
 
 // z[outer..., n] is the sum of x[outer..., depth...] y[outer..., k, n], where k counts the depth
 // axes row-major. With overlapping windows for x, that is a convolution. All are float32 or all
 // float64, none is empty, and z's last axis is contiguous.
+//
+// On the CPU, a float32 product may have a y of halves, or y as its panels[outer..., p, k,
+// columns], each of which is row-major and as wide as the backend's panelColumns().
 struct ContractionTask {
   ArrayView x;
   ArrayView y;
@@ -85,6 +106,8 @@ struct ContractionTask {
   // If the ending has one, it is the third input: of z's shape, and contiguous along the last axis.
   // A bias repeats along the others. It is apart from z, or is z itself if that is row-major.
   ArrayView addend;
+
+  [[nodiscard]] bool hasPanels() const { return y.rank() == z.rank() + 2; }
 };
 
 class Routine {

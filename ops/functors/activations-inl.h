@@ -39,6 +39,15 @@ struct HardSigmoidDerivative : Cheap {
   }
 };
 
+// x relu6(x + 3) / 6
+struct HardSwish : Cheap {
+  template <class V>
+  OPNUM_OP V op(V x) {
+    V near = max(V(-3), x);
+    return near * (min(V(6), near + 3) * (1.0 / 6));
+  }
+};
+
 struct HardTanh : Cheap {
   OPNUM_OP auto op(auto x) { return clamp(x, -1, 1); }
 };

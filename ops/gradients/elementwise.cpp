@@ -254,6 +254,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"scaled_tanh",
      {OPNUM_SLOPE((p.x * p.parameter(1)).apply("tanh_derivative") *
                   (p.parameter(0) * p.parameter(1)))}},
+    {"hard_swish", {OPNUM_SLOPE((p.x <= -3).where(0, (p.x >= 3).where(1, (p.x + 1.5) / 3)))}},
     {"gelu", {OPNUM_SLOPE(geluSlope(p.x))}},
     {"precise_gelu", {OPNUM_SLOPE(preciseGeluSlope(p.x))}},
     {"smooth_labels", {OPNUM_SLOPE(1 - p.y), OPNUM_SLOPE(0.5 - p.x)}},

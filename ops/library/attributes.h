@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -72,12 +73,21 @@ class Signature {
   std::array<int, 4> mostArguments_{};
 };
 
+namespace onnx {
+struct NodeSettings;
+}
+
 // Reading one that was not given and has no default is refused, but a flag or a choice is then 0.
 class Attributes {
  public:
   Attributes() = default;
   explicit Attributes(const Signature& signature, Arguments given = {})
       : signature_(&signature), given_(std::move(given)) {}
+
+  // Of one of ONNX's ops, whose attributes go by name. The other members are not for those.
+  explicit Attributes(std::shared_ptr<const onnx::NodeSettings> settings)
+      : onnx_(std::move(settings)) {}
+  [[nodiscard]] const onnx::NodeSettings& onnx() const { return *onnx_; }
 
   [[nodiscard]] bool has(std::string_view name) const { return countOf(find(name)) > 0; }
   [[nodiscard]] bool hasFloat(std::string_view name) const;
@@ -106,6 +116,7 @@ class Attributes {
 
   const Signature* signature_ = nullptr;
   Arguments given_;
+  std::shared_ptr<const onnx::NodeSettings> onnx_;
 };
 
 }  // namespace opnum

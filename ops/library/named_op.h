@@ -82,8 +82,9 @@ struct NamedOp {
   enum Trait : uint8_t {
     kReadsOnlyShapes = 1,
     kIsRandom = 2,
-    kHasOpenType = 4,     // a file's variable decides the result's dtype
-    kReadsOnlyFirst = 8,  // the other inputs need not even be computed
+    kHasOpenType = 4,            // a file's variable decides the result's dtype
+    kReadsOnlyFirst = 8,         // the other inputs need not even be computed
+    kShapeFollowsElements = 16,  // of static inputs that may be large, and differ from run to run
   };
 
   std::string_view names;  // the canonical one, then any aliases, with spaces between

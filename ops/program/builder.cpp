@@ -6,6 +6,7 @@
 
 #include "ops/planners/elementwise.h"
 #include "ops/planners/joining.h"
+#include "ops/program/overlap.h"
 #include "ops/program/step_runner.h"
 
 namespace opnum {
@@ -68,6 +69,41 @@ Ref ProgramBuilder::constant(const Value& value, DType dtype) {
   return constant(copyOf(backend_, scalarView(narrow.data(), dtype), dtype));
 }
 
+// The copy is a row-major matrix with the split axis last. Products do not read it, so it is
+// usually never made.
+Ref ProgramBuilder::constantFromPanels(const Tensor& value, int split) {
+  const Ref stored = constant(value);
+  const Ref columnsLast = stored.movedAxis(split + 1, -1).movedAxis(split, -2);
+  // The other axes, in their order in memory.
+  std::vector<int32_t> order = memoryOrder(columnsLast);
+  std::erase_if(order, [&](int32_t axis) { return axis >= stored.rank() - 2; });
+  order.insert(order.end(), {stored.rank() - 2, stored.rank() - 1});
+  Ref plain = copy(columnsLast.permuted(order)).permuted(inverseOf(order));
+  plain.mergeAxes(plain.rank() - 2);
+  const int64_t width = stored.shape[split + 1];
+  const Shape panels{stored.shape[split], stored.length() / plain.shape.back(), width};
+  storedWeights_[plain.buffer] = {stored.viewedAs(Layout(stored.dtype, panels)), true};
+  return plain.movedAxis(-1, split);
+}
+
+Ref ProgramBuilder::storedFormOf(const Ref& matrix) const {
+  const auto found = storedWeights_.find(matrix.buffer);
+  if (found == storedWeights_.end() || matrix.dtype != DType::FLOAT32 || !allowsLayers()) return {};
+  const auto& [elements, isInPanels] = found->second;
+  if (isInPanels) {
+    const bool isWhole =
+        matrix.shape == Shape{elements.shape[1], elements.shape[0] * elements.shape[2]};
+    return isWhole && matrix.view().isRowMajor() && elements.shape[2] == backend_.panelColumns()
+               ? elements
+               : Ref();
+  }
+  Ref halves = matrix;
+  halves.buffer = elements.buffer;
+  halves.dtype = elements.dtype;
+  halves.offset = elements.offset + (matrix.offset / 2);
+  return halves;
+}
+
 Tensor ProgramBuilder::converted(const Tensor& values, DType dtype) const {
   const ArrayView view = values.view();
   if (view.dtype == dtype && view.isRowMajor()) return values;
@@ -101,6 +137,15 @@ Ref ProgramBuilder::cast(const Ref& x, DType dtype) {
   }
   const Ref result = program_.addTemporary(denseLike(distinct.view(), dtype));
   assign(distinct, result);
+  if (allowsLayers() && dtype == DType::FLOAT32 && contains(kHalves, x.dtype) &&
+      distinct.strides == result.strides) {
+    const auto known = storedWeights_.find(x.buffer);
+    if (program_.is(x, Buffer::Kind::kConstant)) {
+      storedWeights_[result.buffer] = {distinct, false};
+    } else if (known != storedWeights_.end() && coversBuffer(program_, distinct)) {
+      storedWeights_[result.buffer] = known->second;
+    }
+  }
   return result.broadcastTo(x.shape);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <unordered_map>
 
 #include "ops/program/limits.h"
 #include "ops/program/program.h"
@@ -27,6 +28,12 @@ class ProgramBuilder {
     program_.buffers.reserve(2 * nodes);
   }
   void setOrigin(Origin origin) { origin_ = std::move(origin); }
+
+  // For a program that will run on the CPU: it may have layers, and its products may read weights
+  // in the form in which they are stored.
+  void allowLayers() { allowsLayers_ = true; }
+  [[nodiscard]] bool allowsLayers() const { return allowsLayers_ && !isWatching_; }
+
   [[nodiscard]] const Backend& host() const { return backend_; }
   [[nodiscard]] const Limits& limits() const { return limits_; }
   [[nodiscard]] const Program& program() const { return program_; }
@@ -38,6 +45,14 @@ class ProgramBuilder {
   Ref constant(const Tensor& value);
   Ref constant(const Value& value, DType dtype);
   Ref constant(double value, DType dtype) { return constant(Value(value), dtype); }
+
+  // Weights that are stored in panels, with axis `split` and the next as one.
+  Ref constantFromPanels(const Tensor& value, int split);
+
+  // Where the elements of a float32 matrix [k, n] are stored, if it is only a copy of weights: as
+  // panels[p, k, columns], or as a matrix of halves. It may not exist.
+  [[nodiscard]] Ref storedFormOf(const Ref& matrix) const;
+
   Ref full(double value, DType dtype, Sizes shape) {
     return constant(value, dtype).broadcastTo(shape);
   }
@@ -105,6 +120,9 @@ class ProgramBuilder {
   // Leading axes of y broadcast to those of x. Both are float32 or both float64.
   Ref contract(const Ref& x, int depthRank, const Ref& y);
 
+  // The caller has checked the operands, and that layers are allowed. The result is row-major.
+  Ref layer(Layer work, std::vector<Ref> inputs, const Layout& result);
+
   // int64, from any integers.
   Ref asIndexes(const Ref& indexes);
 
@@ -155,6 +173,13 @@ class ProgramBuilder {
   Program program_;
   Origin origin_;
   bool isWatching_ = false;
+  bool allowsLayers_ = false;
+
+  struct StoredWeights {
+    Ref elements;
+    bool isInPanels;
+  };
+  std::unordered_map<int32_t, StoredWeights> storedWeights_;  // by the buffer that copies them
 };
 
 }  // namespace opnum

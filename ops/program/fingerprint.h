@@ -34,6 +34,11 @@ class Fingerprint {
            each.parameters.condition, each.parameters.dtype);
   }
 
+  void add(const ProductEnding& ending) {
+    addAll(ending.alpha, ending.hasAddend, ending.beta, ending.stageCount);
+    for (const ProductEnding::Stage& stage : ending.usedStages()) addAll(stage.op, stage.operand);
+  }
+
   template <std::ranges::sized_range List>
   void add(const List& items) {
     add(items.size());

@@ -6,6 +6,24 @@
 #include "ops/program/builder.h"
 
 namespace opnum {
+namespace {
+
+// y, or else the weights of which its one matrix is a copy.
+Ref asStored(const ProgramBuilder& program, const Ref& y) {
+  // A small copy costs nothing to keep, and is quicker to read.
+  constexpr int64_t kLeastElements = 4096;
+  if (!program.allowsLayers() || times(y.size(-2), y.size(-1)) < kLeastElements) return y;
+  Ref matrix = y;
+  while (matrix.rank() > 2 && matrix.strides[0] == 0 && matrix.shape[0] > 0)
+    matrix = matrix.at(0, 0);
+  const Ref stored = matrix.rank() == 2 ? program.storedFormOf(matrix) : Ref();
+  if (!stored.exists()) return y;
+  Shape shape(y.shape.begin(), y.shape.end() - 2);
+  shape.insert(shape.end(), stored.shape.begin(), stored.shape.end());
+  return shape.size() <= kMaxRank ? stored.broadcastTo(shape) : y;
+}
+
+}  // namespace
 
 Ref ProgramBuilder::matmul(const Ref& x, const Ref& y) {
   const OpInfo& op = findOp(Family::MATRIX, opnumMatrixMatmul);
@@ -47,17 +65,23 @@ Ref ProgramBuilder::contractBatches(const Ref& x, int depthRank, const Ref& y) {
     return reduce(findOpByName("dot"), {x, y.at(-1, 0)}, {{-1}, true});
   }
   Ref z = blank(x.dtype, shape);
-  emit({ContractionStep(depthRank), {x, y}, {z}});
+  emit({ContractionStep(depthRank), {x, asStored(*this, y)}, {z}});
   return z;
 }
 
+std::string summaryWithEnding(std::string_view name, const ProductEnding& ending) {
+  constexpr std::array kNames = {"add",     "subtract", "multiply",  "relu",
+                                 "maximum", "minimum",  "hard_swish"};
+  if (ending.isEmpty()) return std::string(name);
+  std::string text =
+      concat("(", name, ending.alpha != 1 ? " multiply" : "", ending.hasAddend ? " add" : "");
+  for (const ProductEnding::Stage& stage : ending.usedStages())
+    text += concat(" ", kNames[static_cast<size_t>(stage.op)]);
+  return text + ")";
+}
+
 std::string ContractionStep::summary(const Step& /*step*/) const {
-  using enum ProductEnding::Rectifier;
-  const char* name = depthRank > 1 ? "convolution" : "matmul";
-  if (ending.isEmpty()) return name;
-  return concat("(", name, ending.alpha != 1 ? " multiply" : "", ending.hasAddend ? " add" : "",
-                ending.rectifier == kRelu ? " relu" : "",
-                ending.rectifier == kMaximum ? " maximum" : "", ")");
+  return summaryWithEnding(depthRank > 1 ? "convolution" : "matmul", ending);
 }
 
 std::unique_ptr<Routine> ContractionStep::compile(const Backend& backend,

@@ -56,9 +56,7 @@ struct ContractionStep : Primitive {
   explicit ContractionStep(int summedAxes) : depthRank(summedAxes) {}
 
   [[nodiscard]] std::string summary(const Step& step) const;
-  void identify(Fingerprint& print) const {
-    print.addAll(depthRank, ending.alpha, ending.beta, ending.rectifier, ending.floor);
-  }
+  void identify(Fingerprint& print) const { print.addAll(depthRank, ending); }
   [[nodiscard]] std::unique_ptr<Routine> compile(const Backend& backend,
                                                  const PlannedOperands& operands) const;
   [[nodiscard]] static std::optional<int64_t> productSize(const Step& step);
@@ -69,6 +67,27 @@ struct ContractionStep : Primitive {
   int depthRank;
   ProductEnding ending;
 };
+
+struct Layer;
+
+// A layer of a network that the CPU runs as one routine: see LayerTask. Other steps can always
+// compute the same, and stand in its place for devices, derivatives and proofs.
+struct LayerStep : Primitive {
+  explicit LayerStep(Layer given);
+
+  [[nodiscard]] std::string summary(const Step& step) const;
+  void identify(Fingerprint& print) const;
+  [[nodiscard]] std::unique_ptr<Routine> compile(const Backend& backend,
+                                                 const PlannedOperands& operands) const;
+  [[nodiscard]] std::optional<int64_t> productSize(const Step& step) const;
+  [[nodiscard]] std::optional<int> coupledAxes(const Step& step) const;
+
+  std::shared_ptr<const Layer> layer;
+  ProductEnding ending;  // with stages only
+};
+
+// As "(matmul add relu)".
+std::string summaryWithEnding(std::string_view name, const ProductEnding& ending);
 
 // The inputs are an array and int64 indexes [n, d], each of which picks a slice along d leading
 // axes. A gather's output lists the n slices. A scatter's input does, and its output is indexed.
@@ -159,8 +178,8 @@ struct BlockedStep : Primitive {
 };
 
 struct Step {
-  std::variant<ElementwiseStep, CatalogueStep, ContractionStep, IndexedStep, AccumulationStep,
-               AlgorithmStep, ProcedureStep, AliasStep, CheckStep, BlockedStep>
+  std::variant<ElementwiseStep, CatalogueStep, ContractionStep, LayerStep, IndexedStep,
+               AccumulationStep, AlgorithmStep, ProcedureStep, AliasStep, CheckStep, BlockedStep>
       action;
   std::vector<Ref> inputs;
   std::vector<Ref> outputs;

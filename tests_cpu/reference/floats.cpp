@@ -218,6 +218,7 @@ const std::map<std::string, Reference<R>>& Formulas<R>::table() {
          {tanh(softplus(x)) + (near(x) * sigmoid(x) * 4 * sigmoidSlope(2 * softplus(x))),
           tanh(softplus(x))}),
       OP("ErfGELU", kComposite, {(x > 0 ? x : near(x)) * (std::erfc(-x / sqrt(R{2})) / 2)}),
+      OP("HardSwish", kComposite, {std::max<R>(x, -3) * (std::clamp<R>(x + 3, 0, 6) / 6)}),
       OP("Log2", kElementary, {std::log2(x)}),
       OP("Log10", kElementary, {std::log10(x)}),
       OP("LGamma", 16, {c(logGamma(x)), x < 0 ? 4 + abs(c(logGamma(-x))) : 0}),

@@ -1,4 +1,4 @@
-"""Graphs that ND4J's SameDiff has saved, or that were traced here."""
+"""ONNX models, and graphs that ND4J's SameDiff has saved or that were traced here."""
 
 import operator
 import os
@@ -70,7 +70,7 @@ class Graph:
 
     @classmethod
     def load(cls, source: str | os.PathLike[str] | bytes | bytearray | memoryview) -> "Graph":
-        """Read a FlatGraph from a path, or from the file's bytes."""
+        """Read an ONNX model or a FlatGraph from a path, or from the file's bytes."""
         if isinstance(source, bytes | bytearray | memoryview):
             return cls(_core.LoadedGraph.load(bytes(source)))
         return cls(_core.LoadedGraph.load_file(os.fsencode(source)))
@@ -85,11 +85,15 @@ class Graph:
 
     @property
     def outputs(self) -> tuple[Variable, ...]:
-        """Its final results. Any other variable can be asked for too."""
+        """Its final results, in an ONNX model's own order. Any other variable can be asked for."""
         rows = self._loaded.variables()
-        return tuple(
-            Variable(name, dtype, shape) for name, _, dtype, shape, is_output in rows if is_output
-        )
+        chosen = (rows[i] for i in self._loaded.outputs())
+        return tuple(Variable(name, dtype, shape) for name, _, dtype, shape, _ in chosen)
+
+    @property
+    def axis_names(self) -> dict[str, tuple[str | None, ...]]:
+        """The names of free sizes, such as "batch", for each input and output that has any."""
+        return {name: axes for name, *_, axes in self._loaded.variables() if any(axes)}
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -107,8 +111,13 @@ class Graph:
         )
 
     @property
+    def format(self) -> str:
+        """That of its file: "onnx", "nd4j", or "opnum" for opnum's extension of ND4J's."""
+        return self._loaded.format
+
+    @property
     def format_version(self) -> int:
-        """0 if ND4J can load its file too, and else the version of opnum's own format."""
+        """0 if ND4J can load its file too, and else that of opnum's format, or ONNX's IR."""
         return self._loaded.format_version
 
     def run(
@@ -185,7 +194,7 @@ class Graph:
         self._loaded.save(os.fsencode(path))
 
     def to_bytes(self) -> bytes:
-        """Its file. A loaded graph gives the very bytes that it came from."""
+        """Its file. A loaded graph gives the bytes that it came from, with any external weights."""
         return self._loaded.to_bytes()
 
     def _names(self, outputs: str | Iterable[str] | None) -> tuple[str, ...]:

@@ -52,9 +52,21 @@ nb::list variables(const LoadedGraph& self) {
                       : nb::object(toTuple({info.shape, static_cast<size_t>(info.rank)}));
     nb::handle dtype = info.dtype == 0 ? nb::handle(Py_None) : dtypeObject(info.dtype);
     if (opnumGraphHoldsStrings(self.graph.get(), info.name) != 0) dtype = &PyUnicode_Type;
-    rows.append(nb::make_tuple(toText(info.name), info.kind, dtype, shape, info.isOutput != 0));
+    nb::list axisNames;
+    for (int32_t axis = 0; axis < info.rank; ++axis) {
+      const char* name = opnumGraphAxisName(self.graph.get(), i, axis);
+      axisNames.append(name != nullptr ? nb::object(toText(name)) : nb::none());
+    }
+    rows.append(nb::make_tuple(toText(info.name), info.kind, dtype, shape, nb::tuple(axisNames)));
   }
   return rows;
+}
+
+std::vector<int32_t> outputVariables(const LoadedGraph& self) {
+  std::vector<int32_t> variables(opnumGraphOutputCount(self.graph.get()));
+  for (int32_t i = 0; i < std::ssize(variables); ++i)
+    variables[i] = opnumGraphOutputVariable(self.graph.get(), i);
+  return variables;
 }
 
 nb::list nodes(const LoadedGraph& self) {
@@ -302,6 +314,9 @@ void defineGraph(nb::module_& module) {
       .def_prop_ro(
           "format_version",
           [](const LoadedGraph& self) { return opnumGraphFormatVersion(self.graph.get()); })
+      .def_prop_ro("format",
+                   [](const LoadedGraph& self) { return opnumGraphFormat(self.graph.get()); })
+      .def("outputs", outputVariables)
       .def("to_bytes", toBytes)
       .def("save", save)
       .def("variables", variables)

@@ -92,7 +92,8 @@
   X(1001, Log2, "log2", Inexact, "") \
   X(1002, Log10, "log10", Inexact, "") \
   X(1003, LGamma, "lgamma", FloatAsDouble, "") \
-  X(1004, Digamma, "digamma", FloatAsDouble, "")
+  X(1004, Digamma, "digamma", FloatAsDouble, "") \
+  X(1005, HardSwish, "hard_swish", Float, "")
 
 #define OPNUM_TRANSFORM_BOOL_OPS(X) \
   X(1, IsInf, "isinf", All, "") \

@@ -1,10 +1,7 @@
 // Convolutions, with their gradients. Results lie in memory with their channels last.
 
-#include <algorithm>
-#include <numeric>
-
 #include "ops/library/backward.h"
-#include "ops/library/layers/windows.h"
+#include "ops/library/layers/correlation.h"
 
 namespace opnum {
 namespace {
@@ -24,111 +21,6 @@ void checkChannels(const Ref& x, const Ref& weights) {
     fail(OPNUM_WRONG_SHAPE, "x has ", x.size(-1), " channels, but the weights take ",
          weights.size(-2));
   }
-}
-
-Ref correlateTransposed(ProgramBuilder& program, const Ref& x, const Ref& weights,
-                        const Slides& slides, const Shape& shape);
-
-// The steps' own derivative would store a gradient for each window, and then add those up.
-Refs correlationGradients(const Backward& step, const Slides& slides) {
-  ProgramBuilder& program = step.program;
-  const Ref& gradient = step.gradients[0];
-  const Ref& weights = step.inputs[1];
-  Refs gradients(2);
-  if (step.isWanted[0]) {
-    gradients[0] = correlateTransposed(program, gradient, weights.swappedLastAxes(), slides,
-                                       step.inputs[0].shape);
-  }
-  if (step.isWanted[1] && gradient.length() > 0) {
-    const Ref windows = windowsOf(program, step.inputs[0], slides, 0);
-    const int summed = gradient.rank() - 1;
-    std::vector<int32_t> tapsFirst(windows.rank());
-    std::iota(tapsFirst.begin(), tapsFirst.end(), 0);
-    std::ranges::rotate(tapsFirst, tapsFirst.begin() + summed);
-    gradients[1] = program.contract(windows.permuted(tapsFirst), summed,
-                                    program.reshape(gradient, Shape{-1, gradient.size(-1)}));
-  }
-  return gradients;
-}
-
-Ref correlate(ProgramBuilder& program, const Ref& x, const Ref& weights, const Slides& slides) {
-  const int64_t depth = productOf(Sizes(weights.shape).first(weights.rank() - 1));
-  const Ref matrix = program.reshape(weights, std::array{depth, weights.size(-1)});
-  const Ref z = program.contract(windowsOf(program, x, slides, 0), weights.rank() - 1, matrix);
-  return program.withDerivative({z}, {x, weights}, [slides](const Backward& step) {
-    return correlationGradients(step, slides);
-  })[0];
-}
-
-Ref correlateEachChannel(ProgramBuilder& program, const Ref& x, const Ref& weights,
-                         const Slides& slides) {
-  const int rank = static_cast<int>(slides.size());
-  const Ref windows = windowsOf(program, x, slides, 0).withAxis(-1);
-  const int64_t taps = tapCount(windows, rank);
-  Ref z;
-  if (taps > kMostFusedTaps)
-    z = program.reduce(findOpByName("dot"), {windows, weights}, overTaps(rank));
-  for (int64_t i = 0; taps <= kMostFusedTaps && i < taps; ++i) {
-    const Ref term =
-        program.apply("multiply", {tapOf(windows, rank + 1, rank, i), tapOf(weights, 0, rank, i)});
-    z = i == 0 ? term : program.apply("add", {z, term});
-  }
-  Shape shape(z.shape.begin(), z.shape.end() - 1);
-  shape.back() *= z.size(-1);
-  return program.reshape(z, shape);
-}
-
-// Along one axis, the outputs first, first + stride, ... of a transposed convolution are an
-// ordinary one with some of the taps. It leaves `x`, `weights` and `z` as the parts concerned.
-Slide keepPhase(const Limits& limits, const Slide& slide, int64_t first, int axis, Ref& x,
-                Ref& weights, Ref& z) {
-  const int64_t count = ((z.shape[axis + 1] - first - 1) / slide.stride) + 1;
-  z = z.sliced(axis + 1, first, count, slide.stride);
-  const int64_t common = std::gcd(slide.stride, slide.dilation);
-  // Output o has input i through tap k where o + before = i stride + k dilation.
-  const auto shiftOf = [&](int64_t tap) {
-    return plus(first, slide.before) - (tap * slide.dilation);
-  };
-  int64_t last = shiftOf(0) % common == 0 ? slide.kernel - 1 : -1;
-  for (; last >= 0 && shiftOf(last) % slide.stride != 0; --last) limits.checkCancelled();
-  const int64_t taps = last < 0 ? 0 : (last / (slide.stride / common)) + 1;
-  weights = weights.sliced(axis, last, taps, -(slide.stride / common));
-  Slide phase{taps, 1, slide.dilation / common, 0, 0};
-  if (taps == 0) return phase;
-
-  const int64_t begin = shiftOf(last) / slide.stride;
-  const int64_t end = plus(plus(begin, count - 1), phase.reach());
-  const int64_t from = std::clamp<int64_t>(begin, 0, x.shape[axis + 1]);
-  const int64_t to = std::clamp<int64_t>(end, from, x.shape[axis + 1]);
-  x = x.sliced(axis + 1, from, to - from);
-  phase.before = std::clamp<int64_t>(-begin, 0, end - begin);
-  phase.after = end - begin - phase.before - (to - from);
-  return phase;
-}
-
-// The result of a convolution whose input would have that shape, taken back to it.
-Ref correlateTransposed(ProgramBuilder& program, const Ref& x, const Ref& weights,
-                        const Slides& slides, const Shape& shape) {
-  Shape phases;
-  for (const Slide& slide : slides)
-    phases.push_back(std::min(shape[phases.size() + 1], slide.stride));
-  program.limits().checkWork(weights.length(), weights.view().endByte, false);
-  Ref whole = program.blank(x.dtype, shape);
-  const int64_t phaseCount = whole.length() > 0 ? productOf(phases) : 0;
-  for (int64_t index = 0; index < phaseCount; ++index) {
-    Ref part = x;
-    Ref taps = weights;
-    Ref z = whole;
-    Slides phase;
-    for (int64_t axis = 0, rest = index; axis < std::ssize(slides); rest /= phases[axis++]) {
-      phase.push_back(keepPhase(program.limits(), slides[axis], rest % phases[axis],
-                                static_cast<int>(axis), part, taps, z));
-    }
-    program.assign(
-        taps.length() == 0 ? program.constant(0, x.dtype) : correlate(program, part, taps, phase),
-        z);
-  }
-  return whole;
 }
 
 Ref deconvolve(ProgramBuilder& program, const Ref& x, const Ref& weights, Slides slides,
@@ -161,10 +53,10 @@ Ref convolution(const NamedCall& call) {
   if (kForm == Form::kTransposed) weights = weights.swappedLastAxes();
   checkChannels(x, weights);
   const Slides slides = sliding.slides(weights.shape);
-  Ref z =
-      kForm == Form::kTransposed
-          ? deconvolve(program, x, weights, slides, sliding.padding == Padding::kSame)
-          : (kForm == Form::kPlain ? correlate : correlateEachChannel)(program, x, weights, slides);
+  Ref z = kForm == Form::kTransposed
+              ? deconvolve(program, x, weights, slides, sliding.padding == Padding::kSame)
+              : (kForm == Form::kPlain ? correlate(program, x, weights, slides)
+                                       : correlateEachChannel(program, x, weights, slides));
   if (call.has(2))
     z = program.apply("add", {z, program.reshape(call.inputs[2], std::array{z.size(-1)})});
   return sliding.inLayout(program.cast(z, sliding.x.dtype));

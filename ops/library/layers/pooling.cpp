@@ -1,9 +1,10 @@
 // Pooling, and windows copied out as columns. Both come with their gradients.
 
+#include "ops/library/layers/pooling.h"
+
 #include <cmath>
 
 #include "ops/library/backward.h"
-#include "ops/library/layers/windows.h"
 #include "ops/program/formulas.h"
 #include "ops/program/overlap.h"
 
@@ -97,8 +98,7 @@ Ref sumsOfWindows(ProgramBuilder& program, const Ref& windows, int rank) {
 template <int kRank>
 Ref maxPool(const NamedCall& call) {
   const Sliding sliding(call.inputs[0], call.attributes, kRank);
-  const Ref windows = windowsOf(call.program, sliding.x, sliding.slides(), -HUGE_VAL, true);
-  return sliding.inLayout(largestOfWindows(call.program, windows, kRank));
+  return sliding.inLayout(largestOfEachWindow(call.program, sliding.x, sliding.slides()));
 }
 
 // A place counts row-major within one image, as in TensorFlow.
@@ -131,15 +131,12 @@ Ref averagePool(const NamedCall& call) {
   }
   Shape image = x.shape;
   image.front() = image.back() = 1;
-  const auto sumsOf = [&](const Ref& values) -> Ref {
-    return sumsOfWindows(program, windowsOf(program, values, slides, 0, true), kRank);
-  };
   enum Divisor : uint8_t { kWithoutPadding, kWithPadding, kNone };
   const int64_t divisor = call.attributes.choice("divisor_mode", kNone);
   const Ref counts = isPadded && divisor == kWithoutPadding
-                         ? sumsOf(program.full(1, x.dtype, image))
+                         ? sumOfEachWindow(program, program.full(1, x.dtype, image), slides)
                          : program.constant(Value(divisor == kNone ? 1 : taps), x.dtype);
-  const Ref means = program.apply("divide", {sumsOf(x), counts});
+  const Ref means = program.apply("divide", {sumOfEachWindow(program, x, slides), counts});
   return sliding.inLayout(program.cast(means, sliding.x.dtype));
 }
 
@@ -279,6 +276,26 @@ constexpr auto kPoolingOps = std::to_array<NamedOp>({
 });
 
 }  // namespace
+
+// Planes whose channels lie apart are pooled as they are.
+
+Ref largestOfEachWindow(ProgramBuilder& program, const Ref& x, const Slides& slides) {
+  Ref whole = x.strides.back() == 1 ? foldedAsLayer(program, x, slides) : Ref();
+  if (whole.exists()) return whole;
+  return largestOfWindows(program, windowsOf(program, x, slides, -HUGE_VAL, true), x.rank() - 2);
+}
+
+Ref sumOfEachWindow(ProgramBuilder& program, const Ref& x, const Slides& slides) {
+  Shape kernel;
+  for (const Slide& slide : slides) kernel.push_back(slide.kernel);
+  // A longer sum is more exact as a reduction.
+  if (x.strides.back() == 1 && productOf(kernel) <= kMostFusedTaps / 2) {
+    kernel.push_back(x.shape.back());
+    Ref whole = foldedAsLayer(program, x, slides, program.full(1, x.dtype, kernel));
+    if (whole.exists()) return whole;
+  }
+  return sumsOfWindows(program, windowsOf(program, x, slides, 0, true), x.rank() - 2);
+}
 
 std::span<const NamedOp> poolingOps() { return kPoolingOps; }
 

@@ -3,7 +3,16 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ops/backend/layer_task.h"
+
 namespace opnum {
+
+int64_t Slide::positions(int64_t size) const {
+  const int64_t padded = plus(plus(size, before), after);
+  if (padded < reach())
+    fail(OPNUM_WRONG_SHAPE, "a window of ", reach(), " does not fit a padded size of ", padded);
+  return ((padded - reach()) / stride) + 1;
+}
 
 Sliding::Sliding(const Ref& input, const Attributes& given, int axes, bool mayBeCausal)
     : attributes(given),
@@ -69,12 +78,9 @@ Ref windowsOf(ProgramBuilder& program, Ref x, const Slides& slides, double borde
   windows.addAxis(wide.shape[0], wide.strides[0]);
   for (size_t axis = 1; axis <= slides.size(); ++axis) {
     const Slide& slide = slides[axis - 1];
-    const int64_t room = wide.shape[axis] - slide.reach();
-    if (room < 0)
-      fail(OPNUM_WRONG_SHAPE, "a window of ", slide.reach(), " does not fit a padded size of ",
-           wide.shape[axis]);
-    windows.addAxis((room / slide.stride) + 1,
-                    room < slide.stride ? 0 : wide.strides[axis] * slide.stride);
+    const int64_t count =
+        Slide{slide.kernel, slide.stride, slide.dilation, 0, 0}.positions(wide.shape[axis]);
+    windows.addAxis(count, count == 1 ? 0 : wide.strides[axis] * slide.stride);
   }
   for (size_t axis = 1; axis <= slides.size(); ++axis) {
     const Slide& slide = slides[axis - 1];
@@ -82,6 +88,36 @@ Ref windowsOf(ProgramBuilder& program, Ref x, const Slides& slides, double borde
   }
   windows.addAxis(wide.shape.back(), wide.strides.back());
   return wide.viewedAs(windows);
+}
+
+bool fitsLayer(const ProgramBuilder& program, const Ref& x, const Slides& slides) {
+  // So that no address overflows.
+  constexpr int64_t kLargest = 1 << 12;
+  const auto isUsual = [&](const Slide& slide) {
+    return slide.before >= 0 &&
+           std::max({slide.kernel, slide.stride, slide.dilation, slide.before}) <= kLargest;
+  };
+  return program.allowsLayers() && x.dtype == DType::FLOAT32 && x.length() > 0 && !slides.empty() &&
+         slides.size() <= 2 && std::ranges::all_of(slides, isUsual);
+}
+
+Ref foldedAsLayer(ProgramBuilder& program, const Ref& x, const Slides& slides, const Ref& weights) {
+  // The channels fill the lanes.
+  constexpr int64_t kFewestChannels = 16;
+  if (!fitsLayer(program, x, slides) || x.shape.back() < kFewestChannels) return {};
+  const bool isRowOfPixels = slides.size() == 1;
+  const Ref contiguous = x.strides.back() == 1 ? x : program.copy(x);
+  Refs inputs = {isRowOfPixels ? contiguous.withAxis(1) : contiguous};
+  ChannelWindows layer{
+      weights.exists() ? ChannelWindows::Fold::kWeightedSum : ChannelWindows::Fold::kMaximum, {}};
+  Shape shape = inputs[0].shape;
+  for (size_t axis = isRowOfPixels ? 1 : 0; const Slide& slide : slides) {
+    layer.axes[axis++] = {slide.kernel, slide.stride, slide.dilation, slide.before};
+    shape[axis] = slide.positions(shape[axis]);
+  }
+  if (weights.exists()) inputs.push_back(program.rowMajor(weights));
+  const Ref z = program.layer({layer}, std::move(inputs), Layout(x.dtype, shape));
+  return isRowOfPixels ? z.at(1, 0) : z;
 }
 
 Ref tapOf(Ref x, int firstAxis, int rank, int64_t index) {

@@ -19,6 +19,9 @@ struct Slide {
   int64_t after;
 
   [[nodiscard]] int64_t reach() const { return plus(times(kernel - 1, dilation), 1); }
+
+  // Of the window along an axis of that size. It is refused if there is none.
+  [[nodiscard]] int64_t positions(int64_t size) const;
 };
 
 using Slides = std::vector<Slide>;
@@ -46,6 +49,14 @@ void padToSame(Slide& slide, int64_t size);
 // it keeps x's order.
 Ref windowsOf(ProgramBuilder& program, Ref x, const Slides& slides, double border,
               bool keepsOrder = false);
+
+// Whether a layer of the CPU's could slide those windows over x[batch, sizes..., channels].
+bool fitsLayer(const ProgramBuilder& program, const Ref& x, const Slides& slides);
+
+// Each window's sum by weights[kernel..., channels], or without them its maximum, as one step. It
+// does not exist unless that suits.
+Ref foldedAsLayer(ProgramBuilder& program, const Ref& x, const Slides& slides,
+                  const Ref& weights = {});
 
 // Tap `index`, row-major, of the `rank` axes from `firstAxis` on.
 Ref tapOf(Ref x, int firstAxis, int rank, int64_t index);

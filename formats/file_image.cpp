@@ -1,10 +1,13 @@
-#include "formats/nd4j/file_image.h"
+#include "formats/file_image.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 #include "formats/byte_order.h"
-
 #include "formats/replacement.h"
+#include "ops/planners/elementwise.h"
 
 namespace opnum {
 namespace {
@@ -22,21 +25,24 @@ void writeSwapped(const FileImage::Write& write, std::span<const std::byte> byte
 
 }  // namespace
 
-FileImage::FileImage(int32_t formatVersion, std::vector<std::byte> rest, std::vector<Gap> gaps)
-    : formatVersion_(formatVersion),
-      rest_(std::move(rest)),
-      gaps_(std::move(gaps)),
-      size_(rest_.size()) {
+FileImage::FileImage(Format format, std::vector<std::byte> rest, std::vector<Gap> gaps)
+    : format_(format), rest_(std::move(rest)), gaps_(std::move(gaps)), size_(rest_.size()) {
   for (const Gap& gap : gaps_) size_ += gap.end() - gap.offset;
 }
 
 void FileImage::writeTo(const Write& write) const {
+  if (format_.isOnnx && size_ > INT32_MAX)
+    fail(OPNUM_UNSUPPORTED, "with its weights the model has ", size_,
+         " bytes, and one ONNX file holds at most 2 GB");
   std::span rest = rest_;
   size_t done = 0;
   for (const Gap& gap : gaps_) {
     write(rest.first(gap.offset - done));
     rest = rest.subspan(gap.offset - done);
-    const std::span<const std::byte> elements(gap.array.data(), gap.end() - gap.offset);
+    const Tensor array = gap.host != nullptr
+                             ? copyOf(*gap.host, gap.array.view(), gap.array.view().dtype)
+                             : gap.array;
+    const std::span<const std::byte> elements(array.data(), gap.end() - gap.offset);
     gap.isBigEndian ? writeSwapped(write, elements, gap.array.view().dtype) : write(elements);
     done = gap.end();
   }
@@ -51,6 +57,15 @@ void FileImage::save(const char* path) const {
   Replacement(path, [&](const ByteStream& stream) {
     writeTo([&](std::span<const std::byte> bytes) { stream.write(bytes); });
   }).commit();
+}
+
+void discardPages(std::span<const std::byte> bytes) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t skipped = -reinterpret_cast<uintptr_t>(bytes.data()) % page;
+  if (bytes.size() >= skipped + page) {
+    madvise(const_cast<std::byte*>(bytes.data()) + skipped, (bytes.size() - skipped) / page * page,
+            MADV_DONTNEED);
+  }
 }
 
 }  // namespace opnum

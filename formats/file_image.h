@@ -21,14 +21,21 @@ class FileImage {
     size_t offset;
     Tensor array;
     bool isBigEndian;
+    // If it is not null, the file has the array row-major and not as it lies, and this copies it.
+    const Backend* host = nullptr;
 
     [[nodiscard]] size_t end() const { return offset + array.view().endByte; }
   };
 
-  // The gaps are in order and apart. `rest` has all the other bytes.
-  FileImage(int32_t formatVersion, std::vector<std::byte> rest, std::vector<Gap> gaps);
+  struct Format {
+    bool isOnnx;
+    int32_t version;
+  };
 
-  [[nodiscard]] int32_t formatVersion() const { return formatVersion_; }
+  // The gaps are in order and apart. `rest` has all the other bytes.
+  FileImage(Format format, std::vector<std::byte> rest, std::vector<Gap> gaps);
+
+  [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] size_t size() const { return size_; }
   void copyTo(std::byte* bytes) const;
 
@@ -38,10 +45,13 @@ class FileImage {
  private:
   void writeTo(const Write& write) const;
 
-  int32_t formatVersion_;
+  Format format_;
   std::vector<std::byte> rest_;
   std::vector<Gap> gaps_;
   size_t size_;
 };
+
+// Gives the whole pages among those bytes of a file back to the system, once they have been copied.
+void discardPages(std::span<const std::byte> bytes);
 
 }  // namespace opnum

@@ -1,0 +1,118 @@
+// Products of uint8 and int8, in units of some rows by some panels.
+
+#include <cstring>
+#include <numeric>
+
+#include "helpers/rounding.h"
+#include "loops/cpu_backend.h"
+#include "loops/gemm/contraction_kernel.h"
+#include "loops/layers/byte_product_kernel.h"
+#include "loops/layers/drivers.h"
+#include "loops/layers/rows.h"
+#include "loops/runtime/threads.h"
+
+namespace opnum {
+namespace {
+
+class ByteProductRoutine final : public Routine {
+ public:
+  ByteProductRoutine(const ByteProduct& layer, const LayerTask& task)
+      : hasZeroPoints_(layer.hasZeroPoints),
+        givesFloats_(task.z.dtype == DType::FLOAT32),
+        ending_(task.ending),
+        rows_(rowsOf(task.inputs[0], task.z)),
+        depth_(task.inputs[0].shape.back()),
+        columns_(task.z.shape.back()),
+        panels_(divideUp(columns_, kWidestPanel)) {}
+
+  void run(const Backend& backend, std::byte* const* data) const override {
+    const double products = static_cast<double>(std::max<int64_t>(rows_.length, 8) * panels_) *
+                            static_cast<double>(depth_ + 32) * kWidestPanel;
+    const int threads =
+        threadsFor(products / 300, static_cast<const CpuBackend&>(backend).threadLimit());
+    const BoundEnding ending(ending_, DType::FLOAT32, data + firstOfEnding());
+    const int64_t down = divideUp(rows_.length, kUnitRows);
+    const int64_t across = std::min(threads == 1 ? 1 : divideUp(8 * threads, down), panels_);
+    parallelFor(down * across, threads, [&](int64_t first, int64_t end, int /*worker*/) {
+      for (; first < end; ++first) {
+        const int64_t part = first % across;
+        runUnit(data, ending, first / across * kUnitRows, part * panels_ / across,
+                (part + 1) * panels_ / across);
+      }
+    });
+  }
+
+ private:
+  static constexpr int64_t kUnitRows = 48;
+
+  [[nodiscard]] int firstOfEnding() const { return hasZeroPoints_ ? 4 : 3; }
+
+  void runUnit(std::byte* const* data, const BoundEnding& ending, int64_t firstRow, int64_t panel,
+               int64_t endPanel) const {
+    std::array<const std::byte*, kUnitRows> xRows;
+    std::array<std::byte*, kUnitRows> zRows;
+    std::array<int32_t, kUnitRows> rowSums;
+    ByteBlock block{};
+    block.xRows = xRows.data();
+    block.zRows = zRows.data();
+    block.rowSums = rowSums.data();
+    block.rows = std::min(kUnitRows, rows_.length - firstRow);
+    block.depth = depth_;
+    block.ending = givesFloats_ ? &ending : nullptr;
+    std::byte* z = data[firstOfEnding() + ending_.inputCount()];
+    rows_.forEach(firstRow, block.rows, [&](int64_t i, const ProductAxis& row) {
+      xRows[i] = data[0] + row.x;
+      zRows[i] = z + row.z;
+      const auto* bytes = reinterpret_cast<const uint8_t*>(xRows[i]);
+      if (hasZeroPoints_)
+        rowSums[i] = static_cast<int32_t>(std::accumulate(bytes, bytes + depth_, uint32_t{0}));
+    });
+    for (; panel < endPanel; ++panel) {
+      block.firstColumn = panel * kWidestPanel;
+      block.panel = data[1] + (block.firstColumn * depth_);
+      block.offsets = reinterpret_cast<const int32_t*>(data[2]) + block.firstColumn;
+      if (hasZeroPoints_)
+        block.rowFactors = reinterpret_cast<const int32_t*>(data[3]) + block.firstColumn;
+      block.firstColumn + kWidestPanel <= columns_ ? kernel_(block) : multiplyLastPanel(block);
+    }
+  }
+
+  // It is wider than what is left of z.
+  void multiplyLastPanel(const ByteBlock& block) const {
+    constexpr int64_t kRowBytes = kWidestPanel * sizeof(float);
+    alignas(64) std::array<std::byte, kUnitRows * kRowBytes> room;
+    std::array<std::byte*, kUnitRows> rows;
+    for (int64_t i = 0; i < block.rows; ++i) rows[i] = room.data() + (i * kRowBytes);
+    const BoundEnding none({}, DType::FLOAT32, rows.data());
+    ByteBlock apart = block;
+    apart.zRows = rows.data();
+    apart.firstColumn = 0;
+    if (givesFloats_) apart.ending = &none;
+    kernel_(apart);
+    const int64_t count = columns_ - block.firstColumn;
+    for (int64_t i = 0; i < block.rows; ++i) {
+      std::memcpy(block.zRows[i] + (block.firstColumn * sizeof(float)), rows[i],
+                  count * sizeof(float));
+      if (givesFloats_)
+        floats_.end(block.zRows[i], nullptr, block.firstColumn, count, *block.ending);
+    }
+  }
+
+  const ByteProductKernel kernel_ = byteProductKernel();
+  const ContractionKernel floats_ = contractionKernel(DType::FLOAT32, kWidestPanel);
+  bool hasZeroPoints_;
+  bool givesFloats_;
+  ProductEnding ending_;
+  JoinedAxes rows_;
+  int64_t depth_;
+  int64_t columns_;
+  int64_t panels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Routine> routineFor(const ByteProduct& layer, const LayerTask& task) {
+  return std::make_unique<ByteProductRoutine>(layer, task);
+}
+
+}  // namespace opnum

@@ -1,0 +1,167 @@
+// Activations. Halves compute in float32 and round once.
+
+#include <cctype>
+#include <numbers>
+#include <utility>
+
+#include "ops/library/onnx/call.h"
+#include "ops/program/formulas.h"
+
+namespace opnum::onnx {
+namespace {
+
+Ref rectified(const Call& call) { return call.term(0).apply("relu", 0); }
+
+Ref leakyRelu(const Call& call) {
+  return call.narrowed(call.floats(0).apply("leaky_relu", call.node.number("alpha", 0.01)));
+}
+
+Ref parametricRelu(const Call& call) {
+  requireOneDType(call.inputs);
+  return call.term(0).apply("leaky_relu", call.inputs[1].broadcastTo(call.inputs[0].shape));
+}
+
+Ref elu(const Call& call) {
+  return call.narrowed(call.floats(0).apply("elu", call.node.number("alpha", 1)));
+}
+
+Ref selu(const Call& call) {
+  return call.narrowed(call.floats(0).apply("elu", call.node.number("alpha", 1.6732632423543772)) *
+                       call.node.number("gamma", 1.0507009873554805));
+}
+
+Ref celu(const Call& call) {
+  const Term x = call.floats(0);
+  const double alpha = call.node.number("alpha", 1);
+  return call.narrowed((x > 0).where(x, (x / alpha).apply("expm1") * alpha));
+}
+
+Ref thresholdedRelu(const Call& call) {
+  const Term x = call.floats(0);
+  return call.narrowed((x > call.node.number("alpha", 1)).where(x, 0));
+}
+
+Ref shrunk(const Call& call) {
+  const Term x = kindOf(call.inputs[0].dtype) == Kind::kFloat ? call.floats(0)
+                                                              : call.term(0).cast(DType::FLOAT64);
+  const double limit = call.node.number("lambd", 0.5);
+  const double bias = call.node.number("bias", 0);
+  return call.narrowed((x < -limit).where(x + bias, (x > limit).where(x - bias, 0)));
+}
+
+Ref hardSigmoid(const Call& call) {
+  return call.narrowed(
+      hardSigmoidOf(call.floats(0), call.node.number("alpha", 0.2), call.node.number("beta", 0.5)));
+}
+
+bool asksForTanh(const Call& call) {
+  return call.detail == "tanh" || call.node.choice("approximate", "none tanh") == "tanh";
+}
+
+Ref geluAfterBias(const Call& call) {
+  const Term x = call.floats(0);
+  return call.narrowed(geluOf(call.has(1) ? x + call.inputs[1] : x, asksForTanh(call)));
+}
+
+Ref swish(const Call& call) {
+  return call.narrowed(
+      swishOf(call.floats(0), call.node.number("alpha", call.detail == "quick" ? 1.702 : 1)));
+}
+
+Ref gatedUnit(const Call& call) {
+  requireShape(call.inputs[1], call.inputs[0].shape, "b");
+  const Term gate = call.floats(0);
+  return call.narrowed((call.detail == "swish" ? swishOf(gate, call.node.number("alpha", 1))
+                                               : geluOf(gate, asksForTanh(call))) *
+                       call.inputs[1]);
+}
+
+Ref gatedHalves(const Call& call) {
+  const Term halves = splitAxis(call.floats(0) + call.inputs[1], -1, 2);
+  return call.narrowed(call.term(halves.at(-2, 0)) * geluOf(call.term(halves.at(-2, 1)), false));
+}
+
+// Before opset 13, the axis and all after it count as one.
+Ref onLinesOf(const Call& call) {
+  const Term x = call.term(0);
+  const bool isOld = call.node.opset < 13;
+  const int axis = resolveAxis(call.node.integer("axis", isOld ? 1 : -1), x.rank());
+  const Term lines = isOld ? joinedAxes(x, axis, x.rank()) : x;
+  const Ref z = call.detail == "argmax"
+                    ? isFoundBy("argmax", lines, std::array{axis}).cast(x.dtype)
+                    : call.program.alongAxis(findOpByName(call.detail), lines, axis);
+  return call.program.reshape(z, x.shape);
+}
+
+constexpr auto kActivationOps = std::to_array<Op>({
+    {"Relu", "x", "", rectified},
+    {"LeakyRelu", "x", "alpha", leakyRelu},
+    {"PRelu", "x slope", "", parametricRelu},
+    {"Elu", "x", "alpha", elu},
+    {"Selu", "x", "alpha gamma", selu},
+    {"Celu", "x", "alpha", celu},
+    {"ThresholdedRelu", "x", "alpha", thresholdedRelu},
+    {"Shrink", "x", "bias lambd", shrunk},
+    {"HardSigmoid", "x", "alpha beta", hardSigmoid},
+    {"Gelu", "x", "approximate", geluAfterBias},
+    {"Swish", "x", "alpha", swish},
+    {"GeGLU", "a b", "approximate", gatedUnit},
+    {"SwiGLU", "a b", "alpha", gatedUnit, "swish"},
+    {"Softmax", "x", "axis", onLinesOf, "softmax"},
+    {"LogSoftmax", "x", "axis", onLinesOf, "log_softmax"},
+    {"Hardmax", "x", "axis", onLinesOf, "argmax"},
+    {"com.microsoft.Gelu", "x", "", geluAfterBias},
+    {"com.microsoft.BiasGelu", "x bias", "", geluAfterBias},
+    {"com.microsoft.FastGelu", "x [bias]", "", geluAfterBias, "tanh"},
+    {"com.microsoft.QuickGelu", "x", "alpha", swish, "quick"},
+    {"com.microsoft.BiasSplitGelu", "x bias", "", gatedHalves},
+});
+
+}  // namespace
+
+// (1 + tanh(v)) / 2 is sigmoid(2 v), which keeps the negative tail.
+Term geluOf(const Term& x, bool usesTanh) {
+  constexpr double kSlope = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  if (!usesTanh) return x.apply("gelu");
+  return x * (x * ((x.apply("square") * (kSlope * 0.044715)) + kSlope)).apply("sigmoid");
+}
+
+NamedActivation::NamedActivation(std::string_view givenName, std::span<const double>& alphas,
+                                 std::span<const double>& betas) {
+  for (const char letter : givenName)
+    name += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const auto take = [](std::span<const double>& list, double fallback) {
+    return list.empty() ? fallback : std::exchange(list, list.subspan(1))[0];
+  };
+  if (name.empty() || !hasWord("relu tanh sigmoid softsign softplus hardswish leakyrelu elu "
+                               "thresholdedrelu affine scaledtanh hardsigmoid clip",
+                               name))
+    fail(OPNUM_UNSUPPORTED, "there is no activation '", givenName, "'");
+  if (hasWord("leakyrelu elu thresholdedrelu affine scaledtanh hardsigmoid clip", name))
+    alpha = take(alphas, name == "leakyrelu" ? 0.01 : (name == "hardsigmoid" ? 0.2 : 1));
+  if (hasWord("affine scaledtanh hardsigmoid clip", name))
+    beta = take(betas, name == "affine" ? 0 : (name == "hardsigmoid" ? 0.5 : 1));
+}
+
+Term NamedActivation::operator()(const Term& x) const {
+  if (name == "relu" || name == "elu") return x.apply(name, alpha);
+  if (name == "leakyrelu") return x.apply("leaky_relu", alpha);
+  if (name == "thresholdedrelu") return (x > alpha).where(x, 0);
+  if (name == "affine") return (x * alpha) + beta;
+  if (name == "scaledtanh") return (x * beta).apply("tanh") * alpha;
+  if (name == "hardsigmoid") return hardSigmoidOf(x, alpha, beta);
+  if (name == "clip") return x.apply("maximum", alpha).apply("minimum", beta);
+  return x.apply(name == "hardswish" ? "hard_swish" : name);
+}
+
+Term swishOf(const Term& x, double alpha) {
+  return alpha == 1 ? x.apply("swish") : x * (x * alpha).apply("sigmoid");
+}
+
+Term hardSigmoidOf(const Term& x, double alpha, double beta) {
+  return ((x * alpha) + beta).apply("maximum", 0).apply("minimum", 1);
+}
+
+std::span<const Op> activationOps() { return kActivationOps; }
+
+}  // namespace opnum::onnx
