@@ -1,8 +1,5 @@
 #include "formats/file_image.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "formats/byte_order.h"
@@ -57,15 +54,6 @@ void FileImage::save(const char* path) const {
   Replacement(path, [&](const ByteStream& stream) {
     writeTo([&](std::span<const std::byte> bytes) { stream.write(bytes); });
   }).commit();
-}
-
-void discardPages(std::span<const std::byte> bytes) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t skipped = -reinterpret_cast<uintptr_t>(bytes.data()) % page;
-  if (bytes.size() >= skipped + page) {
-    madvise(const_cast<std::byte*>(bytes.data()) + skipped, (bytes.size() - skipped) / page * page,
-            MADV_DONTNEED);
-  }
 }
 
 }  // namespace opnum

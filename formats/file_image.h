@@ -51,7 +51,4 @@ class FileImage {
   size_t size_;
 };
 
-// Gives the whole pages among those bytes of a file back to the system, once they have been copied.
-void discardPages(std::span<const std::byte> bytes);
-
 }  // namespace opnum

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/byte_stream.h"
 #include "formats/graph_file.h"
 
 namespace opnum::onnx {
@@ -51,13 +52,12 @@ ExternalBytes ExternalFiles::find(std::string_view location, int64_t offset, int
   return {path, offset};
 }
 
-void ExternalFiles::read(const ExternalBytes& from, int64_t skipped, std::span<std::byte> to) {
-  withSubject([&] { return concat("cannot read '", from.file.string(), "'"); },
+void ExternalBytes::copy(int64_t skipped, std::span<std::byte> to) const {
+  withSubject([&] { return concat("cannot read '", file.string(), "'"); },
               [&] {
-                if (openPath_ != from.file) stream_ = ByteStream::open(from.file);
-                openPath_ = from.file;
-                stream_.seek(from.offset + skipped, SEEK_SET);
-                if (stream_.read(to) != std::ssize(to)) refuseFile("it has become shorter");
+                const ByteStream stream = ByteStream::open(file);
+                stream.seek(offset + skipped, SEEK_SET);
+                if (stream.read(to) != std::ssize(to)) refuseFile("it has become shorter");
               });
 }
 

@@ -6,11 +6,11 @@
 #include <span>
 #include <string>
 
-#include "formats/byte_stream.h"
-
 namespace opnum::onnx {
 
 struct ExternalBytes {
+  void copy(int64_t skipped, std::span<std::byte> to) const;
+
   std::filesystem::path file;
   int64_t offset;
 };
@@ -23,8 +23,6 @@ class ExternalFiles {
   // Refuses a file that lies outside the model's folder, or that does not have those bytes.
   ExternalBytes find(std::string_view location, int64_t offset, int64_t length);
 
-  void read(const ExternalBytes& from, int64_t skipped, std::span<std::byte> to);
-
  private:
   struct File {
     std::filesystem::path path;
@@ -36,8 +34,6 @@ class ExternalFiles {
   const char* modelPath_;
   std::map<std::string_view, File> byLocation_;
   std::map<std::filesystem::path, int64_t> bytesTaken_;
-  std::filesystem::path openPath_;
-  ByteStream stream_{opnumStream{}};
 };
 
 }  // namespace opnum::onnx

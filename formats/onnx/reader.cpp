@@ -18,13 +18,13 @@ constexpr int kDeepestNesting = 48;
 
 class ModelReader {
  public:
-  ModelReader(const Backend& backend, std::string_view file, const char* path)
+  ModelReader(const Backend& backend, ModelFile& file)
       : backend_(backend),
         file_(file),
-        budget_(file.size()),
-        model_(file, budget_),
+        budget_(file.bytes.size()),
+        model_(file.bytes, budget_),
         assembly_(backend, budget_),
-        tensors_(backend, path, budget_) {}
+        tensors_(backend, file, budget_) {}
 
   GraphFile read() {
     if (!model_.graph || model_.opsets.empty()) refuseFile(kIsDamaged);
@@ -44,8 +44,9 @@ class ModelReader {
     Graph& graph = assembly_.graph;
     followValueTypes(graph, foreignTypes_);
     std::vector<FieldEdit> edits = tensors_.finish(graph);
+    file_.fillHoles();
     return {std::move(graph),
-            editedImage(backend_, file_, model_.irVersion, std::move(edits), budget_)};
+            editedImage(backend_, file_.bytes, model_.irVersion, std::move(edits), budget_)};
   }
 
  private:
@@ -293,7 +294,7 @@ class ModelReader {
   }
 
   const Backend& backend_;
-  std::string_view file_;
+  ModelFile& file_;
   Budget budget_;
   ModelMessage model_;
   Assembly assembly_;
@@ -312,10 +313,10 @@ bool startsAsModel(std::string_view file) {
          (file[2] != 0 || file[3] != 0);
 }
 
-GraphFile readModel(const Backend& backend, std::string_view file, const char* path) {
+GraphFile readModel(const Backend& backend, ModelFile file) {
   constexpr const char* kSubject = "not a valid ONNX model";
   try {
-    return ModelReader(backend, file, path).read();
+    return ModelReader(backend, file).read();
   } catch (const protozero::exception&) {
     refuseFile(kSubject, ": ", kIsDamaged);
   } catch (const Error& error) {

@@ -107,7 +107,9 @@ void TensorReader::parse(StoredTensor& tensor) {
     return;
   Tensor elements;
   if (isExternal || given == bytes) {
-    fill(tensor, elements = Tensor(backend_, Layout(DType::UINT8, {&bytes, 1})));
+    elements = Tensor(backend_, Layout(DType::UINT8, {&bytes, 1}));
+    copyBytes(tensor, 0, {elements.data(), static_cast<size_t>(bytes)});
+    leaveOutOfImage(tensor, elements);
   } else {
     elements = fromIntegers(tensor, bytes);
   }
@@ -158,43 +160,55 @@ Tensor TensorReader::fromIntegers(const StoredTensor& tensor, int64_t bytes) con
   return elements;
 }
 
-void TensorReader::copyBytes(const StoredTensor& tensor, int64_t skipped, std::span<std::byte> to) {
-  if (tensor.external) return files_.read(*tensor.external, skipped, to);
+// One in several parts is copied whole.
+void TensorReader::copyBytes(const StoredTensor& tensor, int64_t skipped,
+                             std::span<std::byte> to) const {
+  if (tensor.external) return tensor.external->copy(skipped, to);
   for (const std::string_view part : tensor.parts) {
-    const auto bytes = std::as_bytes(std::span(part.substr(skipped, to.size())));
-    to = to.subspan(std::ranges::copy(bytes, to.begin()).out - to.begin());
+    const size_t count = std::min(part.size(), to.size());
+    model_.copy(part, skipped, to.first(count));
+    to = to.subspan(count);
   }
 }
 
-// A part at a time. Discarding each in the file keeps only one copy in memory.
-void TensorReader::fill(const StoredTensor& tensor, const Tensor& array) {
+// In parts of some rows, which threads share: most of the time goes to fresh pages.
+void TensorReader::fill(std::span<const StoredTensor* const> tensors) const {
   constexpr int64_t kPartBytes = 1 << 20;
-  const ArrayView whole = array.view();
-  const bool isShared = tensor.parts.size() == 1 && whole.endByte >= kLargeBytes;
-  const int64_t rowBytes = whole.length > 0 ? whole.endByte / whole.shape[0] : 1;
-  const int64_t together = tensor.parts.size() > 1 ? whole.length : divideUp(kPartBytes, rowBytes);
-  const Tensor staging = whole.isRowMajor()
-                             ? Tensor()
-                             : Tensor(backend_, Layout(DType::UINT8, Shape{together * rowBytes}));
-  int64_t kept = 0;
-  for (int64_t row = 0; row * rowBytes < whole.endByte; row += together) {
-    const Ref part = Ref(0, Layout(whole)).sliced(0, row, std::min(together, whole.shape[0] - row));
-    const int64_t bytes = part.shape[0] * rowBytes;
-    copyBytes(
-        tensor, row * rowBytes,
-        {staging.exists() ? staging.data() : whole.data + part.offset, static_cast<size_t>(bytes)});
-    if (staging.exists()) {
-      const Layout dense(whole.dtype, part.shape);
-      assign(backend_, dense.view(staging.data()),
-             array.viewedAs(Layout(part.view()), part.offset).view());
-    }
-    if (!isShared || !isDisposable_) continue;
-    // From the last part's start, for the page that the two share.
-    discardPages(
-        std::as_bytes(std::span(tensor.parts[0].substr(kept, (row * rowBytes) + bytes - kept))));
-    kept = row * rowBytes;
+  struct Part {
+    const StoredTensor* tensor;
+    int64_t skipped;
+    Ref rows;
+  };
+  std::vector<Part> parts;
+  for (const StoredTensor* tensor : tensors) {
+    const ArrayView array = tensor->value.view();
+    const Ref whole(0,
+                    array.isRowMajor() ? Layout(array.dtype, Shape{array.length}) : Layout(array));
+    const int64_t rowBytes = array.endByte / whole.shape[0];
+    for (int64_t row = 0; row < whole.shape[0]; row += parts.back().rows.shape[0])
+      parts.push_back(
+          {tensor, row * rowBytes,
+           whole.sliced(0, row, std::min(divideUp(kPartBytes, rowBytes), whole.shape[0] - row))});
   }
-  if (isShared) edits_.push_back({tensor.parts[0], {}, array});
+  backend_.forEachBlock(
+      std::ssize(parts), backend_.workerLimit(),
+      [&](const Backend& backend, int64_t index, int /*worker*/) {
+        const auto& [tensor, skipped, rows] = parts[index];
+        const Tensor place = tensor->value.viewedAs(Layout(rows.view()), rows.offset);
+        const Tensor plain =
+            rows.view().isRowMajor() ? place : Tensor(backend, Layout(rows.dtype, rows.shape));
+        copyBytes(*tensor, skipped, {plain.data(), static_cast<size_t>(plain.view().endByte)});
+        if (plain.data() != place.data()) assign(backend, plain.view(), place.view());
+      });
+}
+
+// The image shares the array, and has it in the place of any reference to another file.
+void TensorReader::leaveOutOfImage(const StoredTensor& tensor, const Tensor& array) {
+  const int64_t bytes = array.view().endByte;
+  if (tensor.parts.size() == 1 && bytes >= kLargeBytes) {
+    edits_.push_back({tensor.parts[0], {}, array});
+    model_.forget(tensor.parts[0]);
+  }
   if (!tensor.external) return;
   std::string inlined;
   for (Fields fields(tensor.message, budget_); const uint32_t number = fields.next();) {
@@ -202,7 +216,7 @@ void TensorReader::fill(const StoredTensor& tensor, const Tensor& array) {
       inlined += fields.whole();
   }
   protozero::write_varint(std::back_inserter(inlined), (kRawData << 3) | 2);
-  protozero::write_varint(std::back_inserter(inlined), whole.endByte);
+  protozero::write_varint(std::back_inserter(inlined), bytes);
   edits_.push_back({tensor.message, std::move(inlined), array});
 }
 
@@ -226,7 +240,8 @@ std::vector<FieldEdit> TensorReader::finish(Graph& graph) {
   if (total > usableMemoryBytes())
     fail(OPNUM_OUT_OF_MEMORY, "its weights have ", total, " bytes, which the memory cannot hold");
   const Tensor block(backend_, Layout(DType::UINT8, {&total, 1}));
-  for (int64_t offset = 0; const auto& [start, tensor] : tensors_) {
+  std::vector<const StoredTensor*> waiting;
+  for (int64_t offset = 0; auto& [start, tensor] : tensors_) {
     if (!isWaiting(tensor)) continue;
     std::vector<Read> own;
     for (const int32_t variable : tensor.variables) {
@@ -235,17 +250,16 @@ std::vector<FieldEdit> TensorReader::finish(Graph& graph) {
     }
     const auto [layout, panelAxis] = chooseWeightLayout(tensor.dtype.value_or(DType::UINT8),
                                                         tensor.shape, own, backend_.panelColumns());
-    const Tensor array = block.viewedAs(layout, offset);
+    tensor.value = block.viewedAs(layout, offset);
     offset += roundUp(bytesOf(tensor), kAlignment);
-    // As a vector, a plain one is copied in even parts whatever its shape.
-    fill(tensor, array.view().isRowMajor()
-                     ? array.viewedAs(Layout(layout.dtype(), Shape{array.view().length}))
-                     : array);
+    waiting.push_back(&tensor);
     for (const int32_t variable : tensor.variables) {
-      graph.variables[variable].value = array;
+      graph.variables[variable].value = tensor.value;
       graph.variables[variable].panelAxis = panelAxis;
     }
   }
+  fill(waiting);
+  for (const StoredTensor* tensor : waiting) leaveOutOfImage(*tensor, tensor->value);
   return std::move(edits_);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/onnx/external_files.h"
+#include "formats/onnx/model_file.h"
 #include "formats/onnx/self_contained.h"
 #include "formats/onnx/weight_layouts.h"
 
@@ -24,8 +25,8 @@ struct StoredTensor {
 
 class TensorReader {
  public:
-  TensorReader(const Backend& backend, const char* path, Budget& budget)
-      : backend_(backend), files_(path), isDisposable_(path != nullptr), budget_(budget) {}
+  TensorReader(const Backend& backend, ModelFile& model, Budget& budget)
+      : backend_(backend), model_(model), files_(model.path), budget_(budget) {}
 
   // The same bytes give the same tensor, however often a function is called.
   StoredTensor& read(std::string_view message);
@@ -37,12 +38,13 @@ class TensorReader {
   void parse(StoredTensor& tensor);
   void readExternal(StoredTensor& tensor, std::span<const std::string_view> entries, int64_t bytes);
   [[nodiscard]] Tensor fromIntegers(const StoredTensor& tensor, int64_t bytes) const;
-  void copyBytes(const StoredTensor& tensor, int64_t skipped, std::span<std::byte> to);
-  void fill(const StoredTensor& tensor, const Tensor& array);
+  void copyBytes(const StoredTensor& tensor, int64_t skipped, std::span<std::byte> to) const;
+  void fill(std::span<const StoredTensor* const> tensors) const;
+  void leaveOutOfImage(const StoredTensor& tensor, const Tensor& array);
 
   const Backend& backend_;
+  ModelFile& model_;
   ExternalFiles files_;
-  bool isDisposable_;
   Budget& budget_;
   std::map<const char*, StoredTensor> tensors_;
   std::vector<FieldEdit> edits_;

@@ -30,6 +30,7 @@ constexpr int64_t kStripBytes = 48;
 constexpr int64_t kStripStep = (kContractionDepth * kStripBytes) + kCacheLine;
 constexpr int64_t kBandBytes = 12 << 10;
 constexpr int64_t kLongestKeptTable = 4096;
+constexpr int64_t kLeastFetchedBytes = 128 << 10;
 // Fewer rows do not repay packing y.
 constexpr int64_t kFewRows = 8;
 // The hardware prefetcher follows only so many rows of y at once.
@@ -91,6 +92,10 @@ class ContractionRoutine final : public Routine {
     // Far-apart lines of x would fight over cache sets each time that they are read again.
     packsX_ = hasTransposedX(shape_) && shape_.depth.only()->x > 8 * kCacheLine && depth > 32 &&
               packing_.vectors.count() > kernel.panelVectors;
+
+    readsYOnce_ = isPacked_ && !packsX_ && shape_.rows.length >= 4 &&
+                  shape_.rows.length <= kUnitRows &&
+                  packing_.bytes(depth, packing_.vectors.count()) >= kLeastFetchedBytes;
 
     // Fewer than 4 rows wait for y as long as 4 would compute.
     const auto rows = static_cast<double>(shape_.batches.length) *
@@ -182,6 +187,7 @@ class ContractionRoutine final : public Routine {
     const int64_t rows = shape_.rows.length;
     const int64_t depth = shape_.depth.length;
     const int64_t vectors = packing_.vectors.count();
+    if (readsYOnce_) return cutIntoStreams(threads);
     const int64_t wanted =
         threads == 1 ? 1
                      : divideUp((rows > 4 && !streamsY_ ? 4 : 1) * threads, shape_.batches.length);
@@ -222,6 +228,21 @@ class ContractionRoutine final : public Routine {
     if (shape_.isTransposed || streamsY_)
       cuts.zBytes =
           cuts.rows * (roundUp(widest * packing_.kernel.lanes * size_, kCacheLine) + kCacheLine);
+    return cuts;
+  }
+
+  // Few and long ones, since the start of each is not fetched ahead.
+  [[nodiscard]] Cuts cutIntoStreams(int threads) const {
+    constexpr int64_t kLeastPanels = 6;
+    const int64_t vectors = packing_.vectors.count();
+    const int64_t panels = divideUp(vectors, packing_.kernel.panelVectors);
+    const int64_t each =
+        threads == 1 ? 1 : std::clamp<int64_t>(panels / threads / kLeastPanels, 1, 4);
+    Cuts cuts{};
+    cuts.vectors = divideUp(panels, threads * each) * packing_.kernel.panelVectors;
+    cuts.across = std::max<int64_t>(divideUp(vectors - 1, cuts.vectors), 1);
+    cuts.down = panels < threads && shape_.rows.length >= 2 * kRowGranule ? 2 : 1;
+    cuts.rows = divideUp(shape_.rows.length, cuts.down);
     return cuts;
   }
 
@@ -320,15 +341,19 @@ class ContractionRoutine final : public Routine {
       zRows[i] = isApart ? apart.data + (i * apart.rowStep) : z + row.z;
       addendRows[i] = addend + row.addend;
     });
-    for (int64_t k = depth.first; k < depth.end; k += kContractionDepth) {
-      block.depth = std::min(kContractionDepth, depth.end - k);
-      block.accumulates = k > depth.first;
-      const bool isLast = k + block.depth == depth.end;
-      if (isLast && !isApart && !shape_.ending.isEmpty()) block.ending = &job.ending;
-      findY(block, inputs[1], k, cuts.packedDepth, memory);
-      streamsY_ ? multiplyInRuns(block, k, own, firstColumn)
-                : multiply(block, k, memory + kCacheLine + cuts.yBytes);
-    }
+    const auto runAllDepth = [&](ContractionBlock part) {
+      for (int64_t k = depth.first; k < depth.end; k += kContractionDepth) {
+        part.depth = std::min(kContractionDepth, depth.end - k);
+        part.accumulates = k > depth.first;
+        const bool isLast = k + part.depth == depth.end;
+        if (isLast && !isApart && !shape_.ending.isEmpty()) part.ending = &job.ending;
+        findY(part, inputs[1], k, cuts.packedDepth, memory);
+        streamsY_ ? multiplyInRuns(part, k, own, firstColumn)
+                  : multiply(part, k, memory + kCacheLine + cuts.yBytes);
+      }
+    };
+    if (readsYOnce_) return forEachPanel(block, runAllDepth);
+    runAllDepth(block);
     if (!shape_.isTransposed) return;
     const int64_t endColumn = std::min(block.endVector * packing_.kernel.lanes, block.columns);
     const Grid to = Grid{z, size_, shape_.columns.z}.shifted(firstRow, 0);
@@ -336,6 +361,18 @@ class ContractionRoutine final : public Routine {
     for (int64_t i = firstColumn; i < endColumn && !shape_.ending.isEmpty(); ++i) {
       packing_.kernel.end(z + (i * shape_.columns.z), addend + (i * shape_.columns.addend),
                           firstRow, block.rows, job.ending);
+    }
+  }
+
+  // A lone last vector joins the panel before it.
+  template <class Visit>
+  void forEachPanel(ContractionBlock block, const Visit& visit) const {
+    const int64_t width = packing_.kernel.panelVectors;
+    block.fetchedBytes = divideUp(packing_.rowStep(), block.rows);
+    for (const int64_t end = block.endVector; block.firstVector < end;
+         block.firstVector = block.endVector) {
+      block.endVector = end - block.firstVector <= width + 1 ? end : block.firstVector + width;
+      visit(block);
     }
   }
 
@@ -434,7 +471,7 @@ class ContractionRoutine final : public Routine {
     const int64_t rowBytes = block.depth * size_;
     const int64_t band = roundUp(kBandBytes / rowBytes, kRowGranule);
     const bool isWide =
-        block.yPanelStep != 0 &&
+        block.yPanelStep != 0 && !readsYOnce_ &&
         packing_.bytes(block.depth, block.endVector - block.firstVector) > kBandBytes * 2;
     for (int64_t left = block.rows; left > 0; left -= block.rows) {
       block.rows = isWide && left > band + 8 ? band : left;
@@ -453,6 +490,7 @@ class ContractionRoutine final : public Routine {
   std::shared_ptr<const std::byte> packedCopy_;
   bool isPacked_;  // y itself, or that copy
   bool isDepthContiguous_;
+  bool readsYOnce_;  // then it comes from far, and is read as one stream that is fetched ahead
   bool packsY_;
   bool packsX_;
   bool streamsY_;

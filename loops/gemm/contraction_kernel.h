@@ -43,6 +43,9 @@ struct ContractionBlock {
   bool accumulates;
   const BoundEnding* ending;  // null if it is empty, or more of the depth follows
   const std::byte* const* addendRows;
+  // If it is not 0, y is one panel, and the bytes after it are fetched meanwhile: so many for each
+  // row and each step of the depth.
+  int64_t fetchedBytes;
   const std::byte* const* begunRows;  // sums to go on with, or null
 };
 

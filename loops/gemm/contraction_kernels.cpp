@@ -62,10 +62,19 @@ struct Contraction {
     const int64_t yRowStep = block.yRowStep;
     const std::byte* y = columns.y[0];
     const int64_t* last = block.depthOffsets + block.depth;
+    const int64_t fetchStep = kRows * block.fetchedBytes;
+    const std::byte* fetched =
+        fetchStep == 0
+            ? y
+            : addressAhead(y, block.depth * (yRowStep + (firstRow * block.fetchedBytes)));
 #pragma GCC unroll 2
     for (const int64_t* offset = block.depthOffsets; offset != last; ++offset, y += yRowStep) {
       // Panels come from the L2 cache.
-      if constexpr (kIsPanel) prefetch(y, 8 * kVectors * kVectorBytes, kVectors * kVectorBytes);
+      if constexpr (kIsPanel) {
+        prefetch(y, 8 * kVectors * kVectorBytes, kVectors * kVectorBytes);
+        prefetch<2>(fetched, 0, kVectors * kVectorBytes / 2);
+        fetched = addressAhead(fetched, fetchStep);
+      }
       V factors[kVectors];
 #pragma GCC unroll 8
       for (int i = 0; i < kVectors; ++i) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "loops/cpu_backend.h"
 #include "loops/elementwise/copy.h"
@@ -58,18 +59,37 @@ class AttentionRoutine final : public Routine {
                            static_cast<double>(keys_ + 4);
     const int threads = threadsFor(vectors * static_cast<double>(depth_ + width_ + 24) / 6,
                                    static_cast<const CpuBackend&>(backend).threadLimit());
+    const int64_t roomBytes = (depth_ + width_ + (3 * kBlockKeys)) * kWidestPanel * kSize;
+    // Rows that lie far apart would fight over cache sets each time that they are read again.
+    const bool packs = queries_ > kLeastQueriesToPack;
     const int64_t workerBytes =
-        workerStride((depth_ + width_ + (3 * kBlockKeys)) * kWidestPanel * kSize);
+        workerStride(kCacheLine + roomBytes +
+                     (packs ? roundUp(keys_ * (depth_ + width_) * kSize, kCacheLine) : 0));
     const Scratch scratch(threads * workerBytes);
+    for (int worker = 0; worker < threads; ++worker)
+      new (scratch.data() + (worker * workerBytes)) int64_t(-1);
     parallelFor(heads_ * panels_, threads, [&](int64_t first, int64_t end, int worker) {
-      for (; first < end; ++first)
-        runPanel(data, first / panels_, first % panels_,
-                 reinterpret_cast<float*>(scratch.data() + (worker * workerBytes)));
+      std::byte* memory = scratch.data() + (worker * workerBytes);
+      auto& packedHead = *reinterpret_cast<int64_t*>(memory);
+      const Grid packedK{memory + kCacheLine + roomBytes, depth_ * kSize, kSize};
+      const Grid packedV{packedK.shifted(packs ? keys_ : 0, 0).data, width_ * kSize, kSize};
+      for (; first < end; ++first) {
+        const int64_t head = first / panels_;
+        const Grid k = operands_[1].at(data[1], head);
+        const Grid v = operands_[2].at(data[2], head);
+        if (packs && std::exchange(packedHead, head) != head) {
+          copy_(packedK, k, keys_, depth_);
+          copy_(packedV, v, keys_, width_);
+        }
+        runPanel(data, head, first % panels_, packs ? packedK : k, packs ? packedV : v,
+                 reinterpret_cast<float*>(memory + kCacheLine));
+      }
     });
   }
 
  private:
   static constexpr int64_t kSize = sizeof(float);
+  static constexpr int64_t kLeastQueriesToPack = 96;
 
   // Which scores a worker has at hand.
   struct Block {
@@ -94,7 +114,8 @@ class AttentionRoutine final : public Routine {
     copy_(gridOf(to).transposed(), from.transposed(), to.rows, queries);
   }
 
-  void runPanel(std::byte* const* data, int64_t head, int64_t panel, float* room) const {
+  void runPanel(std::byte* const* data, int64_t head, int64_t panel, const Grid& k, const Grid& v,
+                float* room) const {
     const auto operand = [&](size_t index) { return operands_[index].at(data[index], head); };
     Block block{head, panel * product_.panelWidth, 0, 0};
     block.queries = std::min(product_.panelWidth, queries_ - block.firstQuery);
@@ -107,8 +128,7 @@ class AttentionRoutine final : public Routine {
       kernel_.change(q, {Attention::Change::Op::kMultiply, layer_.queryScale}, nullptr, false);
     RunningSoftmax softmax{};
     softmax.largest.fill(-HUGE_VALF);
-    const Grid k = operand(1);
-    const Grid v = operand(2);
+
     for (; block.firstKey < keys_; block.firstKey += kBlockKeys) {
       scores.rows = std::min(kBlockKeys, keys_ - block.firstKey);
       product_.multiply({floatsOf(k.shifted(block.firstKey, 0)), k.rowStep / kSize,

@@ -18,6 +18,9 @@ struct PanelProduct {
   int64_t width;
   bool continuesSums = false;      // those that are in z
   const float* factors = nullptr;  // for each column: what those are multiplied by first
+  // Bytes that a later product needs, which are fetched into the L2 cache meanwhile.
+  const float* upcoming = nullptr;
+  int64_t upcomingBytes = 0;
 };
 
 struct PanelKernel {

@@ -21,7 +21,8 @@ namespace {
 constexpr int kPanelVectors = kSums / 6;
 
 template <int kRows, int kVectors>
-OPNUM_INLINE void multiplyTile(const PanelProduct& product, int64_t firstRow) {
+OPNUM_INLINE void multiplyTile(const PanelProduct& product, int64_t firstRow,
+                               int64_t fetchedBytes) {
   constexpr int64_t kWidth = kVectors * kLanes;
   V sums[kRows][kVectors];
   float* z = product.z + (firstRow * kWidth);
@@ -43,8 +44,12 @@ OPNUM_INLINE void multiplyTile(const PanelProduct& product, int64_t firstRow) {
   const int64_t depthStride = product.xDepthStride;
   const float* end = product.y + (product.depth * kWidth);
   int64_t along = 0;
+  const std::byte* fetched =
+      addressAhead(product.upcoming, firstRow * product.depth * fetchedBytes);
 #pragma GCC unroll 2
   for (const float* y = product.y; y != end; y += kWidth, along += depthStride) {
+    prefetch<2>(fetched, 0, 1);
+    fetched = addressAhead(fetched, kRows * fetchedBytes);
     V factors[kVectors];
     unrolled<kVectors>([&](int i) OPNUM_INLINE_LAMBDA { factors[i] = load(y + (i * kLanes)); });
     unrolled<kRows>([&](int row) OPNUM_INLINE_LAMBDA {
@@ -60,16 +65,19 @@ OPNUM_INLINE void multiplyTile(const PanelProduct& product, int64_t firstRow) {
 template <int kVectors>
 OPNUM_OUTLINE void multiplyRows(const PanelProduct& given) {
   constexpr int kRows = std::min(kSums / kVectors, 8);
-  const PanelProduct product = given;
+  PanelProduct product = given;
+  // For each row and each step of the depth.
+  const int64_t fetchedBytes = divideUp(product.upcomingBytes, product.rows * product.depth);
+  if (fetchedBytes == 0) product.upcoming = product.y;
   int64_t row = 0;
   // Tiles of 4 and 3 keep the multipliers busy, where one of 6 and one of 1 or 2 would not.
   for (; row + kRows <= product.rows; row += kRows) {
     if (kRows == 6 && (product.rows - row == 7 || product.rows - row == 8)) break;
-    multiplyTile<kRows, kVectors>(product, row);
+    multiplyTile<kRows, kVectors>(product, row, fetchedBytes);
   }
-  for (; row + 4 <= product.rows; row += 4) multiplyTile<4, kVectors>(product, row);
-  for (; row + 3 <= product.rows; row += 3) multiplyTile<3, kVectors>(product, row);
-  for (; row < product.rows; ++row) multiplyTile<1, kVectors>(product, row);
+  for (; row + 4 <= product.rows; row += 4) multiplyTile<4, kVectors>(product, row, fetchedBytes);
+  for (; row + 3 <= product.rows; row += 3) multiplyTile<3, kVectors>(product, row, fetchedBytes);
+  for (; row < product.rows; ++row) multiplyTile<1, kVectors>(product, row, fetchedBytes);
 }
 
 template <int kVectors>

@@ -130,6 +130,20 @@ class WinogradRoutine final : public Routine {
     });
   }
 
+  // Those of a panel from that channel on, or else of the next panel. Each tap has a run of them,
+  // and the points share the 9 runs out: whole ones for two, and halves for the others.
+  void fetchNextWeights(PanelProduct& product, const WinogradWeights& weights, int64_t channel,
+                        int64_t point) const {
+    const int64_t run = std::min(kChunkChannels, x_.channels) * channelStride_;
+    const int64_t tap = point < 2 ? point : 1 + (point / 2);
+    const int64_t start = (channel < x_.channels ? channel * channelStride_ : storedPanelStride_) +
+                          (tap * x_.channels * channelStride_) +
+                          (point < 2 ? 0 : point % 2 * run / 2);
+    product.upcoming =
+        reinterpret_cast<const float*>(addressAhead(weights.data, start * int64_t{sizeof(float)}));
+    product.upcomingBytes = (point < 2 ? run : run / 2) * int64_t{sizeof(float)};
+  }
+
   void runPanel(const Job& job, Tiles tiles, int64_t firstColumn, float* memory) const {
     const Room& room = job.room;
     const WinogradWeights weights{
@@ -140,10 +154,18 @@ class WinogradRoutine final : public Routine {
       const int64_t count = std::min(kChunkChannels, x_.channels - channel);
       kernel_.transformWeights(memory + room.weights, room.weightsStride, weights, channel, count);
       for (int64_t point = 0; point < kWinogradPoints; ++point) {
-        product_.multiply({memory + (point * room.xStride) + channel, room.tileStride, 1,
-                           memory + room.weights + (point * room.weightsStride),
-                           memory + room.sums + (point * room.sumsStride), tiles.count, count,
-                           weights.width, channel > 0});
+        PanelProduct product{memory + (point * room.xStride) + channel,
+                             room.tileStride,
+                             1,
+                             memory + room.weights + (point * room.weightsStride),
+                             memory + room.sums + (point * room.sumsStride),
+                             tiles.count,
+                             count,
+                             weights.width,
+                             channel > 0};
+        if (channelStride_ == weights.width)
+          fetchNextWeights(product, weights, channel + count, point);
+        product_.multiply(product);
       }
     }
     std::byte* z = job.data[2 + ending_.inputCount()];

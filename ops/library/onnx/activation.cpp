@@ -18,7 +18,8 @@ Ref leakyRelu(const Call& call) {
 
 Ref parametricRelu(const Call& call) {
   requireOneDType(call.inputs);
-  return call.term(0).apply("leaky_relu", call.inputs[1].broadcastTo(call.inputs[0].shape));
+  const Term x = call.term(0);
+  return (x < 0).where(x * call.inputs[1].broadcastTo(x.shape), x);
 }
 
 Ref elu(const Call& call) {
@@ -87,9 +88,12 @@ Ref onLinesOf(const Call& call) {
   const bool isOld = call.node.opset < 13;
   const int axis = resolveAxis(call.node.integer("axis", isOld ? 1 : -1), x.rank());
   const Term lines = isOld ? joinedAxes(x, axis, x.rank()) : x;
-  const Ref z = call.detail == "argmax"
-                    ? isFoundBy("argmax", lines, std::array{axis}).cast(x.dtype)
-                    : call.program.alongAxis(findOpByName(call.detail), lines, axis);
+  if (call.detail == "argmax")
+    return isFoundBy("argmax", lines, std::array{axis}).cast(x.dtype).reshaped(x.shape);
+  const Ref z =
+      call.detail == "softmax"
+          ? call.program.softmax(lines, axis)
+          : call.narrowed(logSoftmaxOf(x.with(asComputeFloat(call.program, lines)), axis));
   return call.program.reshape(z, x.shape);
 }
 
@@ -152,6 +156,14 @@ Term NamedActivation::operator()(const Term& x) const {
   if (name == "hardsigmoid") return hardSigmoidOf(x, alpha, beta);
   if (name == "clip") return x.apply("maximum", alpha).apply("minimum", beta);
   return x.apply(name == "hardswish" ? "hard_swish" : name);
+}
+
+// The largest term of the sum is 1. Leaving it to log1p keeps the digits of a result near 0.
+Term logSoftmaxOf(const Term& x, int axis) {
+  if (x.length() == 0) return x;
+  const Term shifted = x - x.reduce("reduce_max", {axis}, true);
+  const Term others = shifted.apply("equal", 0).where(0, shifted.apply("exp")).sum({axis}, true);
+  return shifted - (others + (shifted.reduce("count_zero", {axis}, true) - 1)).apply("log1p");
 }
 
 Term swishOf(const Term& x, double alpha) {

@@ -141,6 +141,7 @@ Term alongAxisOf(const Term& values, int64_t axis, const Ref& x);
 
 // The activations that several ops apply, on float32 or float64.
 Term geluOf(const Term& x, bool usesTanh);
+Term logSoftmaxOf(const Term& x, int axis);
 Term swishOf(const Term& x, double alpha);
 Term hardSigmoidOf(const Term& x, double alpha, double beta);
 

@@ -63,9 +63,33 @@ Ref gatheredByCoordinates(const Call& call) {
                              batchRank > 0 ? call.program.join(coordinates, -1) : indexes);
 }
 
+// Of each element and its updates. An integer is rounded down: its quotients and remainders by the
+// count are added apart, so that no sum overflows.
+Ref meansAt(const Call& call, const Ref& coordinates) {
+  ProgramBuilder& program = call.program;
+  const bool isFloat = kindOf(call.inputs[0].dtype) == Kind::kFloat;
+  const DType dtype =
+      isFloat ? DType::FLOAT64
+              : (contains(kUnsigned, call.inputs[0].dtype) ? DType::UINT64 : DType::INT64);
+  const Term x = call.term(0).cast(dtype);
+  const Term updates = call.term(2).cast(dtype);
+  const auto summed = [&](const Ref& start, const Ref& terms) {
+    return call.term(scattered(program, start, coordinates, terms, "add"));
+  };
+  const Term counts =
+      summed(program.full(1, dtype, x.shape), program.full(1, dtype, updates.shape));
+  const Ref divisors = program.reshape(program.gather(counts, coordinates), updates.shape);
+  const auto sumOf = [&](std::string_view op) {
+    return summed(x.apply(op, counts), updates.apply(op, divisors));
+  };
+  return call.narrowed(isFloat ? sumOf("divide")
+                               : sumOf("floor_div") + (sumOf("floor_mod") / counts));
+}
+
 Ref scatteredAt(const Call& call, const Ref& coordinates) {
   requireOneDType(std::array{call.inputs[0], call.inputs[2]});
-  const std::string_view reduction = call.node.choice("reduction", "none add mul max min");
+  const std::string_view reduction = call.node.choice("reduction", "none add mul max min mean");
+  if (reduction == "mean") return meansAt(call, coordinates);
   const std::map<std::string_view, std::string_view> combiners = {
       {"none", ""}, {"add", "add"}, {"mul", "multiply"}, {"max", "maximum"}, {"min", "minimum"}};
   return scattered(call.program, call.inputs[0], coordinates, call.inputs[2],

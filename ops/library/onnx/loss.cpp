@@ -33,8 +33,7 @@ Ref likelihoodLoss(const Call& call, const Term& logs) {
 Ref negativeLogLikelihood(const Call& call) { return likelihoodLoss(call, call.floats(0)); }
 
 Refs softmaxCrossEntropy(const Call& call) {
-  const Term logs =
-      call.term(call.program.alongAxis(findOpByName("log_softmax"), call.floats(0), 1));
+  const Term logs = logSoftmaxOf(call.floats(0), 1);
   return {likelihoodLoss(call, logs), call.narrowed(logs)};
 }
 

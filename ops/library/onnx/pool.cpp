@@ -117,6 +117,10 @@ Term averagedWindows(const Call& call, const Term& x) {
          const Slide& given : slidesOf(call.node, imageOf(x), call.node.integers("kernel_shape"))) {
       counted[axis].before = 0;
       counted[axis].after -= given.after;
+      if (counted[axis].after > 0 && given.dilation > 1)
+        fail(OPNUM_UNSUPPORTED,
+             "runtimes disagree on the mean of a dilated window that passes the padding, with "
+             "count_include_pad");
       ++axis;
       image[axis] = plus(plus(image[axis], given.before), given.after);
     }

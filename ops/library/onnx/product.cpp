@@ -25,7 +25,7 @@ Term wideProduct(const Call& call, const Ref& a, const Ref& b) {
 
 Ref generalProduct(const Call& call) {
   const NodeSettings& node = call.node;
-  requireRank(call.inputs[0], 2, "A");
+
   requireRank(call.inputs[1], 2, "B");
   Term z = wideProduct(call, transposedIf(node.flag("transA"), call.inputs[0]),
                        transposedIf(node.flag("transB"), call.inputs[1]));

@@ -157,10 +157,14 @@ Ref paddedOrCut(const Call& call, Ref x, const Shape& widths, int64_t mode, cons
   for (const int32_t axis : order) {
     const int64_t before = widths[2 * axis];
     const int64_t after = widths[(2 * axis) + 1];
-    x = x.sliced(
-        axis, times(std::min<int64_t>(before, 0), -1),
-        plus(plus(x.shape[axis], std::min<int64_t>(before, 0)), std::min<int64_t>(after, 0)));
-    ordered.insert(ordered.end(), {std::max<int64_t>(before, 0), std::max<int64_t>(after, 0)});
+    const int64_t size = plus(plus(x.shape[axis], before), after);
+    require(size >= 0, "the pads cut more than all of axis ", axis);
+    const int64_t start = -std::clamp<int64_t>(before, -x.shape[axis], 0);
+    const int64_t kept =
+        x.shape[axis] - start + std::clamp<int64_t>(after, start - x.shape[axis], 0);
+    const int64_t added = std::clamp<int64_t>(before, 0, size - kept);
+    x = x.sliced(axis, start, kept);
+    ordered.insert(ordered.end(), {added, size - kept - added});
   }
   Refs inputs = {x.permuted(order), call.indexes(ordered).reshaped({x.rank(), 2})};
   if (mode == 0) inputs.push_back(value);
