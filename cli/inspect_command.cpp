@@ -12,11 +12,19 @@ namespace {
 
 using Table = std::vector<std::vector<std::string>>;
 
+// As "int64 [batch, ?, 3]".
 std::string describeVariable(const LoadedGraph& graph, const opnumVariableInfo& variable) {
-  const std::span shape(variable.shape, static_cast<size_t>(std::max(variable.rank, 0)));
-  const std::string type = graph.holdsStrings(variable.name) ? describeType("string", shape)
-                                                             : describeType(variable.dtype, shape);
-  return variable.rank >= 0 ? type : type.substr(0, type.find(' '));
+  const char* dtype = graph.holdsStrings(variable.name) ? "string" : opnumDtypeName(variable.dtype);
+  std::string text = dtype != nullptr ? dtype : "other";
+  if (variable.rank < 0) return text;
+  text += " [";
+  for (int32_t axis = 0; axis < variable.rank; ++axis) {
+    const char* name = opnumGraphAxisName(
+        graph.handle.get(), static_cast<int32_t>(&variable - graph.variables.data()), axis);
+    const std::string size = variable.shape[axis] < 0 ? "?" : std::to_string(variable.shape[axis]);
+    text.append(axis > 0 ? ", " : "").append(name != nullptr ? name : size);
+  }
+  return text + "]";
 }
 
 void printSection(std::string_view title, const Table& rows) {
@@ -70,8 +78,14 @@ class PlannedSteps {
 void printTables(const LoadedGraph& graph, const PlannedSteps& plan) {
   std::map<int32_t, Table> byKind;
   for (const opnumVariableInfo& variable : graph.variables) {
-    if (variable.kind != OPNUM_VARIABLE_COMPUTED || variable.isOutput != 0)
+    if (variable.kind != OPNUM_VARIABLE_COMPUTED)
       byKind[variable.kind].push_back({variable.name, describeVariable(graph, variable)});
+  }
+  Table outputs;
+  for (int32_t i = 0; i < opnumGraphOutputCount(graph.handle.get()); ++i) {
+    const opnumVariableInfo& output =
+        graph.variables[opnumGraphOutputVariable(graph.handle.get(), i)];
+    outputs.push_back({output.name, describeVariable(graph, output)});
   }
   std::map<std::string, int> counts;
   std::set<std::string> unsupported;
@@ -87,10 +101,14 @@ void printTables(const LoadedGraph& graph, const PlannedSteps& plan) {
     steps.push_back({step.summary, graph.nodeNames(step)});
 
   const int32_t version = opnumGraphFormatVersion(graph.handle.get());
+  const bool isOnnx = std::string_view(opnumGraphFormat(graph.handle.get())) == "onnx";
   std::cout << "format: "
-            << (version == 0 ? "ND4J's" : "opnum's, version " + std::to_string(version)) << '\n';
+            << (version == 0 ? "ND4J's"
+                             : (isOnnx ? "ONNX, IR version " : "opnum's, version ") +
+                                   std::to_string(version))
+            << '\n';
   printSection("inputs", byKind[OPNUM_VARIABLE_INPUT]);
-  printSection("outputs", byKind[OPNUM_VARIABLE_COMPUTED]);
+  printSection("outputs", outputs);
   printSection("stored arrays", byKind[OPNUM_VARIABLE_STORED]);
   printSection("ops", ops);
   if (plan.reason.empty()) {

@@ -20,7 +20,7 @@ int dispatch(int argc, char** argv) {
 
   RunOptions run;
   CLI::App* runCommand = app.add_subcommand("run", "Run a saved graph");
-  runCommand->add_option("graph", run.graph, "A FlatGraph file")->required();
+  runCommand->add_option("graph", run.graph, "An ONNX model or a FlatGraph file")->required();
   runCommand
       ->add_option("-i,--input", run.inputs,
                    "An input; repeat for more. Strings are the lines of a text file")
@@ -44,7 +44,8 @@ int dispatch(int argc, char** argv) {
   InspectOptions inspect;
   CLI::App* inspectCommand =
       app.add_subcommand("inspect", "List a graph's inputs, outputs, ops and fused groups");
-  inspectCommand->add_option("graph", inspect.graph, "A FlatGraph file")->required();
+  inspectCommand->add_option("graph", inspect.graph, "An ONNX model or a FlatGraph file")
+      ->required();
   inspectCommand->add_flag("--dot", inspect.drawsDot, "Draw it instead, in Graphviz's language");
   inspectCommand
       ->add_option("-o,--output", inspect.outputs,

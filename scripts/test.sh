@@ -16,7 +16,7 @@ part_core() {
 part_python() {
   build dev
   install_binding
-  OPNUM_COMMAND=$root/build/dev/opnum "$venv/bin/pytest" -q -n auto --keep-graphs=build/fuzz/graph_seeds
+  OPNUM_COMMAND=$root/build/dev/opnum "$venv/bin/pytest" -q -n auto --keep-graphs=build/fuzz/seeds
 }
 
 # On the GPU where there is one, and else on the emulator.

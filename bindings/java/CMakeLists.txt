@@ -21,7 +21,7 @@ target_include_directories(opnum_jni PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(opnum_jni SYSTEM PRIVATE ${jdkTools}/../include ${jdkTools}/../include/linux)
 target_link_libraries(opnum_jni PRIVATE opnum)
 
-opnum_gather_licences(${output}/resources/META-INF/licenses libhwy-dev libflatbuffers-dev libgomp1 libxbyak-dev
+opnum_gather_licences(${output}/resources/META-INF/licenses libhwy-dev libflatbuffers-dev libprotozero-dev libgomp1 libxbyak-dev
     liblapack-dev libminizip1 zlib1g)
 
 set(bundle ${output}/resources/org/opnum/linux-${CMAKE_SYSTEM_PROCESSOR})

@@ -12,7 +12,7 @@ set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN")
 if(SKBUILD)
   install(TARGETS _core opnum DESTINATION opnum)
   set(licences ${CMAKE_CURRENT_BINARY_DIR}/licenses)
-  opnum_gather_licences(${licences} libhwy-dev libflatbuffers-dev libgomp1 libxbyak-dev
+  opnum_gather_licences(${licences} libhwy-dev libflatbuffers-dev libprotozero-dev libgomp1 libxbyak-dev
     liblapack-dev libminizip1 zlib1g libcli11-dev)
   file(GLOB_RECURSE nanobindLicence ${NB_DIR}-*.dist-info/LICENSE)
   install(FILES ${nanobindLicence} DESTINATION ${SKBUILD_METADATA_DIR}/licenses RENAME nanobind.txt)

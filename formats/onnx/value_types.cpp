@@ -30,6 +30,13 @@ std::vector<int32_t> nodesInOrder(const Graph& graph) {
   });
 }
 
+// For an op to which plain uint8 means two codes in each byte.
+void markAsWidened(Node& node) {
+  NodeSettings settings = node.attributes.onnx();
+  settings.attributes["opnum_widened"].integers = {1};
+  node.attributes = Attributes(std::make_shared<const NodeSettings>(std::move(settings)));
+}
+
 bool givesNoArray(const Node& node, const std::vector<bool>& isNoArray) {
   using enum NodeKind;
   if (node.isSequenceOp())
@@ -52,8 +59,10 @@ void followValueTypes(Graph& graph, const std::map<int32_t, ForeignType>& foreig
       if (foreign == foreignTypes.end() || !node.isSupported()) continue;
       if (foreign->second.isWidened && hasWord("DequantizeLinear com.microsoft.DequantizeLinear "
                                                "com.microsoft.GatherBlockQuantized Cast",
-                                               node.opName))
+                                               node.opName)) {
+        markAsWidened(node);
         continue;
+      }
       node.opName += concat(
           " of ", foreign->second.name,
           node.namedOp != nullptr ? concat(" (opset ", node.attributes.onnx().opset, ")") : "");

@@ -77,6 +77,16 @@ struct ByteProduct {
   bool hasZeroPoints;
 };
 
+// x[outer..., depth] times weights of 4 or 8 bits, each of which is (code - zero) * scale. All are
+// row-major, and the other inputs are uint8 codes[columns, blocks, bytes], and scales and uint8
+// zeros[columns, blocks]. Of 4 bits, the low half of a byte comes first, and x has the even
+// elements of each run before the odd ones.
+struct BlockProduct {
+  static constexpr int64_t kRun = 32;  // it divides a block's size
+
+  int bits;
+};
+
 // Normalises the lines of x[outer..., n] by their root mean square, after it has taken off their
 // mean if it `centres`. Lines are contiguous.
 struct Normalisation {
@@ -88,7 +98,7 @@ struct Normalisation {
 };
 
 struct Layer {
-  std::variant<Attention, ChannelWindows, Winograd, ByteProduct, Normalisation> kind;
+  std::variant<Attention, ChannelWindows, Winograd, ByteProduct, BlockProduct, Normalisation> kind;
 };
 
 // Views without data. The inputs end with those of the ending, which attention does not have.

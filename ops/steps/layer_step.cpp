@@ -9,6 +9,7 @@ namespace {
 const char* nameOfLayer(const Attention& /*layer*/) { return "attention"; }
 const char* nameOfLayer(const Winograd& /*layer*/) { return "winograd"; }
 const char* nameOfLayer(const ByteProduct& /*layer*/) { return "int8 matmul"; }
+const char* nameOfLayer(const BlockProduct& /*layer*/) { return "quantised matmul"; }
 const char* nameOfLayer(const Normalisation& /*layer*/) { return "normalisation"; }
 const char* nameOfLayer(const ChannelWindows& layer) {
   return layer.fold == ChannelWindows::Fold::kMaximum ? "max pool" : "depthwise";
@@ -25,6 +26,7 @@ void addLayer(Fingerprint& print, const ChannelWindows& layer) {
 }
 void addLayer(Fingerprint& print, const Winograd& layer) { print.add(layer.before); }
 void addLayer(Fingerprint& print, const ByteProduct& layer) { print.add(layer.hasZeroPoints); }
+void addLayer(Fingerprint& print, const BlockProduct& layer) { print.add(layer.bits); }
 void addLayer(Fingerprint& print, const Normalisation& layer) {
   print.addAll(layer.centres, layer.epsilon, layer.divides);
 }
@@ -57,7 +59,8 @@ std::unique_ptr<Routine> LayerStep::compile(const Backend& backend,
 
 std::optional<int64_t> LayerStep::productSize(const Step& step) const {
   const int64_t results = step.outputs[0].length();
-  if (std::holds_alternative<ByteProduct>(layer->kind))
+  if (std::holds_alternative<ByteProduct>(layer->kind) ||
+      std::holds_alternative<BlockProduct>(layer->kind))
     return times(results, step.inputs[0].size(-1));
   if (std::holds_alternative<Winograd>(layer->kind)) return times(results, step.inputs[1].size(1));
   if (const auto* windows = std::get_if<ChannelWindows>(&layer->kind))

@@ -53,17 +53,29 @@ def _graphs_on_a_device(request, monkeypatch):
     monkeypatch.setattr(xp.native, "call", call_there)
 
 
+@pytest.fixture
+def keep_graph(request):
+    """Saves a small graph under a name, if seeds for the fuzzers are asked for."""
+    seeds = request.config.getoption("--keep-graphs")
+
+    def keep(graph, name):
+        if seeds is not None and len(content := graph.to_bytes()) < 16_000:
+            folder = seeds / ("onnx" if graph.format == "onnx" else "graph")
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+
+    return keep
+
+
 @pytest.fixture(autouse=True)
-def _keep_graphs(request, monkeypatch):
-    folder = request.config.getoption("--keep-graphs")
-    if folder is None:
+def _keep_graphs(request, monkeypatch, keep_graph):
+    if request.config.getoption("--keep-graphs") is None:
         return
-    folder.mkdir(parents=True, exist_ok=True)
     run, names = xp.Graph.run, iter("abcd")
 
     def run_and_keep(graph, *args, **options):
-        if (name := next(names, None)) and len(content := graph.to_bytes()) < 16_000:
-            (folder / f"{zlib.crc32(request.node.nodeid.encode()):08x}{name}").write_bytes(content)
+        if name := next(names, None):
+            keep_graph(graph, f"{zlib.crc32(request.node.nodeid.encode()):08x}{name}")
         return run(graph, *args, **options)
 
     monkeypatch.setattr(xp.Graph, "run", run_and_keep)

@@ -139,6 +139,9 @@ Term joinedAxes(const Term& x, int first, int end);
 // A vector of one element for each index of x's axis, which broadcasts to x.
 Term alongAxisOf(const Term& values, int64_t axis, const Ref& x);
 
+// An element for each block along that axis of x, repeated to x's shape.
+Term spreadOverBlocks(const Term& given, int axis, int64_t block, const Ref& x);
+
 // The activations that several ops apply, on float32 or float64.
 Term geluOf(const Term& x, bool usesTanh);
 Term logSoftmaxOf(const Term& x, int axis);

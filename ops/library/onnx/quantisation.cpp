@@ -16,14 +16,7 @@ Term spreadParameter(const Call& call, size_t input, const Ref& x) {
   if (given.length() == 1 && (block == 0 || given.rank() == 0)) return call.scalar(input);
   const int axis = resolveAxis(call.node.integer("axis", 1), x.rank());
   if (block == 0) return alongAxisOf(given, axis, x);
-  require(block > 0, "block_size is negative");
-  Shape shape = x.shape;
-  shape[axis] = (x.shape[axis] / block) + (x.shape[axis] % block != 0 ? 1 : 0);
-  requireShape(given, shape, "a parameter for each block");
-  shape.insert(shape.begin() + axis + 1, std::min(block, x.shape[axis]));
-  return given.with(
-      joinedAxes(given.with(given.withAxis(axis + 1).broadcastTo(shape)), axis, axis + 2)
-          .sliced(axis, 0, x.shape[axis]));
+  return spreadOverBlocks(given, axis, block, x);
 }
 
 // `scaled` is the real value over the scale. The cast saturates.
@@ -218,6 +211,17 @@ constexpr auto kQuantisationOps = std::to_array<Op>({
 });
 
 }  // namespace
+
+Term spreadOverBlocks(const Term& given, int axis, int64_t block, const Ref& x) {
+  require(block > 0, "block_size is negative");
+  Shape shape = x.shape;
+  shape[axis] = (x.shape[axis] / block) + (x.shape[axis] % block != 0 ? 1 : 0);
+  requireShape(given, shape, "a parameter for each block");
+  shape.insert(shape.begin() + axis + 1, std::min(block, x.shape[axis]));
+  return given.with(
+      joinedAxes(given.with(given.withAxis(axis + 1).broadcastTo(shape)), axis, axis + 2)
+          .sliced(axis, 0, x.shape[axis]));
+}
 
 std::span<const Op> quantisationOps() { return kQuantisationOps; }
 

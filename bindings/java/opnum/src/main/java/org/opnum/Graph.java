@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A model that ND4J's SameDiff saved, or that opnum built. It never changes, so any number of
+ * An ONNX model, or one that ND4J's SameDiff saved or that opnum built. It never changes, so any number of
  * threads may run it at once. It is serialized as its file.
  */
 public final class Graph implements AutoCloseable, Serializable {
@@ -41,7 +41,7 @@ public final class Graph implements AutoCloseable, Serializable {
     this.resource = new Resource("graph", new Destroy(handle));
   }
 
-  /** Reads a FlatGraph file, and checks it whole. */
+  /** Reads an ONNX model or a FlatGraph file, and checks it whole. */
   public static Graph load(Path path) {
     try (Frame frame = Frame.open()) {
       long graph = frame.reserve(Long.BYTES);
@@ -70,7 +70,7 @@ public final class Graph implements AutoCloseable, Serializable {
     }
   }
 
-  /** Its file. A loaded graph gives the very bytes that it came from. */
+  /** Its file. A loaded graph gives the bytes that it came from, with any external weights. */
   public byte[] toBytes() {
     try (Scope temporary = Scope.open();
         Uses uses = new Uses()) {
@@ -81,7 +81,15 @@ public final class Graph implements AutoCloseable, Serializable {
     }
   }
 
-  /** 0 if ND4J can load its file too, and else the version of opnum's own format. */
+  /** That of its file: "onnx", "nd4j", or "opnum" for opnum's extension of ND4J's. */
+  public String format() {
+    try (Uses uses = new Uses()) {
+      uses.hold(resource);
+      return NativeOps.graphFormat(handle);
+    }
+  }
+
+  /** 0 if ND4J can load its file too, and else the version of opnum's format, or ONNX's IR. */
   public int formatVersion() {
     try (Uses uses = new Uses()) {
       uses.hold(resource);
@@ -91,12 +99,50 @@ public final class Graph implements AutoCloseable, Serializable {
 
   /** The placeholders. A run needs only those that its outputs depend on. */
   public List<Variable> inputs() {
-    return variablesWhere(Structs.VariableInfo.KIND, Codes.VARIABLE_INPUT);
+    List<Variable> found = new ArrayList<>();
+    try (Frame frame = Frame.open();
+        Uses uses = new Uses()) {
+      uses.hold(resource);
+      long info = frame.reserve(Structs.VariableInfo.SIZEOF);
+      for (int i = 0; i < NativeOps.graphVariableCount(handle); i++) {
+        NativeOps.graphVariable(handle, i, info);
+        if (frame.getInt(info + Structs.VariableInfo.KIND) == Codes.VARIABLE_INPUT) {
+          found.add(variableAt(frame, info));
+        }
+      }
+    }
+    return List.copyOf(found);
   }
 
-  /** Its final results. Any other variable can be asked for too. */
+  /** Its final results, in an ONNX model's own order. Any other variable can be asked for too. */
   public List<Variable> outputs() {
-    return variablesWhere(Structs.VariableInfo.IS_OUTPUT, 1);
+    List<Variable> found = new ArrayList<>();
+    try (Frame frame = Frame.open();
+        Uses uses = new Uses()) {
+      uses.hold(resource);
+      long info = frame.reserve(Structs.VariableInfo.SIZEOF);
+      for (int i = 0; i < NativeOps.graphOutputCount(handle); i++) {
+        NativeOps.graphVariable(handle, NativeOps.graphOutputVariable(handle, i), info);
+        found.add(variableAt(frame, info));
+      }
+    }
+    return List.copyOf(found);
+  }
+
+  /** The name that the file gives to a free size of a variable, such as "batch". Else null. */
+  public String axisName(String variable, int axis) {
+    try (Frame frame = Frame.open();
+        Uses uses = new Uses()) {
+      uses.hold(resource);
+      long info = frame.reserve(Structs.VariableInfo.SIZEOF);
+      for (int i = 0; i < NativeOps.graphVariableCount(handle); i++) {
+        NativeOps.graphVariable(handle, i, info);
+        if (variableAt(frame, info).name().equals(variable)) {
+          return NativeOps.graphAxisName(handle, i, axis);
+        }
+      }
+    }
+    throw new IllegalArgumentException("the graph has no variable '" + variable + "'");
   }
 
   /** Whether it has a variable of that name which holds strings. */
@@ -186,22 +232,6 @@ public final class Graph implements AutoCloseable, Serializable {
       finalNames = names;
     }
     return finalNames;
-  }
-
-  private List<Variable> variablesWhere(int field, int value) {
-    List<Variable> found = new ArrayList<>();
-    try (Frame frame = Frame.open();
-        Uses uses = new Uses()) {
-      uses.hold(resource);
-      long info = frame.reserve(Structs.VariableInfo.SIZEOF);
-      for (int i = 0; i < NativeOps.graphVariableCount(handle); i++) {
-        NativeOps.graphVariable(handle, i, info);
-        if (frame.getInt(info + field) == value) {
-          found.add(variableAt(frame, info));
-        }
-      }
-    }
-    return List.copyOf(found);
   }
 
   private static Variable variableAt(Frame frame, long info) {
