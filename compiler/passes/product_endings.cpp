@@ -14,6 +14,10 @@ ProductEnding* endingOf(Step& step) {
   return &std::get<LayerStep>(step.action).ending;
 }
 
+bool canQuantise(const Step& step) {
+  return step.as<LayerStep>() != nullptr && step.as<LayerStep>()->layer->canQuantise();
+}
+
 bool hasContiguousRows(const Ref& ref) { return ref.strides.back() == 1 || ref.shape.back() == 1; }
 
 // If the addend is a number times an array, it becomes that array. Gives the step that is saved.
@@ -38,9 +42,13 @@ std::optional<ProductEnding::Stage> stageFor(std::string_view functor, int side,
   using enum ProductEnding::Operand;
   using Stage = ProductEnding::Stage;
   if (functor == "HardSwish") return Stage{kHardSwish, kNone};
+  if (functor == "RoundEven") return Stage{kRound, kNone};
   if (side != 0 && functor != "Add" && functor != "Multiply") return {};
   if (isOneElement(operand)) {
     if (functor == "Multiply") return Stage{kMultiply, kScalar};
+    if (functor == "Add") return Stage{kAdd, kScalar};
+    if (functor == "Subtract") return Stage{kSubtract, kScalar};
+    if (functor == "Divide" || functor == "TrueDivide") return Stage{kDivide, kScalar};
     if (functor == "RELU") return Stage{kRelu, kScalar};
     if (functor == "MaxPairwise") return Stage{kMaximum, kScalar};
     if (functor == "MinPairwise") return Stage{kMinimum, kScalar};
@@ -89,7 +97,7 @@ bool tryToAddStage(Patterns& patterns, Step& step, int side, const Step& product
   if (!seen || seen->front().strides != product.outputs[0].strides) return false;
   const std::optional<ProductEnding::Stage> stage =
       stageFor(op.functor(), side, seen->back(), seen->front());
-  if (!stage) return false;
+  if (!stage || (stage->quantises() && !canQuantise(product))) return false;
   Step whole = product;
   ProductEnding& ending = *endingOf(whole);
   if (ending.stageCount == ProductEnding::kMostStages) return false;
@@ -106,21 +114,38 @@ bool isLayer(const Step& step) {
          std::holds_alternative<Kind>(step.as<LayerStep>()->layer->kind);
 }
 
-// Attention writes its result in any order, and an int8 product as float32.
+// Attention writes its result in any order, an int8 product as float32, and some layers as bytes.
+bool tryToStoreAs(DType dtype, Step& layer) {
+  const DType before = layer.outputs[0].dtype;
+  if (isLayer<Attention>(layer)) return dtype == DType::FLOAT32;
+  if (!canQuantise(layer)) return false;
+  if (dtype == DType::FLOAT32) return before != DType::FLOAT32;
+  ProductEnding& ending = *endingOf(layer);
+  // A whole operand is found by z's addresses, so its elements must be as wide.
+  if ((dtype != DType::UINT8 && dtype != DType::INT8) || before != DType::FLOAT32 ||
+      ending.stageCount == ProductEnding::kMostStages ||
+      std::ranges::count(ending.usedStages(), ProductEnding::Operand::kWhole,
+                         &ProductEnding::Stage::operand) > 0)
+    return false;
+  ending.stages[ending.stageCount++] = {
+      dtype == DType::UINT8 ? ProductEnding::Op::kCastToUint8 : ProductEnding::Op::kCastToInt8,
+      ProductEnding::Operand::kNone};
+  return true;
+}
+
 void tryToTakeOverCopy(Patterns& patterns, Step& step) {
   const Ref& from = step.inputs[0];
   const Step* source = patterns.sourceOf(from);
-  if (source == nullptr || step.outputs[0].dtype != DType::FLOAT32 ||
+  if (source == nullptr || source->as<LayerStep>() == nullptr ||
       patterns.program().buffers[step.outputs[0].buffer].isOverwritten)
     return;
-  const bool converts = isLayer<ByteProduct>(*source) && from.dtype == DType::INT32;
-  if (!converts && !isLayer<Attention>(*source)) return;
+  Step whole = *source;
+  if (!tryToStoreAs(step.outputs[0].dtype, whole)) return;
   const std::optional<std::vector<Ref>> seen = seenAs(step.outputs, from, source->outputs[0]);
   // A run that fails must leave the caller's outputs as they were, which a later pass sees to.
   if (!seen || !hasContiguousRows(seen->front()) ||
       !patterns.program().is(seen->front(), Buffer::Kind::kTemporary))
     return;
-  Step whole = *source;
   whole.outputs = *seen;
   patterns.replace(step, std::array{source}, std::move(whole));
 }

@@ -10,7 +10,7 @@ struct BoundEnding {
   using Op = ProductEnding::Op;
 
   struct Stage {
-    Op op;  // never a subtraction, which adds -1 times the array
+    Op op;  // never a subtraction, which adds the negated operand
     bool hasArray;
     double number;
     uintptr_t rowMask;
@@ -36,10 +36,10 @@ struct BoundEnding {
       const auto [op, operand] = ending.stages[i];
       const std::byte* data = operand != kNone ? *inputs++ : nullptr;
       const auto address = reinterpret_cast<uintptr_t>(data);
-      const double sign = op == Op::kSubtract ? -1 : 1;
+      const double number = operand == kScalar ? Value(data, dtype).as<double>() : 1;
+      quantises |= ending.stages[i].quantises();
       stages[i] = {op == Op::kSubtract ? Op::kAdd : op, operand == kColumns || operand == kWhole,
-                   operand == kScalar ? Value(data, dtype).as<double>() : sign,
-                   operand == kWhole ? ~uintptr_t{0} : 0,
+                   op == Op::kSubtract ? -number : number, operand == kWhole ? ~uintptr_t{0} : 0,
                    operand == kWhole ? address - z : address};
     }
   }
@@ -47,6 +47,7 @@ struct BoundEnding {
   double alpha;
   double beta;
   bool hasAddend;
+  bool quantises = false;
   int stageCount;
   std::array<Stage, ProductEnding::kMostStages> stages;
 };

@@ -3,8 +3,8 @@
 // `forEachSum` visits each sum with its row and column. load(row's address, column) reads a lane,
 // and `zRow` gives a row's address in z.
 template <class T, class Lane, class ForEach, class Load, class ZRow>
-OPNUM_INLINE void applyStages(const BoundEnding& ending, const ForEach& forEachSum,
-                              const Load& load, const ZRow& zRow) {
+OPNUM_INLINE void applyStage(const BoundEnding::Stage& stage, const ForEach& forEachSum,
+                             const Load& load, const ZRow& zRow) {
   using enum ProductEnding::Op;
   const auto change = [&](double number, const auto& op) OPNUM_INLINE_LAMBDA {
     const Lane operand = static_cast<T>(number);
@@ -15,29 +15,25 @@ OPNUM_INLINE void applyStages(const BoundEnding& ending, const ForEach& forEachS
     change(number,
            [](Lane sum, Lane y, auto...) OPNUM_INLINE_LAMBDA { return Functor::op(sum, y); });
   };
-  for (int i = 0; i < ending.stageCount; ++i) {
-    const BoundEnding::Stage& stage = ending.stages[i];
-    if (stage.op == kAdd) {
-      // The product with 1 or -1 is exact.
-      change(stage.number,
-             [&](Lane sum, Lane sign, int64_t row, int64_t column) OPNUM_INLINE_LAMBDA {
-               return fma(load(stage.rowFor(zRow(row)), column), sign, sum);
-             });
-    } else if (stage.hasArray) {
-      forEachSum([&](Lane& sum, int64_t row, int64_t column)
-                     OPNUM_INLINE_LAMBDA { sum = sum * load(stage.rowFor(zRow(row)), column); });
-    } else if (stage.op == kRelu) {
-      applyFunctor(stage.number, simdOps::pairwise::RELU());
-    } else if (stage.op == kMaximum) {
-      applyFunctor(stage.number, simdOps::pairwise::MaxPairwise());
-    } else if (stage.op == kMinimum) {
-      applyFunctor(stage.number, simdOps::pairwise::MinPairwise());
-    } else if (stage.op == kMultiply) {
-      applyFunctor(stage.number, simdOps::pairwise::Multiply());
-    } else {
-      forEachSum([](Lane& sum, auto...)
-                     OPNUM_INLINE_LAMBDA { sum = simdOps::transform::HardSwish::op(sum); });
-    }
+  if (stage.op == kAdd) {
+    // The product with 1 or -1 is exact.
+    change(stage.number, [&](Lane sum, Lane sign, int64_t row, int64_t column) OPNUM_INLINE_LAMBDA {
+      return fma(load(stage.rowFor(zRow(row)), column), sign, sum);
+    });
+  } else if (stage.hasArray) {
+    forEachSum([&](Lane& sum, int64_t row, int64_t column)
+                   OPNUM_INLINE_LAMBDA { sum = sum * load(stage.rowFor(zRow(row)), column); });
+  } else if (stage.op == kRelu) {
+    applyFunctor(stage.number, simdOps::pairwise::RELU());
+  } else if (stage.op == kMaximum) {
+    applyFunctor(stage.number, simdOps::pairwise::MaxPairwise());
+  } else if (stage.op == kMinimum) {
+    applyFunctor(stage.number, simdOps::pairwise::MinPairwise());
+  } else if (stage.op == kMultiply) {
+    applyFunctor(stage.number, simdOps::pairwise::Multiply());
+  } else {
+    forEachSum([](Lane& sum, auto...)
+                   OPNUM_INLINE_LAMBDA { sum = simdOps::transform::HardSwish::op(sum); });
   }
 }
 
@@ -53,24 +49,6 @@ OPNUM_INLINE void applyEnding(const BoundEnding& ending, const ForEach& forEachS
     forEachSum([&](Lane& sum, int64_t row, int64_t column)
                    OPNUM_INLINE_LAMBDA { sum = sum + (load(addendRow(row), column) * beta); });
   }
-  applyStages<T, Lane>(ending, forEachSum, load, zRow);
-}
-
-// Ends float32 sums without an addend, and stores each at zRows[row] + columns[vector].
-template <class Lane, int kRows, int kVectors>
-OPNUM_INLINE void endAndStore(const BoundEnding& ending, Lane (&sums)[kRows][kVectors],
-                              float* const (&zRows)[kRows], const int64_t (&columns)[kVectors]) {
-  const auto forEachSum = [&](const auto& visit) OPNUM_INLINE_LAMBDA {
-#pragma GCC unroll 24
-    for (int i = 0; i < kRows * kVectors; ++i)
-      visit(sums[i / kVectors][i % kVectors], i / kVectors, columns[i % kVectors]);
-  };
-  applyStages<float, Lane>(
-      ending, forEachSum,
-      [](const std::byte* row, int64_t column) OPNUM_INLINE_LAMBDA {
-        return Access<Lane>::load(reinterpret_cast<const float*>(row) + column);
-      },
-      [&](int64_t row) OPNUM_INLINE_LAMBDA { return zRows[row]; });
-  forEachSum([&](Lane sum, int64_t row, int64_t column)
-                 OPNUM_INLINE_LAMBDA { Access<Lane>::store(zRows[row] + column, sum); });
+  for (int i = 0; i < ending.stageCount; ++i)
+    applyStage<T, Lane>(ending.stages[i], forEachSum, load, zRow);
 }

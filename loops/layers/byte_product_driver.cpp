@@ -1,11 +1,9 @@
 // Products of uint8 and int8, in units of some rows by some panels.
 
-#include <cstring>
 #include <numeric>
 
 #include "helpers/rounding.h"
 #include "loops/cpu_backend.h"
-#include "loops/gemm/contraction_kernel.h"
 #include "loops/layers/byte_product_kernel.h"
 #include "loops/layers/drivers.h"
 #include "loops/layers/rows.h"
@@ -18,10 +16,12 @@ class ByteProductRoutine final : public Routine {
  public:
   ByteProductRoutine(const ByteProduct& layer, const LayerTask& task)
       : hasZeroPoints_(layer.hasZeroPoints),
-        givesFloats_(task.z.dtype == DType::FLOAT32),
+        zType_(task.z.dtype),
         ending_(task.ending),
         rows_(rowsOf(task.inputs[0], task.z)),
-        depth_(task.inputs[0].shape.back()),
+        runs_(task.inputs[0].shape[task.z.rank() - 1]),
+        runStep_(task.inputs[0].strides[task.z.rank() - 1]),
+        depth_(runs_ * task.inputs[0].shape.back()),
         columns_(task.z.shape.back()),
         panels_(divideUp(columns_, kWidestPanel)) {}
 
@@ -43,7 +43,7 @@ class ByteProductRoutine final : public Routine {
   }
 
  private:
-  static constexpr int64_t kUnitRows = 48;
+  static constexpr int64_t kUnitRows = ByteBlock::kMostRows;
 
   [[nodiscard]] int firstOfEnding() const { return hasZeroPoints_ ? 4 : 3; }
 
@@ -57,15 +57,16 @@ class ByteProductRoutine final : public Routine {
     block.zRows = zRows.data();
     block.rowSums = rowSums.data();
     block.rows = std::min(kUnitRows, rows_.length - firstRow);
-    block.depth = depth_;
-    block.ending = givesFloats_ ? &ending : nullptr;
+    block.runs = runs_;
+    block.runLength = depth_ / runs_;
+    block.runStep = runStep_;
+    block.ending = zType_ != DType::INT32 ? &ending : nullptr;
+    block.storesBytes = sizeOf(zType_) == 1;
     std::byte* z = data[firstOfEnding() + ending_.inputCount()];
     rows_.forEach(firstRow, block.rows, [&](int64_t i, const ProductAxis& row) {
       xRows[i] = data[0] + row.x;
       zRows[i] = z + row.z;
-      const auto* bytes = reinterpret_cast<const uint8_t*>(xRows[i]);
-      if (hasZeroPoints_)
-        rowSums[i] = static_cast<int32_t>(std::accumulate(bytes, bytes + depth_, uint32_t{0}));
+      if (hasZeroPoints_) rowSums[i] = sumOfRow(xRows[i]);
     });
     for (; panel < endPanel; ++panel) {
       block.firstColumn = panel * kWidestPanel;
@@ -73,37 +74,27 @@ class ByteProductRoutine final : public Routine {
       block.offsets = reinterpret_cast<const int32_t*>(data[2]) + block.firstColumn;
       if (hasZeroPoints_)
         block.rowFactors = reinterpret_cast<const int32_t*>(data[3]) + block.firstColumn;
-      block.firstColumn + kWidestPanel <= columns_ ? kernel_(block) : multiplyLastPanel(block);
+      block.columns = std::min(kWidestPanel, columns_ - block.firstColumn);
+      kernel_(block);
     }
   }
 
-  // It is wider than what is left of z.
-  void multiplyLastPanel(const ByteBlock& block) const {
-    constexpr int64_t kRowBytes = kWidestPanel * sizeof(float);
-    alignas(64) std::array<std::byte, kUnitRows * kRowBytes> room;
-    std::array<std::byte*, kUnitRows> rows;
-    for (int64_t i = 0; i < block.rows; ++i) rows[i] = room.data() + (i * kRowBytes);
-    const BoundEnding none({}, DType::FLOAT32, rows.data());
-    ByteBlock apart = block;
-    apart.zRows = rows.data();
-    apart.firstColumn = 0;
-    if (givesFloats_) apart.ending = &none;
-    kernel_(apart);
-    const int64_t count = columns_ - block.firstColumn;
-    for (int64_t i = 0; i < block.rows; ++i) {
-      std::memcpy(block.zRows[i] + (block.firstColumn * sizeof(float)), rows[i],
-                  count * sizeof(float));
-      if (givesFloats_)
-        floats_.end(block.zRows[i], nullptr, block.firstColumn, count, *block.ending);
+  [[nodiscard]] int32_t sumOfRow(const std::byte* row) const {
+    uint32_t sum = 0;
+    for (int64_t run = 0; run < runs_; ++run) {
+      const auto* bytes = reinterpret_cast<const uint8_t*>(row + (run * runStep_));
+      sum = std::accumulate(bytes, bytes + (depth_ / runs_), sum);
     }
+    return static_cast<int32_t>(sum);
   }
 
   const ByteProductKernel kernel_ = byteProductKernel();
-  const ContractionKernel floats_ = contractionKernel(DType::FLOAT32, kWidestPanel);
   bool hasZeroPoints_;
-  bool givesFloats_;
+  DType zType_;
   ProductEnding ending_;
   JoinedAxes rows_;
+  int64_t runs_;
+  int64_t runStep_;
   int64_t depth_;
   int64_t columns_;
   int64_t panels_;

@@ -16,9 +16,9 @@ namespace {
 
 #include "loops/simd/access-inl.h"
 
-#include "loops/gemm/ending-inl.h"
-
 #include "loops/layers/float_lanes-inl.h"
+
+#include "loops/layers/ending-inl.h"
 
 #if OPNUM_HAS_VECTORS
 using Words = hn::Vec<hn::ScalableTag<int32_t>>;
@@ -126,11 +126,16 @@ struct Vnni {
 };
 #endif
 
-template <class Dots, int kRows>
-OPNUM_OUTLINE void multiplyTile(const ByteBlock& block, int64_t firstRow, int64_t column) {
-  constexpr int kVectors = Dots::kVectors;
+// The last vector steps back to fit.
+template <class Dots, int kRows, int kVectors>
+OPNUM_OUTLINE void multiplyTile(const ByteBlock& block, int64_t firstRow, int64_t firstColumn) {
   Words sums[kRows][kVectors];
   const std::byte* x[kRows];
+  const int64_t lastColumn =
+      std::min(firstColumn + ((kVectors - 1) * kLanes), block.columns - kLanes);
+  const auto columnOf = [&](int i) OPNUM_INLINE_LAMBDA {
+    return i + 1 < kVectors ? firstColumn + (i * kLanes) : lastColumn;
+  };
   const auto forEachSum = [&](const auto& visit) OPNUM_INLINE_LAMBDA {
     unrolled<kRows * kVectors>([&](int i) OPNUM_INLINE_LAMBDA {
       visit(sums[i / kVectors][i % kVectors], i / kVectors, i % kVectors);
@@ -138,14 +143,19 @@ OPNUM_OUTLINE void multiplyTile(const ByteBlock& block, int64_t firstRow, int64_
   };
   unrolled<kRows>([&](int row) OPNUM_INLINE_LAMBDA { x[row] = block.xRows[firstRow + row]; });
   forEachSum([&](Words& sum, int /*row*/, int i)
-                 OPNUM_INLINE_LAMBDA { sum = loadWords(block.offsets + column + (i * kLanes)); });
-  const std::byte* y = block.panel + (4 * column);
-  const int64_t depth = block.depth;
-  for (int64_t k = 0; k < depth; k += 4, y += 4 * kWidestPanel) {
+                 OPNUM_INLINE_LAMBDA { sum = loadWords(block.offsets + columnOf(i)); });
+  const std::byte* y = block.panel + (4 * firstColumn);
+  // One loop, since with two the compiler moves the sums between registers.
+  int64_t k = 0;
+  int64_t endOfRun = block.runLength;
+  const int64_t runStep = block.runStep;
+  const int64_t gap = runStep - block.runLength;
+  for (const std::byte* end = y + (block.runs * block.runLength * kWidestPanel); y < end;
+       y += 4 * kWidestPanel) {
     prefetch(y, 32 * kWidestPanel, 4 * kVectors * kLanes);
     typename Dots::Bytes factors[kVectors];
     unrolled<kVectors>([&](int i) OPNUM_INLINE_LAMBDA {
-      factors[i] = Dots::ofSigned(loadWords(y + (4 * i * kLanes)));
+      factors[i] = Dots::ofSigned(loadWords(y + (4 * (columnOf(i) - firstColumn))));
     });
     unrolled<kRows>([&](int row) OPNUM_INLINE_LAMBDA {
       int32_t word = 0;
@@ -155,40 +165,79 @@ OPNUM_OUTLINE void multiplyTile(const ByteBlock& block, int64_t firstRow, int64_
         sums[row][i] = Dots::add(sums[row][i], bytes, factors[i]);
       });
     });
+    k += 4;
+    if (k == endOfRun) {
+      k += gap;
+      endOfRun += runStep;
+    }
   }
   if (block.rowFactors != nullptr) {
     forEachSum([&](Words& sum, int row, int i) OPNUM_INLINE_LAMBDA {
       sum = addProduct(sum, splatWord(block.rowSums[firstRow + row]),
-                       loadWords(block.rowFactors + column + (i * kLanes)));
+                       loadWords(block.rowFactors + columnOf(i)));
     });
   }
-  float* z[kRows];
-  int64_t columns[kVectors];
-  unrolled<kRows>([&](int row) OPNUM_INLINE_LAMBDA {
-    z[row] = reinterpret_cast<float*>(block.zRows[firstRow + row]);
-  });
+  using Tile = EndedTile<V, kRows, kVectors>;
+  Tile tile;
+  unrolled<kRows>([&](int row)
+                      OPNUM_INLINE_LAMBDA { tile.zRows[row] = block.zRows[firstRow + row]; });
   unrolled<kVectors>(
-      [&](int i) OPNUM_INLINE_LAMBDA { columns[i] = block.firstColumn + column + (i * kLanes); });
+      [&](int i) OPNUM_INLINE_LAMBDA { tile.columns[i] = block.firstColumn + columnOf(i); });
   if (block.ending == nullptr) {
     return forEachSum([&](Words sum, int row, int i) OPNUM_INLINE_LAMBDA {
-      storeWords(reinterpret_cast<int32_t*>(z[row] + columns[i]), sum);
+      storeWords(reinterpret_cast<int32_t*>(tile.zRows[row]) + tile.columns[i], sum);
     });
   }
-  V floats[kRows][kVectors];
   forEachSum([&](Words sum, int row, int i)
-                 OPNUM_INLINE_LAMBDA { floats[row][i] = toFloats(sum); });
-  endAndStore(*block.ending, floats, z, columns);
+                 OPNUM_INLINE_LAMBDA { tile.sums[row][i] = toFloats(sum); });
+  Tile::quantiseAndStore(*block.ending, block.storesBytes, tile);
+}
+
+// The columns from that one on, in tiles as wide as will be filled.
+template <class Dots, int kVectors = Dots::kVectors>
+void multiplyColumns(const ByteBlock& block, int64_t column) {
+  for (; column + ((kVectors - 1) * kLanes) < block.columns; column += kVectors * kLanes) {
+    int64_t row = 0;
+    for (; row + Dots::kRows <= block.rows; row += Dots::kRows)
+      multiplyTile<Dots, Dots::kRows, kVectors>(block, row, column);
+    if constexpr (kVectors == Dots::kVectors) {
+      for (; row + 2 <= block.rows; row += 2) multiplyTile<Dots, 2, kVectors>(block, row, column);
+    }
+    for (; row < block.rows; ++row) multiplyTile<Dots, 1, kVectors>(block, row, column);
+  }
+  if constexpr (kVectors > 1) multiplyColumns<Dots, kVectors / 2>(block, column);
+}
+
+// Less than a vector of them is ended one by one.
+template <class Dots>
+void multiplyFewColumns(const ByteBlock& block) {
+  std::array<std::array<int32_t, kLanes>, ByteBlock::kMostRows> sums;
+  std::array<std::byte*, ByteBlock::kMostRows> rows;
+  for (int64_t row = 0; row < block.rows; ++row)
+    rows[row] = reinterpret_cast<std::byte*>(sums[row].data());
+  ByteBlock apart = block;
+  apart.zRows = rows.data();
+  apart.firstColumn = 0;
+  apart.columns = kLanes;
+  apart.ending = nullptr;
+  multiplyColumns<Dots, 1>(apart, 0);
+  using Tile = EndedTile<Scalar<float>, 1, 1>;
+  for (int64_t row = 0; row < block.rows; ++row) {
+    for (int64_t i = 0; i < block.columns; ++i) {
+      const int64_t column = block.firstColumn + i;
+      if (block.ending == nullptr) {
+        reinterpret_cast<int32_t*>(block.zRows[row])[column] = sums[row][i];
+      } else {
+        const Tile tile{{{static_cast<float>(sums[row][i])}}, {block.zRows[row]}, {column}};
+        Tile::quantiseAndStore(*block.ending, block.storesBytes, tile);
+      }
+    }
+  }
 }
 
 template <class Dots>
 void multiply(const ByteBlock& block) {
-  for (int64_t column = 0; column < kWidestPanel; column += Dots::kVectors * kLanes) {
-    int64_t row = 0;
-    for (; row + Dots::kRows <= block.rows; row += Dots::kRows)
-      multiplyTile<Dots, Dots::kRows>(block, row, column);
-    for (; row + 2 <= block.rows; row += 2) multiplyTile<Dots, 2>(block, row, column);
-    if (row < block.rows) multiplyTile<Dots, 1>(block, row, column);
-  }
+  block.columns < kLanes ? multiplyFewColumns<Dots>(block) : multiplyColumns<Dots>(block, 0);
 }
 
 ByteProductKernel findKernel() {

@@ -4,7 +4,7 @@
 
 namespace opnum {
 
-// The sizes and strides of float32 [batch, height, width, channels], whose channels are contiguous.
+// The sizes and strides of [batch, height, width, channels], whose channels are contiguous.
 struct Images {
   explicit Images(const ArrayView& array)
       : batch(array.shape[0]),
@@ -19,9 +19,11 @@ struct Images {
     return row >= 0 && row < height && column >= 0 && column < width;
   }
 
+  [[nodiscard]] int64_t placeOf(int64_t image, int64_t row, int64_t column) const {
+    return (image * imageStride) + (row * rowStride) + (column * pixelStride);
+  }
   [[nodiscard]] float* pixel(std::byte* data, int64_t image, int64_t row, int64_t column) const {
-    return reinterpret_cast<float*>(data) +
-           ((image * imageStride) + (row * rowStride) + (column * pixelStride));
+    return reinterpret_cast<float*>(data) + placeOf(image, row, column);
   }
 
   int64_t batch;

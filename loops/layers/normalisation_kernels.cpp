@@ -16,9 +16,9 @@ namespace {
 
 #include "loops/simd/access-inl.h"
 
-#include "loops/gemm/ending-inl.h"
-
 #include "loops/layers/float_lanes-inl.h"
+
+#include "loops/layers/ending-inl.h"
 
 // A sum has this many parts on every instruction set.
 constexpr int kParts = 32;
@@ -64,17 +64,16 @@ void normalise(float* z, const float* x, int64_t length, const Normalisation& la
   }
   const float root = std::sqrt(variance + static_cast<float>(layer.epsilon));
   const V scale = layer.divides ? root : 1 / root;
-  float* const rows[1] = {z};
+  EndedTile<V, 1, kVectors> tile;
+  tile.zRows[0] = reinterpret_cast<std::byte*>(z);
   // The last vectors step back to fit.
   for (int64_t done = 0; done < length; done += kVectors * kLanes) {
-    V results[1][kVectors];
-    int64_t columns[kVectors];
     unrolled<kVectors>([&](int i) OPNUM_INLINE_LAMBDA {
-      columns[i] = std::min(done, length - (kVectors * kLanes)) + (i * kLanes);
-      const V deviation = load(x + columns[i]) - mean;
-      results[0][i] = layer.divides ? deviation / scale : deviation * scale;
+      tile.columns[i] = std::min(done, length - (kVectors * kLanes)) + (i * kLanes);
+      const V deviation = load(x + tile.columns[i]) - mean;
+      tile.sums[0][i] = layer.divides ? deviation / scale : deviation * scale;
     });
-    endAndStore(ending, results, rows, columns);
+    tile.endAndStore(ending);
   }
 }
 

@@ -38,6 +38,7 @@ class WindowRoutine final : public Routine {
         kernel_(windowKernel(layer.fold)),
         x_(task.inputs[0]),
         z_(task.z),
+        zElementSize_(sizeOf(task.z.dtype)),
         parts_(divideUp(z_.width, kUnitPixels)),
         nanoseconds_(static_cast<double>(task.z.length) *
                      static_cast<double>((axes_[0].kernel * axes_[1].kernel) + 4) / 40) {}
@@ -69,7 +70,8 @@ class WindowRoutine final : public Routine {
     run.tapStrides = {axes_[0].dilation * x_.rowStride, axis.dilation * x_.pixelStride};
     run.weightRowStride = axis.kernel * z_.channels;
     run.xPixelStride = axis.stride * x_.pixelStride;
-    run.zPixelStride = z_.pixelStride;
+    run.zPixelStep = z_.pixelStride * zElementSize_;
+    run.storesBytes = zElementSize_ == 1;
     for (const int64_t end = std::min(column + kUnitPixels, z_.width); column < end;
          column += run.pixels) {
       const InnerTaps across(axis, column, x_.width);
@@ -78,7 +80,7 @@ class WindowRoutine final : public Routine {
           across.count == axis.kernel ? std::min((room / axis.stride) + 1, end - column) : 1;
       run.taps = {down.count, across.count};
       run.x = x_.pixel(data[0], image, down.place, across.place);
-      run.z = z_.pixel(z, image, row, column);
+      run.z = z + (z_.placeOf(image, row, column) * zElementSize_);
       if (hasWeights_)
         run.weights = reinterpret_cast<const float*>(data[1]) + (down.first * run.weightRowStride) +
                       (across.first * z_.channels);
@@ -92,6 +94,7 @@ class WindowRoutine final : public Routine {
   WindowKernel kernel_;
   Images x_;
   Images z_;
+  int64_t zElementSize_;
   int64_t parts_;  // of a row
   double nanoseconds_;
 };

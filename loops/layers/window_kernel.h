@@ -11,14 +11,15 @@ namespace opnum {
 struct WindowRun {
   const float* x;
   const float* weights;  // null for a maximum
-  float* z;
+  std::byte* z;
   int64_t pixels;
   int64_t channels;
   std::array<int64_t, 2> taps;  // down and across
   std::array<int64_t, 2> tapStrides;
   int64_t weightRowStride;
   int64_t xPixelStride;
-  int64_t zPixelStride;
+  int64_t zPixelStep;  // in bytes
+  bool storesBytes;
 };
 
 using WindowKernel = void (*)(const WindowRun& run, const BoundEnding& ending);

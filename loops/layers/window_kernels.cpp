@@ -16,9 +16,9 @@ namespace {
 
 #include "loops/simd/access-inl.h"
 
-#include "loops/gemm/ending-inl.h"
-
 #include "loops/layers/float_lanes-inl.h"
+
+#include "loops/layers/ending-inl.h"
 
 template <bool kIsMaximum>
 struct Windows {
@@ -28,11 +28,13 @@ struct Windows {
   template <int kPixels, int kVectors>
   OPNUM_INLINE static void tile(const WindowRun& run, const BoundEnding& ending, int64_t pixel,
                                 int64_t channel) {
-    V sums[kPixels][kVectors];
-    float* z[kPixels];
-    int64_t columns[kVectors];
-    unrolled<kPixels>([&](int i)
-                          OPNUM_INLINE_LAMBDA { z[i] = run.z + ((pixel + i) * run.zPixelStride); });
+    using Tile = EndedTile<V, kPixels, kVectors>;
+    Tile ended;
+    auto& sums = ended.sums;
+    auto& columns = ended.columns;
+    unrolled<kPixels>([&](int i) OPNUM_INLINE_LAMBDA {
+      ended.zRows[i] = run.z + ((pixel + i) * run.zPixelStep);
+    });
     unrolled<kVectors>([&](int i) OPNUM_INLINE_LAMBDA {
       columns[i] = channel + (i * kLanes);
       if (i + 1 == kVectors) columns[i] = std::min(columns[i], run.channels - kLanes);
@@ -61,7 +63,8 @@ struct Windows {
         });
       }
     }
-    endAndStore(ending, sums, z, columns);
+    if (ending.quantises) return Tile::quantiseAndStore(ending, run.storesBytes, ended.copy());
+    ended.endAndStore(ending);
   }
 
   template <int kPixels>

@@ -16,9 +16,9 @@ namespace {
 
 #include "loops/simd/access-inl.h"
 
-#include "loops/gemm/ending-inl.h"
-
 #include "loops/layers/float_lanes-inl.h"
+
+#include "loops/layers/ending-inl.h"
 
 // Applies a transform of kFrom values to kTo along both axes. from(i) and to(i, value) count
 // row-major.
@@ -100,10 +100,12 @@ OPNUM_OUTLINE void redoWhereNotFinite(float* results, const TilePixels& pixels,
 void finishTile(const WinogradTile& tile, const WinogradWeights& weights,
                 const BoundEnding& ending) {
   // A place beyond the edge does the first one's work again.
-  float* z[4];
-  unrolled<4>([&](int i) OPNUM_INLINE_LAMBDA { z[i] = tile.z[tile.z[i] != nullptr ? i : 0]; });
+  EndedTile<V, 4, 1> ended;
+  auto& sums = ended.sums;
+  unrolled<4>([&](int i) OPNUM_INLINE_LAMBDA {
+    ended.zRows[i] = reinterpret_cast<std::byte*>(tile.z[tile.z[i] != nullptr ? i : 0]);
+  });
   for (int64_t column = 0; column < weights.width; column += kLanes) {
-    V sums[4][1];
     alongBothAxes<4, 2>(
         [](const V* m, V* y) OPNUM_INLINE_LAMBDA {
           y[0] = m[0] + (m[1] + m[2]);
@@ -121,8 +123,8 @@ void finishTile(const WinogradTile& tile, const WinogradWeights& weights,
     unrolled<4>([&](int i) OPNUM_INLINE_LAMBDA {
       if (tile.z[i] == nullptr) sums[i][0] = sums[0][0];
     });
-    const int64_t columns[1] = {tile.firstColumn + column};
-    endAndStore(ending, sums, z, columns);
+    ended.columns[0] = tile.firstColumn + column;
+    ended.endAndStore(ending);
   }
 }
 

@@ -68,11 +68,12 @@ struct Winograd {
   std::array<int64_t, 2> before;
 };
 
-// Exact sums of products of uint8 x[outer..., depth] and int8 y[outer..., p, depth / 4, columns,
-// 4], whose panels have kWidestPanel columns, and which is the same for all rows. The third input
-// is int32 offsets[outer..., p * columns], likewise, which are added. With zero points, the fourth
-// is such an array too, and is multiplied by the sum of x's row and then added. z is int32, or else
-// those sums as float32.
+// Exact sums of products of uint8 x[outer..., runs, run] and int8 y[outer..., p, depth / 4,
+// columns, 4]. A run is contiguous and a multiple of 4 long, and the depth is all the runs. y's
+// panels have kWidestPanel columns, and it is the same for all rows. The third input is int32
+// offsets[outer..., p * columns], likewise, which are added. With zero points, the fourth is such
+// an array too, and is multiplied by the sum of x's row and then added. z is int32, or else those
+// sums as float32.
 struct ByteProduct {
   bool hasZeroPoints;
 };
@@ -99,6 +100,12 @@ struct Normalisation {
 
 struct Layer {
   std::variant<Attention, ChannelWindows, Winograd, ByteProduct, BlockProduct, Normalisation> kind;
+
+  // Whether its ending may quantise. If that ends with a cast, z may have the cast's dtype.
+  [[nodiscard]] bool canQuantise() const {
+    return std::holds_alternative<ByteProduct>(kind) ||
+           std::holds_alternative<ChannelWindows>(kind);
+  }
 };
 
 // Views without data. The inputs end with those of the ending, which attention does not have.

@@ -58,10 +58,15 @@ struct FusedTask {
 // What becomes of each sum of a product before it is stored: alpha * sum + beta * addend, and then
 // each stage in turn. Each operation is rounded, so the bits are those of separate ops.
 struct ProductEnding {
-  static constexpr int kMostStages = 6;
+  static constexpr int kMostStages = 12;
 
-  // Relu and maximum differ for a zero of the other sign.
-  enum class Op : uint8_t { kAdd, kSubtract, kMultiply, kRelu, kMaximum, kMinimum, kHardSwish };
+  // Relu and maximum differ for a zero of the other sign. A cast to a byte leaves a float32.
+  // clang-format off
+  enum class Op : uint8_t {
+    kAdd, kSubtract, kMultiply, kRelu, kMaximum, kMinimum, kHardSwish,
+    kDivide, kRound, kCastToUint8, kCastToInt8
+  };
+  // clang-format on
 
   // One element, one for each of z's columns, or an array with z's strides and apart from it.
   enum class Operand : uint8_t { kNone, kScalar, kColumns, kWhole };
@@ -69,6 +74,11 @@ struct ProductEnding {
   struct Stage {
     Op op;
     Operand operand;
+
+    // Only some layers have such stages: see Layer::canQuantise.
+    [[nodiscard]] bool quantises() const {
+      return op >= Op::kDivide || (op <= Op::kSubtract && operand == Operand::kScalar);
+    }
   };
 
   double alpha = 1;

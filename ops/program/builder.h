@@ -53,6 +53,16 @@ class ProgramBuilder {
   // panels[p, k, columns], or as a matrix of halves. It may not exist.
   [[nodiscard]] Ref storedFormOf(const Ref& matrix) const;
 
+  // For a later op that would rather read what the value was computed from. Else it is empty.
+  void noteSources(const Ref& value, std::vector<Ref> sources) {
+    notedSources_[value.buffer] = {value, std::move(sources)};
+  }
+  [[nodiscard]] std::vector<Ref> notedSourcesOf(const Ref& value) const {
+    const auto found = notedSources_.find(value.buffer);
+    const bool isNoted = found != notedSources_.end() && found->second.first == value;
+    return isNoted ? found->second.second : std::vector<Ref>();
+  }
+
   Ref full(double value, DType dtype, Sizes shape) {
     return constant(value, dtype).broadcastTo(shape);
   }
@@ -180,6 +190,7 @@ class ProgramBuilder {
     bool isInPanels;
   };
   std::unordered_map<int32_t, StoredWeights> storedWeights_;  // by the buffer that copies them
+  std::unordered_map<int32_t, std::pair<Ref, std::vector<Ref>>> notedSources_;
 };
 
 }  // namespace opnum

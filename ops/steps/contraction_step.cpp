@@ -70,8 +70,8 @@ Ref ProgramBuilder::contractBatches(const Ref& x, int depthRank, const Ref& y) {
 }
 
 std::string summaryWithEnding(std::string_view name, const ProductEnding& ending) {
-  constexpr std::array kNames = {"add",     "subtract", "multiply",  "relu",
-                                 "maximum", "minimum",  "hard_swish"};
+  constexpr std::array kNames = {"add",        "subtract", "multiply", "relu", "maximum", "minimum",
+                                 "hard_swish", "divide",   "round",    "cast", "cast"};
   if (ending.isEmpty()) return std::string(name);
   std::string text =
       concat("(", name, ending.alpha != 1 ? " multiply" : "", ending.hasAddend ? " add" : "");

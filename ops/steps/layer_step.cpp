@@ -59,9 +59,10 @@ std::unique_ptr<Routine> LayerStep::compile(const Backend& backend,
 
 std::optional<int64_t> LayerStep::productSize(const Step& step) const {
   const int64_t results = step.outputs[0].length();
-  if (std::holds_alternative<ByteProduct>(layer->kind) ||
-      std::holds_alternative<BlockProduct>(layer->kind))
-    return times(results, step.inputs[0].size(-1));
+  const Ref& x = step.inputs[0];
+  if (std::holds_alternative<ByteProduct>(layer->kind))
+    return times(results, x.size(-2) * x.size(-1));
+  if (std::holds_alternative<BlockProduct>(layer->kind)) return times(results, x.size(-1));
   if (std::holds_alternative<Winograd>(layer->kind)) return times(results, step.inputs[1].size(1));
   if (const auto* windows = std::get_if<ChannelWindows>(&layer->kind))
     return times(results, times(windows->axes[0].kernel, windows->axes[1].kernel));

@@ -36,7 +36,8 @@ def test_a_branch_that_is_not_taken_does_not_run():
 @pytest.mark.parametrize("limit", [3.0, 1e9])
 def test_a_loop_with_both_conditions(count, limit):
     body = """outside = Tanh(x)
-        last, all = Loop(n, yes, x) <body = b (int64 i, bool c, float[2, 64] h) => (bool go, float[2, 64] next, float[2, 64] kept) {
+        last, all = Loop(n, yes, x) <body = b (int64 i, bool c, float[2, 64] h)
+                => (bool go, float[2, 64] next, float[2, 64] kept) {
             p = MatMul(h, w)
             next = Add(p, outside)
             f = Cast<to=1>(i)
@@ -48,9 +49,11 @@ def test_a_loop_with_both_conditions(count, limit):
 
 
 def test_nested_loops_whose_values_grow():
-    body = """z = Loop(n, "", x) <body = outer (int64 i, bool c, float[?] h) => (bool go, float[?] longer) {
+    body = """z = Loop(n, "", x) <body = outer (int64 i, bool c, float[?] h)
+            => (bool go, float[?] longer) {
         go = Identity(c)
-        longer = Loop(i, "", h) <body = inner (int64 j, bool d, float[?] g) => (bool on, float[?] more) {
+        longer = Loop(i, "", h) <body = inner (int64 j, bool d, float[?] g)
+                => (bool on, float[?] more) {
             on = Identity(d)
             is_first = Equal(j, zero)
             more = If(is_first) <then_branch = t () => (float[?] a) { a = Concat<axis=0>(g, x) },
@@ -98,9 +101,11 @@ def test_sequences_never_change():
 
 def test_a_sequence_is_carried_and_mapped():
     body = """empty = SequenceEmpty()
-        all = Loop(n, "", empty) <body = b (int64 i, bool c, seq(float) s) => (bool go, seq(float) next) {
+        all = Loop(n, "", empty) <body = b (int64 i, bool c, seq(float) s)
+                => (bool go, seq(float) next) {
             go = Identity(c)  f = Cast<to=1>(i)  item = Mul(x, f)  next = SequenceInsert(s, item) }>
-        mapped = SequenceMap(all, x, all) <body = m (float[3] a, float[3] b, float[3] c) => (float[3] d) { d = Sum(a, b, c) }>
+        mapped = SequenceMap(all, x, all) <body = m (float[3] a, float[3] b, float[3] c)
+            => (float[3] d) { d = Sum(a, b, c) }>
         z = ConcatFromSequence<axis=-1, new_axis=1>(mapped)"""
     x = noise(3)
     feed = {"x": x, "n": np.array(4)}

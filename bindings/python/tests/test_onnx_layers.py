@@ -4,7 +4,7 @@ import numpy as np
 import opnum as xp
 import pytest
 import scipy.special
-from onnx_models import assert_close, check, codes, load, model, noise, results, steps
+from onnx_models import assert_close, check, codes, load, model, noise, reference, results, steps
 from support import bits_everywhere, scattered
 
 SEEDS = range(24)
@@ -230,7 +230,8 @@ def test_a_traced_function_gets_the_same_layers():
 
 NORMALISATIONS = {
     "one op": "z = LayerNormalization(x, g, b)",
-    "written out": """m = ReduceMean(x, last)  d = Sub(x, m)  s = Pow(d, two)  v = ReduceMean(s, last)
+    "written out": """m = ReduceMean(x, last)  d = Sub(x, m)  s = Pow(d, two)
+        v = ReduceMean(s, last)
         e = Add(v, small)  r = Sqrt(e)  n = Div(d, r)  y = Mul(n, g)  z = Add(y, b)""",
     "root mean square": """s = Mul(x, x)  v = ReduceMean(s, last)  e = Add(small, v)  r = Sqrt(e)
         i = Reciprocal(r)  n = Mul(x, i)  y = Mul(g, n)  z = Add(y, b)""",
@@ -281,18 +282,79 @@ def test_integer_products_are_exact(seed):
         assert_close(results(graph, feed, optimize=False)[0], want, 0)
 
 
-@pytest.mark.parametrize(("groups", "each_in", "each_out"), [(1, 5, 9), (2, 40, 3), (18, 1, 1)])
-def test_quantised_convolutions(groups, each_in, each_out):
-    count = groups * each_out
-    weights = {"w": codes(count, each_in, 3, 3, dtype="i1"), "ws": np.abs(noise(count)) / 500}
-    weights |= {"wz": np.zeros(count, "i1"), "xs": np.float32(0.1), "xz": np.uint8(120)}
-    weights |= {
-        "zs": np.float32(0.3),
-        "zz": np.uint8(99),
-        "b": codes(count, dtype="i2").astype("i4"),
-    }
-    body = f"z = QLinearConv<group={groups}, pads=[1, 0, 2, 1], strides=[2, 1]>(x, xs, xz, w, ws, wz, zs, zz, b)"
-    check_everywhere(body, {"x": codes(2, groups * each_in, 9, 8)}, weights, tolerance=1)
+def quantised_filters(rng, dtype):
+    """A convolution's attributes, its input, and weights with their scales and zero points."""
+    rank = rng.choice([1, 2, 2, 3])
+    kernel, window = random_window(rng, rank)
+    groups, each_in, each_out = [(1, 3, 72), (1, 8, 9), (1, 37, 24), (2, 40, 3), (40, 1, 1)][
+        rng.integers(5)
+    ]
+    count, dilations = groups * each_out, rng.choice([1, 1, 2], rank)
+    x = codes(2, groups * each_in, *rng.integers(9, 12, rank), dtype=dtype)
+    zeros = codes(count, dtype="i1") // 8 * rng.choice(np.int8([0, 1]))
+    weights = {"w": codes(count, each_in, *kernel, dtype="i1"), "wz": zeros}
+    weights |= {"ws": (np.abs(noise(count)) + 0.1) / np.float32(300 * np.sqrt(each_in))}
+    weights |= {"xs": np.float32(0.1), "xz": codes(1, dtype=dtype)[0]}
+    weights |= {"zs": np.float32(0.3), "zz": codes(2, dtype=dtype)[1]}
+    return f"group={groups}, dilations={listed(dilations)}, {window}", {"x": x}, weights
+
+
+DEQUANTISED = "a = DequantizeLinear(x, xs, xz) f = DequantizeLinear<axis=0>(w, ws, wz)"
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_quantised_convolutions(seed):
+    attributes, feed, weights = quantised_filters(np.random.default_rng(seed), "ui"[seed % 2] + "1")
+    weights["b"] = codes(len(weights["w"]), dtype="i2").astype("i4")
+    graph = load(
+        model(f"z = QLinearConv<{attributes}>(x, xs, xz, w, ws, wz, zs, zz, b)", feed, weights)
+    )
+    # ONNX Runtime takes only one zero point for all filters, so it does this in floats.
+    written_out = f"""{DEQUANTISED} bs = Mul(xs, ws) c = DequantizeLinear<axis=0>(b, bs)
+        y = Conv<{attributes}>(a, f, c) z = QuantizeLinear(y, zs, zz)"""
+    (want,) = reference(model(written_out, feed, weights), feed)
+    (got,) = bits_everywhere(lambda: results(graph, feed))
+    assert_close(got, want, 1)
+    assert np.mean(got != want) < 1e-3
+    assert_close(results(graph, feed, optimize=False)[0], got, 0)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_convolution_of_dequantised_arrays(seed):
+    attributes, feed, weights = quantised_filters(np.random.default_rng(seed), "iu"[seed % 2] + "1")
+    summary = check_everywhere(f"{DEQUANTISED} z = Conv<{attributes}>(a, f)", feed, weights)
+    assert ("int8 matmul" in summary) == attributes.startswith("group=1,")
+
+
+@pytest.mark.parametrize(
+    ("product", "axis", "shape", "is_exact"),
+    [
+        ("MatMul", 1, (50, 70), True),
+        ("MatMul", 0, (50, 70), False),
+        ("Gemm<transB=1, alpha=0.5>", 0, (70, 50), True),
+        ("Gemm<transB=1>", 1, (70, 50), False),
+    ],
+)
+def test_a_product_of_dequantised_arrays(product, axis, shape, is_exact):
+    weights = {"w": codes(*shape), "ws": noise(shape[axis]), "wz": codes(shape[axis])}
+    weights |= {"xs": np.float32(0.1), "xz": np.int8(-7)}
+    body = f"{DEQUANTISED.replace('=0', f'={axis}')} z = {product}(a, f)"
+    summary = check_everywhere(body, {"x": codes(13, 50, dtype="i1")}, weights)
+    assert ("int8 matmul" in summary) == is_exact
+
+
+@pytest.mark.parametrize("code", [2, 3])
+@pytest.mark.parametrize("last", ["Identity(q)", "Cast<to=1>(q)"])
+def test_a_layer_casts_to_bytes_as_a_cast_does(code, last):
+    values = [np.nan, np.inf, -np.inf, -0.5, 0.99, -128.7, 127.5, 255.9, 256, -1e30, -3.2]
+    feed = {"x": np.resize(np.float32(values), (1, 20, 3, 5))}
+    body = f"y = Conv<group=20>(x, w) q = Cast<to={code}>(y) r = {last} z = Add(r, r)"
+    graph = load(model(body, feed, {"w": np.ones((20, 1, 1, 1), "f4")}))
+    dtype = np.dtype("u1" if code == 2 else "i1")
+    want = np.clip(np.nan_to_num(feed["x"]), np.iinfo(dtype).min, np.iinfo(dtype).max).astype(dtype)
+    want = want.astype("f4") if "Cast" in last else want
+    assert "(depthwise cast" in " ".join(steps(graph, feed))
+    assert bits_everywhere(lambda: results(graph, feed))[0].tobytes() == (want + want).tobytes()
 
 
 @pytest.mark.parametrize("rows", [1, 3, 19, 300])
@@ -319,8 +381,8 @@ def test_weights_in_blocks(rows, bits, size, has_zeros):
         :, :depth
     ]
     feed = {"x": noise(rows, depth)}
-    body = f"""z = com.microsoft.MatMulNBits<K={depth}, N={columns}, bits={bits}, block_size={size}>(
-        x, w, s, {"zeros" if has_zeros else '""'}, "", b)"""
+    body = f"""z = com.microsoft.MatMulNBits<K={depth}, N={columns}, bits={bits},
+        block_size={size}>(x, w, s, {"zeros" if has_zeros else '""'}, "", b)"""
     graph, want = (
         load(model(body, feed, weights)),
         (feed["x"] @ matrix.T + weights["b"]).astype("f4"),

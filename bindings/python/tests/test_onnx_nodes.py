@@ -42,7 +42,7 @@ def agrees(case, got, want):
         return False
     if want.dtype.kind in "biu":
         return np.array_equal(got, want)
-    # The references for halves round at each step, and a transform's error follows its largest value.
+    # References for halves round at each step, and a transform's error follows its largest value.
     rtol = max(case.rtol, {"float16": 2**-8, "bfloat16": 2**-5}.get(want.dtype.name, 0))
     atol = case.atol + (1e-6 * np.abs(want).max() if re.search("dft|stft", case.name) else 0)
     return np.allclose(got.astype("c16"), want.astype("c16"), rtol, atol, equal_nan=True)

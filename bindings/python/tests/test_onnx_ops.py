@@ -74,11 +74,13 @@ def test_recurrent_layers(op, gates, direction, is_unusual):
         f"z = {MS}QuickGelu<alpha=1.3>(x)",
         f"z = {MS}FusedMatMul<alpha=0.5, transB=1>(x, x)",
         f"z = {MS}FusedMatMul<transA=1, transBatchA=1, transBatchB=1>(x, x)",
-        f'y = Flatten<axis=2>(x)  z = {MS}FusedGemm<activation="LeakyRelu", activation_alpha=0.2>(y, w, b)',
+        f"""y = Flatten<axis=2>(x)
+            z = {MS}FusedGemm<activation="LeakyRelu", activation_alpha=0.2>(y, w, b)""",
         f'z = {MS}FusedConv<activation="Clip", activation_params=[-1.0, 2.0]>(x, k)',
         "z = SimplifiedLayerNormalization<epsilon=0.01>(x, g)",
         f"z = {MS}SkipLayerNormalization<epsilon=0.01>(x, y0, g, b, b)",
-        f'n, "", "", s = {MS}SkipSimplifiedLayerNormalization<epsilon=0.01>(x, y0, g, b)  z = Add(n, s)',
+        f"""n, "", "", s = {MS}SkipSimplifiedLayerNormalization<epsilon=0.01>(x, y0, g, b)
+            z = Add(n, s)""",
     ],
 )
 def test_fused_ops(body):
@@ -99,7 +101,8 @@ def test_fused_embeddings():
         "g": noise(8),
         "b": noise(8, seed=1),
     }
-    body = f"z, n, sum = {MS}EmbedLayerNormalization<epsilon=0.001>(t, s, words, places, parts, g, b, m)"
+    body = f"""z, n, sum = {MS}EmbedLayerNormalization<epsilon=0.001>(
+        t, s, words, places, parts, g, b, m)"""
     check(body, feed, weights, outputs="z, n, sum")
 
 
@@ -131,7 +134,8 @@ def test_multi_head_attention():
     )
     feed |= {"keys": noise(2, 3, 7, 4), "values": noise(2, 3, 7, 4, seed=1)}
     check(f"z = {MS}MultiHeadAttention<num_heads=3>(q, keys, values)", feed)
-    body = f'z, a, b = {MS}MultiHeadAttention<num_heads=3, unidirectional=1>(q, k, v, "", "", "", keys, values)'
+    body = f"""z, a, b = {MS}MultiHeadAttention<num_heads=3, unidirectional=1>(
+        q, k, v, "", "", "", keys, values)"""
     check(body, feed, outputs="z, a, b")
 
 
@@ -156,7 +160,8 @@ def test_group_query_attention(new, held, lasts, options, is_packed):
     feed |= {"keys": noise(batch, 2, held, 16), "values": noise(batch, 2, held, 16, seed=1)}
     feed |= {"lasts": np.int32(lasts), "total": np.array(new + held, "i4")}
     body = f"""z, a, b = {MS}GroupQueryAttention<num_heads=4, kv_num_heads=2{options}>(
-        q, {'"", ""' if is_packed else "k, v"}, keys, values, lasts, total{", cos, sin" if options else ""})"""
+        q, {'"", ""' if is_packed else "k, v"}, keys, values, lasts, total
+        {", cos, sin" if options else ""})"""
     check(body, feed, ANGLES, outputs="z, a, b")
 
 
@@ -264,3 +269,11 @@ def test_log_softmax_keeps_the_digits_of_a_result_near_zero():
 def test_bad_nodes_are_refused_by_name(body, message):
     with pytest.raises((NotImplementedError, TypeError, ValueError), match=message):
         load(model(body, {"x": X}, {"i": [1]})).run({"x": X})
+
+
+def test_faint_bins_of_a_short_time_transform_keep_their_phase():
+    x, window = 1 + 1e-6 * noise(1, 400), np.hanning(21)[:20].astype("f4")
+    made = model("z = STFT(x, step, w)", {"x": x}, {"step": np.int64(20), "w": window})
+    want = np.fft.rfft(x.reshape(1, -1, 20).astype("f8") * window)
+    (got,) = results(load(made), {"x": x})
+    np.testing.assert_allclose(got[..., 0] + 1j * got[..., 1], want, 1e-5)

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ops/library/layers/correlation.h"
+#include "ops/library/onnx/integer_products.h"
 
 namespace opnum::onnx {
 namespace {
@@ -39,8 +40,10 @@ Term withBias(const Call& call, const Ref& z) {
 Ref convolved(const Call& call) {
   requireOneDType(call.inputs);
   const Correlation parts(call.node, call.floats(0), call.floats(1));
-  Term z =
-      withBias(call, correlate(call.program, parts.x, parts.weights, parts.slides, parts.groups));
+  const Ref exact = correlationOfDequantised(call);
+  Term z = withBias(call, exact.exists() ? exact
+                                         : correlate(call.program, parts.x, parts.weights,
+                                                     parts.slides, parts.groups));
   if (call.has(3)) z = z + call.inputs[3].movedAxis(1, -1);
   if (call.node.isSet("activation")) {
     const std::vector<double> listed = call.node.numbers("activation_params");

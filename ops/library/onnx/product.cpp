@@ -3,32 +3,36 @@
 #include <algorithm>
 
 #include "ops/library/arrays/standard.h"
-#include "ops/library/onnx/call.h"
+#include "ops/library/onnx/integer_products.h"
 
 namespace opnum::onnx {
 namespace {
 
 Ref matrixProduct(const Call& call) {
   requireOneDType(call.inputs);
-  return call.program.matmul(call.inputs[0], call.inputs[1]);
+  const Ref exact = productOfDequantised(call.term(0), false, call.inputs[1], false);
+  return exact.exists() ? exact : call.program.matmul(call.inputs[0], call.inputs[1]);
 }
 
 // A half's sums stay in float32 until the end.
 Term wideProduct(const Call& call, const Ref& a, const Ref& b) {
   requireOneDType(call.inputs);
-  Term z = call.term(a)
-               .cast(withoutHalves(a.dtype))
-               .matmul(call.program.cast(b, withoutHalves(b.dtype)));
+  const bool transposesA = call.node.flag("transA");
+  const bool transposesB = call.node.flag("transB");
+  const Ref exact = productOfDequantised(call.term(a), transposesA, b, transposesB);
+  const auto widened = [&](const Ref& x, bool transposes) {
+    return call.term(transposedIf(transposes, x)).cast(withoutHalves(x.dtype));
+  };
+  Term z =
+      exact.exists() ? call.term(exact) : widened(a, transposesA).matmul(widened(b, transposesB));
   const double alpha = call.node.number("alpha", 1);
   return alpha == 1 ? z : z.cast(inexactTypeOf(z.dtype)) * alpha;
 }
 
 Ref generalProduct(const Call& call) {
   const NodeSettings& node = call.node;
-
   requireRank(call.inputs[1], 2, "B");
-  Term z = wideProduct(call, transposedIf(node.flag("transA"), call.inputs[0]),
-                       transposedIf(node.flag("transB"), call.inputs[1]));
+  Term z = wideProduct(call, call.inputs[0], call.inputs[1]);
   const double beta = node.number("beta", 1);
   if (call.has(2) && beta != 0) {
     if (beta != 1) z = z.cast(inexactTypeOf(z.dtype));
@@ -43,12 +47,10 @@ Ref generalProduct(const Call& call) {
 }
 
 Ref fusedProduct(const Call& call) {
-  const auto factor = [&](size_t input, std::string_view batchFlag, std::string_view flag) {
-    const Ref& x = call.inputs[input];
-    return transposedIf(call.node.flag(flag), call.node.flag(batchFlag) ? x.movedAxis(0, -2) : x);
+  const auto factor = [&](size_t input, std::string_view flag) {
+    return call.node.flag(flag) ? call.inputs[input].movedAxis(0, -2) : call.inputs[input];
   };
-  return call.narrowed(
-      wideProduct(call, factor(0, "transBatchA", "transA"), factor(1, "transBatchB", "transB")));
+  return call.narrowed(wideProduct(call, factor(0, "transBatchA"), factor(1, "transBatchB")));
 }
 
 // Each row by the matrices that it picks. With many rows, multiplying by all of them and picking

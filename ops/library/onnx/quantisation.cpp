@@ -40,9 +40,12 @@ Ref quantisedInput(const Call& call) {
 Ref dequantisedInput(const Call& call) {
   const Ref& x = call.inputs[0];
   const Term values = call.term(x).cast(DType::FLOAT32);
-  const Term z =
-      (call.has(2) ? values - spreadParameter(call, 2, x) : values) * spreadParameter(call, 1, x);
-  return z.cast(call.node.dtype("output_dtype", call.inputs[1].dtype));
+  const Ref scale = spreadParameter(call, 1, x);
+  const Ref zero = call.has(2) ? spreadParameter(call, 2, x) : Ref();
+  Term z = ((zero.exists() ? values - zero : values) * scale)
+               .cast(call.node.dtype("output_dtype", call.inputs[1].dtype));
+  noteDequantised(z, x, scale, zero);
+  return z;
 }
 
 // The bytes, their scale and their zero point. The range always has 0 in it.
@@ -65,6 +68,7 @@ Ref integerProductOfInputs(const Call& call) {
 Ref integerConvolution(const Call& call) {
   return integerCorrelation(call, call.inputs[0], call.optional(2), call.inputs[1],
                             call.optional(3))
+      .cast(DType::INT32)
       .movedAxis(-1, 1);
 }
 
@@ -88,10 +92,9 @@ Ref quantisedProduct(const Call& call) {
 }
 
 Ref quantisedConvolution(const Call& call) {
-  const Term sums =
-      integerCorrelation(call, call.inputs[0], call.inputs[2], call.inputs[3], call.inputs[5]);
-  return requantised(call, call.has(8) ? sums + alongAxisOf(call.term(8), -1, sums) : sums)
-      .movedAxis(-1, 1);
+  const Term sums = integerCorrelation(call, call.inputs[0], call.inputs[2], call.inputs[3],
+                                       call.inputs[5], call.optional(8));
+  return requantised(call, sums).movedAxis(-1, 1);
 }
 
 Ref quantisedGeneralProduct(const Call& call) {

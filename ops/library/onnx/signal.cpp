@@ -36,8 +36,10 @@ Ref fourierTransform(const Call& call) {
                            call.node.flag("inverse"), call.node.flag("onesided"));
 }
 
+// In float64, since models take the phase of faint bins as atan(imag / real), and float32 would
+// round some of those to 0 / 0.
 Ref shortTimeTransform(const Call& call) {
-  const Term given = call.floats(0);
+  const Term given = call.floats(0).cast(DType::FLOAT64);
   const Ref x = given.rank() == 2 ? given.withAxis(2) : Ref(given);
   requireRank(x, 3, "the signal");
   const int64_t length =
