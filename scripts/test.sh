@@ -31,7 +31,7 @@ part_cuda() {
   "$built/tests_cuda/opnum_cuda_tests" --gtest_brief=1
   "$venv/bin/pytest" -q -n auto tests_cuda "$tests"/test_{cuda,selection}.py
   "$venv/bin/pytest" -q -n auto --graphs-on cuda \
-    "$tests"/test_{control_flow,graph,legacy_nodes,models,named_*,passes,tensor_lists,tracing}.py
+    "$tests"/test_{control_flow,graph,legacy_nodes,models,named_*,onnx_{flow,nodes,ops},passes,tensor_lists,tracing}.py
 }
 
 # The newest JDK of the system's, if that is newer than the default one.

@@ -11,6 +11,10 @@ cp -r "$here/pom.xml" "$here/src" "$work"
 cp "$1" "$work/opnum.jar"
 [[ $(cd "$root" && java -cp "$work/opnum.jar" examples/Digits.java) == *'[3, 1, 4, 1, 5, 9, 2, 6]'* ]]
 
+# They have 6 and 5 different tokens, and share 4.
+[[ $(LC_ALL=C.UTF-8 java -cp "$work/opnum.jar" "$root/examples/Similarity.java" \
+  --model "$root/build/java/from_python/embedder" 'Cafés open!' 'cafe closed!') == *'0.730  cafe closed!' ]]
+
 cp -r "$root/examples" "$work"
 cd "$work"
 {

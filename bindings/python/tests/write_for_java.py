@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import opnum as xp
 from flow_writer import endless_loop
 from support import DTYPES
@@ -39,6 +40,22 @@ def training_step(w, mean_square, mean, x, y):
     return {"loss": loss}
 
 
+def write_embedder(folder):
+    """Each token's vector is one-hot, so a cosine counts the tokens that two sentences share."""
+    vocabulary = ["[UNK]", "[CLS]", "[SEP]", "cafe", "##s", "open", "!"]
+    made = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["" : 21]>
+        main (int64[batch, length] input_ids, int64[batch, length] attention_mask,
+              int64[batch, length] token_type_ids)
+        => (int64 count, float[batch, length, 7] last_hidden_state) {
+          last_hidden_state = Gather(table, input_ids)
+          count = ReduceSum<keepdims=0>(attention_mask)
+        }""")
+    made.graph.initializer.append(onnx.numpy_helper.from_array(np.eye(7, dtype="f4"), "table"))
+    (folder / "onnx").mkdir(parents=True)
+    onnx.save(made, folder / "onnx/model.onnx", save_as_external_data=True, size_threshold=0)
+    (folder / "vocab.txt").write_text("\n".join(vocabulary))
+
+
 def main():
     root = Path(sys.argv[1])
     shutil.rmtree(root, ignore_errors=True)
@@ -52,6 +69,7 @@ def main():
     examples = [*np.zeros((3, 2)), np.zeros((5, 2)), np.zeros(5)]
     xp.fuse(training_step).trace(*examples, free_axes={"x": 0, "y": 0}).save(root / "step.fb")
     (root / "endless.fb").write_bytes(endless_loop())
+    write_embedder(root / "embedder")
     (root / "npy").mkdir()
     for dtype in DTYPES:
         np.save(root / "npy" / dtype, np.array([[0, 1], [1, 1]]).astype(dtype))

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * An ONNX model, or one that ND4J's SameDiff saved or that opnum built. It never changes, so any number of
- * threads may run it at once. It is serialized as its file.
+ * An ONNX model, or one that ND4J's SameDiff saved or that opnum built. It never changes, so any
+ * number of threads may run it at once. It is serialized as its file.
  */
 public final class Graph implements AutoCloseable, Serializable {
   private static final long serialVersionUID = 1;

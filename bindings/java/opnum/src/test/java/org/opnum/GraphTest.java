@@ -48,6 +48,24 @@ class GraphTest {
   }
 
   @Test
+  void runsAnOnnxModelThatHasBeenSerialised() throws Exception {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (ObjectOutputStream stream = new ObjectOutputStream(bytes)) {
+      stream.writeObject(Graph.load(Checks.fromPython("embedder/onnx/model.onnx")));
+    }
+    Graph model =
+        (Graph) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
+    assertEquals(List.of("onnx", "nd4j"), List.of(model.format(), graph.format()));
+    assertEquals("length", model.axisName("input_ids", 1));
+    assertEquals(null, model.axisName("last_hidden_state", 2));
+    NDArray tokens = NDArray.of(new long[] {6, 2}, 1, 2);
+    Map<String, NDArray> results = model.run(Map.of("input_ids", tokens, "attention_mask", tokens));
+    assertEquals(List.of("count", "last_hidden_state"), List.copyOf(results.keySet()));
+    assertArray(results.get("count"), "int64[]", 8);
+    assertArray(results.get("last_hidden_state").argmax(2), "int64[1, 2]", 6, 2);
+  }
+
+  @Test
   void takesAndGivesStrings() {
     Graph words = Graph.load(Checks.ROOT.resolve("bindings/python/tests/data/strings.fb"));
     assertEquals(List.of(true, false), List.of(words.holdsStrings("p"), words.holdsStrings("q")));
