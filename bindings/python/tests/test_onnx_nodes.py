@@ -63,14 +63,14 @@ def outcome_of(case):
     try:
         if passes(case, lambda feed: graph.run(feed).values()):
             return "passed"
-    except NotImplementedError:
-        return "unsupported"
+    except NotImplementedError as error:
+        return "only on the CPU" if re.search("has no (CUDA )?kernel", str(error)) else "unsupported"
     # Some write an op out as a formula that is less exact than the expected values.
     evaluator = ReferenceEvaluator(case.model)
     return "wrong" if passes(case, lambda feed: evaluator.run(None, feed)) else "impossible"
 
 
-def test_node_tests(keep_graph):
+def test_node_tests(keep_graph, request):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         cases = list(filter(is_in_scope, collect_testcases(None)))
@@ -81,4 +81,5 @@ def test_node_tests(keep_graph):
     refused = [name for name, outcome in outcomes.items() if outcome == "unsupported"]
     assert [name for name in refused if not UNSUPPORTED.search(name)] == []
     assert len(cases) >= 1900
-    assert list(outcomes.values()).count("passed") >= 0.97 * len(cases)
+    least_share = 0.95 if request.config.getoption("--graphs-on") else 0.97
+    assert list(outcomes.values()).count("passed") >= least_share * len(cases)

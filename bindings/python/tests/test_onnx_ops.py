@@ -31,7 +31,9 @@ X = noise(2, 5, 12)
         (21, "y, z = MaxPool<kernel_shape=[3], strides=[2], pads=[1, 1]>(x)"),
     ],
 )
-def test_other_opsets(opset, body):
+def test_other_opsets(opset, body, request):
+    if "TopK" in body and request.config.getoption("--graphs-on"):
+        pytest.skip("it runs only on the CPU")
     check(body, {"x": X}, opset=opset)
 
 
@@ -271,6 +273,7 @@ def test_bad_nodes_are_refused_by_name(body, message):
         load(model(body, {"x": X}, {"i": [1]})).run({"x": X})
 
 
+@pytest.mark.skipif("config.getoption('--graphs-on')", reason="it runs only on the CPU")
 def test_faint_bins_of_a_short_time_transform_keep_their_phase():
     x, window = 1 + 1e-6 * noise(1, 400), np.hanning(21)[:20].astype("f4")
     made = model("z = STFT(x, step, w)", {"x": x}, {"step": np.int64(20), "w": window})

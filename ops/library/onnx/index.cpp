@@ -7,13 +7,13 @@
 
 namespace opnum::onnx {
 
-#define OPNUM_ONNX_TABLES(X)                                                                     \
-  X(elementwiseOps)                                                                              \
-  X(activationOps)                                                                               \
-  X(shapeOps) X(creationOps) X(indexingOps) X(selectionOps) X(reductionOps) X(lossOps)           \
-      X(productOps) X(convolutionOps) X(poolOps) X(normalisationOps) X(resizeOps) X(samplingOps) \
-          X(signalOps) X(recurrentOps) X(attentionOps) X(linearAttentionOps) X(quantisationOps)  \
-              X(blockQuantisationOps) X(randomOps) X(fusedAttentionOps)
+// clang-format off
+#define OPNUM_ONNX_TABLES(X)                                                                      \
+  X(elementwiseOps) X(activationOps) X(shapeOps) X(creationOps) X(indexingOps) X(selectionOps)    \
+  X(reductionOps) X(lossOps) X(productOps) X(convolutionOps) X(poolOps) X(normalisationOps)       \
+  X(resizeOps) X(samplingOps) X(signalOps) X(recurrentOps) X(attentionOps) X(linearAttentionOps)  \
+  X(quantisationOps) X(blockQuantisationOps) X(randomOps) X(fusedAttentionOps)
+// clang-format on
 
 #define OPNUM_ROW(table) std::span<const Op> table();
 OPNUM_ONNX_TABLES(OPNUM_ROW)
