@@ -53,14 +53,17 @@ class ProgramBuilder {
   // panels[p, k, columns], or as a matrix of halves. It may not exist.
   [[nodiscard]] Ref storedFormOf(const Ref& matrix) const;
 
-  // For a later op that would rather read what the value was computed from. Else it is empty.
-  void noteSources(const Ref& value, std::vector<Ref> sources) {
-    notedSources_[value.buffer] = {value, std::move(sources)};
-  }
-  [[nodiscard]] std::vector<Ref> notedSourcesOf(const Ref& value) const {
-    const auto found = notedSources_.find(value.buffer);
-    const bool isNoted = found != notedSources_.end() && found->second.first == value;
-    return isNoted ? found->second.second : std::vector<Ref>();
+  // For a later op that would rather read what a value was computed from.
+  struct Note {
+    Ref value;
+    std::vector<Ref> sources;
+  };
+  void addNote(const Note& note) { notes_[note.value.buffer] = note; }
+
+  // That of the value which x is a view of. It may be null.
+  [[nodiscard]] const Note* noteOn(const Ref& x) const {
+    const auto found = notes_.find(x.buffer);
+    return found != notes_.end() ? &found->second : nullptr;
   }
 
   Ref full(double value, DType dtype, Sizes shape) {
@@ -190,7 +193,7 @@ class ProgramBuilder {
     bool isInPanels;
   };
   std::unordered_map<int32_t, StoredWeights> storedWeights_;  // by the buffer that copies them
-  std::unordered_map<int32_t, std::pair<Ref, std::vector<Ref>>> notedSources_;
+  std::unordered_map<int32_t, Note> notes_;
 };
 
 }  // namespace opnum

@@ -154,6 +154,19 @@ def test_halves_are_multiplied_as_they_are_stored(rows, columns, transposes, dty
     )
 
 
+def test_a_layer_in_halves_rounds_only_where_it_casts():
+    body = """a = MatMul(x, w)  b = Add(a, big)  t = Transpose(b)  f = Flatten<axis=0>(t)
+        s = Slice(f, one, nine, one)  z = Sub(s, big)  c = Cast<to=1>(s)"""
+    weights = {"w": noise(40, 64, dtype="f2"), "big": np.float16(4096)}
+    weights |= {"one": np.int64([1]), "nine": np.int64([9])}
+    feed = {"x": noise(5, 40, dtype="f2")}
+    graph = load(model(body, feed, weights, outputs="z, c"))
+    want = (feed["x"].astype("f8") @ weights["w"]).T.reshape(1, -1)[:, 1:9]
+    z, c = results(graph, feed)
+    assert_close(z, want.astype("f2"), 2e-3)
+    assert_close(c, (want + 4096).astype("f2").astype("f4"), 0)
+
+
 def test_halves_take_no_memory_as_floats():
     x, w = noise(2, 512, dtype="f2"), noise(512, 1000, dtype="f2")
     for body in ("z = MatMul(x, w)", "a = Cast<to=1>(x)  b = Cast<to=1>(w)  z = MatMul(a, b)"):

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "helpers/lasting.h"
-#include "ops/library/onnx/call.h"
+#include "ops/library/onnx/halves.h"
 
 namespace opnum::onnx {
 
@@ -51,7 +51,9 @@ Refs lowerCall(const NamedCall& named) {
     require(word.starts_with('['), "input ", i, " (", word.substr(0, word.find_first_of("!+*")),
             ") is missing");
   }
+  const std::optional<DType> halves = widenHalves(call);
   Refs results = op.lower.one != nullptr ? Refs{op.lower.one(call)} : op.lower.several(call);
+  if (halves) results[0] = narrowToHalves(call.program, results[0], *halves);
   for (size_t i = 0; i < node.isWanted.size(); ++i) {
     if (node.isWanted[i] && (i >= results.size() || !results[i].exists()))
       fail(OPNUM_UNSUPPORTED, "with these arguments it has no output ", i);

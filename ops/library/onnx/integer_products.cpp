@@ -110,9 +110,11 @@ constexpr int64_t kLongestFloatSum = 256;
 struct Dequantised {
   // The scale and the zero point may vary only along that axis, if there is one.
   static std::optional<Dequantised> of(const Term& x, std::optional<int> axis = {}) {
-    const Refs parts = x.program().notedSourcesOf(x);
-    if (parts.empty() || x.length() == 0 || !x.program().allowsLayers()) return {};
-    Dequantised found{parts[0], parts[1], parts[2]};
+    const ProgramBuilder::Note* note = x.program().noteOn(x);
+    if (note == nullptr || note->value != x || x.dtype != DType::FLOAT32 || x.length() == 0 ||
+        !x.program().allowsLayers())
+      return {};
+    Dequantised found{note->sources[0], note->sources[1], note->sources[2]};
     for (Ref* part : {&found.scale, &found.zero}) {
       for (int each = x.rank() - 1; each >= 0 && part->exists(); --each) {
         if (part->shape[each] == 1 || part->strides[each] == 0) {
@@ -184,8 +186,8 @@ void noteDequantised(const Term& z, const Ref& values, const Ref& scale, const R
   if (z.dtype != DType::FLOAT32 || (values.dtype != DType::INT8 && values.dtype != DType::UINT8) ||
       (zero.exists() && zero.dtype != values.dtype))
     return;
-  z.program().noteSources(
-      z, {values, scale.broadcastTo(z.shape), zero.exists() ? zero.broadcastTo(z.shape) : zero});
+  z.program().addNote(
+      {z, {values, scale.broadcastTo(z.shape), zero.exists() ? zero.broadcastTo(z.shape) : zero}});
 }
 
 Ref productOfDequantised(const Term& a, bool transposesA, const Ref& b, bool transposesB) {
