@@ -3,10 +3,10 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 
 #include "helpers/error.h"
-#include "helpers/lasting.h"
 
 namespace opnum {
 namespace {
@@ -44,10 +44,15 @@ const CudaPlugin& load() {
   return *plugin;
 }
 
+constinit std::atomic<const CudaPlugin*> loadedPlugin = nullptr;
+
 }  // namespace
 
 const CudaPlugin& cudaPlugin() {
-  return *lastingObject([] { return &load(); });
+  if (loadedPlugin == nullptr) loadedPlugin = &load();
+  return *loadedPlugin;
 }
+
+const CudaPlugin* loadedCudaPlugin() { return loadedPlugin; }
 
 }  // namespace opnum

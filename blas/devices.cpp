@@ -98,6 +98,12 @@ opnumStatus opnumSynchronize(opnumContext* context) {
   });
 }
 
+opnumStatus opnumSynchronizeDevice(opnumContext* context) {
+  return guarded([&] {
+    if (const Device* device = backendOf(context).device()) device->synchronizeAllStreams();
+  });
+}
+
 opnumStatus opnumCopy(opnumContext* from, const void* x, const int64_t* xShapeInfo,
                       opnumContext* to, void* z, const int64_t* zShapeInfo) {
   return guardedAs("copy", [&] {

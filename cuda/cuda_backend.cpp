@@ -58,6 +58,11 @@ void CudaBackend::synchronize() const {
   stream_.synchronize();
 }
 
+void CudaBackend::synchronizeAllStreams() const {
+  const ScopedDevice current(index());
+  synchronizeDevice();
+}
+
 void CudaBackend::orderStreams(void* earlier, void* later) const {
   const ScopedDevice current(index());
   cuda::orderStreams(static_cast<cudaStream_t>(earlier), static_cast<cudaStream_t>(later));

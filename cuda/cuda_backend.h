@@ -29,6 +29,7 @@ class CudaBackend final : public Device {
   void upload(std::byte* to, const std::byte* from, int64_t bytes) const override;
   void download(std::byte* to, const std::byte* from, int64_t bytes) const override;
   void synchronize() const override;
+  void synchronizeAllStreams() const override;
   void orderStreams(void* earlier, void* later) const override;
 
   void transform(const ElementwiseTask& task) const override;

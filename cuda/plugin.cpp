@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cuda/cuda_backend.h"
+#include "cuda/runtime/driver.h"
 #include "ops/backend/cuda_plugin.h"
 
 namespace opnum::cuda {
@@ -10,20 +11,23 @@ namespace {
 
 std::string versionText(int version) { return concat(version / 1000, ".", version % 1000 / 10); }
 
-int32_t countDevices() {
-  int driver = 0;
-  check(cudaDriverGetVersion(&driver), "asking for the driver's version");
-  if (driver == 0) fail(OPNUM_DEVICE_ERROR, "there is no NVIDIA driver on this machine");
+int countByStartingCuda() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
-  dismiss(status);
-  if (status == cudaErrorInsufficientDriver) {
+  status == cudaErrorNoDevice ? dismiss(status) : check(status, "counting the devices");
+  return status == cudaSuccess ? count : 0;
+}
+
+int32_t countDevices() {
+  const int driver = driverVersion();
+  if (driver == 0) fail(OPNUM_DEVICE_ERROR, "there is no NVIDIA driver on this machine");
+  if (driver / 1000 < CUDART_VERSION / 1000) {
     fail(OPNUM_DEVICE_ERROR, "the NVIDIA driver is for CUDA ", versionText(driver),
          ", but opnum was built with CUDA ", versionText(CUDART_VERSION));
   }
-  if (status == cudaErrorNoDevice || (status == cudaSuccess && count == 0))
-    fail(OPNUM_DEVICE_ERROR, "the NVIDIA driver finds no CUDA device");
-  check(status, "counting the devices");
+  const std::optional<int> visible = visibleDeviceCount();
+  const int count = visible ? *visible : countByStartingCuda();
+  if (count == 0) fail(OPNUM_DEVICE_ERROR, "the NVIDIA driver finds no CUDA device");
   return count;
 }
 
@@ -41,7 +45,7 @@ std::unique_ptr<Device> open(const Backend& host, int32_t device, std::optional<
   return std::make_unique<CudaBackend>(host, device, stream);
 }
 
-constexpr CudaPlugin kPlugin{countDevices, describe, open};
+constexpr CudaPlugin kPlugin{countDevices, describe, open, trimPools};
 
 }  // namespace
 }  // namespace opnum::cuda

@@ -11,8 +11,11 @@ target_include_directories(opnum_cuda_emulated PRIVATE emulator/include)
 target_include_directories(opnum_cuda_emulated SYSTEM PRIVATE ${OPNUM_BOOST_INCLUDE})
 target_link_libraries(opnum_cuda_emulated PRIVATE opnum_cuda_support ${OPNUM_BOOST_CONTEXT})
 target_link_options(opnum_cuda_emulated PRIVATE
-  LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:--no-undefined)
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/emulator/exports.map LINKER:--no-undefined)
 set_source_files_properties(../cuda/plugin.cpp PROPERTIES COMPILE_DEFINITIONS ${OPNUM_BUILD_ID_DEFINITION})
+set(itself \"${CMAKE_CURRENT_BINARY_DIR}/libopnum_cuda_emulated.so\")
+set_source_files_properties(../cuda/runtime/driver.cpp PROPERTIES
+  COMPILE_DEFINITIONS "OPNUM_DRIVER_LIBRARY=${itself};OPNUM_NVML_LIBRARY=${itself}")
 set_source_files_properties(${OPNUM_CUDA_DRIVERS} PROPERTIES COMPILE_OPTIONS -O1)
 # An index beyond a shared array ends the test.
 set_source_files_properties(${OPNUM_CUDA_KERNELS} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS

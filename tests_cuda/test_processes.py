@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,66 @@ def test_what_is_missing_is_named(count, cause):
     result = run("opnum", "--device", "cuda", *DIGITS, **emulated)
     assert (result.returncode, result.stdout) == (1, "")
     assert cause in result.stderr
+
+
+def test_a_device_without_pools_is_refused():
+    emulated = {"OPNUM_CUDA_LIBRARY": EMULATOR, "OPNUM_EMULATOR_NO_POOLS": "1"}
+    assert (
+        "no stream-ordered memory pools"
+        in run("opnum", "--device", "cuda", *DIGITS, **emulated).stderr
+    )
+
+
+def emulated_python(code, **environment):
+    start = f"import ctypes, os, opnum as xp; emulator = ctypes.CDLL({str(EMULATOR)!r})\n"
+    result = run(sys.executable, "-c", start + code, OPNUM_CUDA_LIBRARY=EMULATOR, **environment)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.splitlines()
+
+
+def test_only_the_devices_that_are_used_get_a_context():
+    assert emulated_python("""
+x, context = xp.ones((3, 3), device="cuda:1"), ctypes.c_void_p(9)
+print(float(xp.sum(x @ x)))
+del x
+emulator.cuCtxGetCurrent(ctypes.byref(context))
+print(context.value, [emulator.opnumEmulatorHasContext(device) & 1 for device in (0, 1)])
+""") == ["27.0", "None [0, 1]"]
+
+
+def test_a_forked_child_can_use_cuda_until_its_parent_has():
+    listed, first, second = emulated_python("""
+print(xp.devices(), flush=True)
+for _ in range(2):
+    if os.fork() == 0:
+        try:
+            print(float(xp.sum(xp.ones(3, device="cuda"))), flush=True)
+        except xp.DeviceError as error:
+            print(error, flush=True)
+        os._exit(0)
+    os.wait()
+    xp.ones(3, device="cuda")
+""")
+    assert (listed, first) == ("('cpu', 'cuda:0', 'cuda:1')", "3.0")
+    assert "forked from one that had" in second
+
+
+@pytest.mark.parametrize(("chosen", "count"), [("", 0), ("3,0", 2), ("1,7,0", 1), ("2,-1,0", 1)])
+def test_only_visible_devices_are_listed(chosen, count):
+    settings = {"OPNUM_EMULATOR_DEVICES": "4", "CUDA_VISIBLE_DEVICES": chosen}
+    assert emulated_python("print(len(xp.devices()) - 1)", **settings) == [str(count)]
+
+
+def test_freeing_cached_memory_trims_the_pool():
+    assert emulated_python("""
+xp.zeros(1000, dtype=xp.float32, device="cuda")
+xp.synchronize()
+print(emulator.opnumEmulatorKeptBytes(0) >= 4000)
+xp.zeros(1000, device="cuda")
+xp.free_cached_memory()
+xp.synchronize()
+print(emulator.opnumEmulatorKeptBytes(0))
+""") == ["True", "0"]
 
 
 def test_the_real_library_is_found_beside_the_cpus():

@@ -103,6 +103,18 @@ void release(std::byte* memory) noexcept {
   }
 }
 
+void trimPools() {
+  std::unique_lock lock(ledger().mutex);
+  const std::map<int, cudaMemPool_t> pools = ledger().pools;
+  lock.unlock();
+  for (const auto& [device, pool] : pools) {
+    if (pool == nullptr) continue;
+    const ScopedDevice current(device);
+    synchronizeDevice();
+    check(cudaMemPoolTrimTo(pool, 0), "trimming the memory pool");
+  }
+}
+
 void forgetStream(const Stream& stream) noexcept {
   const std::scoped_lock lock(ledger().mutex);
   for (auto& [memory, owner] : ledger().owners) {

@@ -19,6 +19,9 @@ std::byte* allocateShared(const Stream& stream, int64_t bytes);
 // From any thread, and even after the stream has gone. It leaves others' memory alone.
 void release(std::byte* memory) noexcept;
 
+// Waits for each device that has a pool, and gives back what is idle there.
+void trimPools();
+
 // The stream is idle, and about to go.
 void forgetStream(const Stream& stream) noexcept;
 

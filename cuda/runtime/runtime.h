@@ -13,7 +13,10 @@ void check(cudaError_t status, std::string_view action);
 // For a release, which has nobody to tell. A fatal failure meets the next checked call again.
 void dismiss(cudaError_t status) noexcept;
 
-// While it lives, this thread's CUDA calls go to that device. The host program's choice comes back.
+inline void synchronizeDevice() { check(cudaDeviceSynchronize(), "the work on the device"); }
+
+// While it lives, this thread's CUDA calls go to that device. Then the host program's context
+// comes back, or none: cudaSetDevice would make one on a device that the program has never used.
 class ScopedDevice {
  public:
   explicit ScopedDevice(int device);
@@ -22,8 +25,7 @@ class ScopedDevice {
   ScopedDevice& operator=(const ScopedDevice&) = delete;
 
  private:
-  int previous_ = 0;
-  bool hasChanged_;
+  void* previous_;
 };
 
 }  // namespace opnum::cuda

@@ -3,6 +3,12 @@
 namespace opnum::cuda {
 
 Stream::Stream(int device, std::optional<void*> given) : device_(device), isOwn_(!given) {
+  int hasPools = 0;
+  check(cudaDeviceGetAttribute(&hasPools, cudaDevAttrMemoryPoolsSupported, device),
+        "opening the device");
+  if (hasPools == 0)
+    fail(OPNUM_DEVICE_ERROR, "CUDA device ", device,
+         " has no stream-ordered memory pools, which opnum needs");
   const ScopedDevice current(device);
   size_t freeBytes = 0;
   size_t totalBytes = 0;

@@ -61,7 +61,8 @@ OPNUM_API opnumStatus opnumContextSetNumThreads(opnumContext* context, int32_t c
 /* Uninitialised memory on the context's device, aligned to 64 bytes. */
 OPNUM_API opnumStatus opnumAllocate(opnumContext* context, int64_t bytes, void** memory);
 OPNUM_API void opnumFree(opnumContext* context, void* memory);
-/* Gives the large blocks of host memory that are kept for reuse back to the system. */
+/* Gives back the memory that is kept for reuse: the host's large blocks, and what is idle in the
+ * pool of each GPU, for which it waits. */
 OPNUM_API void opnumFreeCachedMemory(void);
 
 /* ---- The catalogue ---- */

@@ -26,7 +26,8 @@ typedef struct opnumDeviceInfo {
   int64_t memoryBytes;
 } opnumDeviceInfo;
 
-/* It succeeds only if there is at least one. */
+/* It succeeds only if there is at least one. It does not start CUDA, so a forked child can still
+ * use that, unless CUDA_VISIBLE_DEVICES lists UUIDs or NVML is missing. */
 OPNUM_API opnumStatus opnumCudaDeviceCount(int32_t* count);
 OPNUM_API opnumStatus opnumCudaDeviceInfo(int32_t device, opnumDeviceInfo* info);
 
@@ -48,6 +49,9 @@ OPNUM_API opnumStatus opnumStreamWaitForContext(void* stream, opnumContext* cont
 
 /* Waits for the context's work, and reports any failure of it. */
 OPNUM_API opnumStatus opnumSynchronize(opnumContext* context);
+
+/* The same for every stream of the context's device, those of other libraries too. */
+OPNUM_API opnumStatus opnumSynchronizeDevice(opnumContext* context);
 
 /* Casts and broadcasts x, which is in the memory of `from`, into z, which is in that of `to`. It
  * follows the earlier work of both, and precedes their later work. */

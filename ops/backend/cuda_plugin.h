@@ -15,6 +15,7 @@ struct CudaPlugin {
   opnumDeviceInfo (*describe)(int32_t device);
   // Without a stream, it makes one of its own.
   std::unique_ptr<Device> (*open)(const Backend& host, int32_t device, std::optional<void*> stream);
+  void (*freeCachedMemory)();
 };
 
 }  // namespace opnum

@@ -27,6 +27,9 @@ class Device : public Backend {
   virtual void download(std::byte* to, const std::byte* from, int64_t bytes) const = 0;
   virtual void synchronize() const = 0;
 
+  // Waits for every stream of the device, those of other libraries too.
+  virtual void synchronizeAllStreams() const = 0;
+
   // What `later` is given from now on waits for what `earlier` has been given so far.
   virtual void orderStreams(void* earlier, void* later) const = 0;
 

@@ -5,10 +5,13 @@
 //   streams  Work runs as late as CUDA's ordering allows, so a missing wait gives a wrong result.
 //   blocks   Blocks and threads run in a shuffled order, and each thread as far as it can go, so a
 //            missing barrier does too. CUDA's limits on a launch are enforced.
+//   driver   Choosing a device makes its context. Once CUDA has started, a forked child cannot use
+//   it.
 //
 // A fault makes every later call fail, as on a GPU. These variables change it:
 //
 //   OPNUM_EMULATOR_DEVICES       how many devices there are (2), or -1 for no driver
+//   OPNUM_EMULATOR_NO_POOLS      if it is set, they have no memory pools
 //   OPNUM_EMULATOR_SKIP_BARRIER  FILE:LINE of a __syncthreads that does nothing
 #pragma once
 
@@ -23,12 +26,19 @@ inline constexpr size_t kMemoryBytes = size_t{2} << 30;
 // Notes the first fault. The work goes on, harmlessly.
 void fault(const std::string& cause);
 
+// -1 if there is no driver.
+int deviceCount();
+
+// The device of this thread's context, or -1.
+inline thread_local int contextDevice = -1;
+
 // The device whose work is running.
 int workingDevice();
 
 // Null if the device is full.
 void* allocate(int device, size_t bytes);
-void release(const void* memory);
+// It gives the size.
+size_t release(const void* memory);
 
 // -1 if it is no live device address.
 int deviceHolding(const void* address);

@@ -1,6 +1,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "tests_cuda/emulator/machine.h"
@@ -75,13 +76,15 @@ void* allocate(int device, size_t bytes) {
   return reinterpret_cast<void*>(kTag | (heap.lastNumber << kOffsetBits));
 }
 
-void release(const void* memory) {
+size_t release(const void* memory) {
   Allocation& allocation = allocationAt(memory);
-  if (allocation.device < 0 || offsetIn(memory) != 0)
-    return fault("a release of what is not allocated");
+  if (allocation.device < 0 || offsetIn(memory) != 0) {
+    fault("a release of what is not allocated");
+    return 0;
+  }
   heap.usedBytes[allocation.device] -= allocation.size;
   std::free(allocation.bytes);
-  allocation = {};
+  return std::exchange(allocation, {}).size;
 }
 
 int deviceHolding(const void* address) {

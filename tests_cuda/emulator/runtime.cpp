@@ -1,11 +1,14 @@
 // CUDA's runtime calls, over streams that do nothing until somebody waits for them.
 
+#include <unistd.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "tests_cuda/emulator/machine.h"
@@ -41,22 +44,28 @@ struct Runtime {
   std::map<int, Stream> legacyStreams;
   std::string firstFault;
   int workingDevice = -2;
+  pid_t starter = 0;
+  std::set<int> devicesWithContext;
+  std::map<int, size_t> keptBytes;  // by the pools of each device
 };
 
 Runtime& runtime = *new Runtime;
-thread_local int currentDevice = 0;
 thread_local cudaError_t lastError = cudaSuccess;
 
-int deviceCount() {
-  const char* given = std::getenv("OPNUM_EMULATOR_DEVICES");
-  return given != nullptr ? static_cast<int>(std::strtol(given, nullptr, 10)) : 2;
+// As in CUDA, a thread that needs a context and has none gets that of device 0.
+int currentDevice() {
+  contextDevice = std::max(contextDevice, 0);
+  runtime.devicesWithContext.insert(contextDevice);
+  return contextDevice;
 }
 
 // Runs one call. A fault outranks its own result.
 template <class Call>
 cudaError_t call(const Call& body) {
   const std::scoped_lock lock(runtime.lock);
-  cudaError_t status = runtime.firstFault.empty() ? body() : cudaSuccess;
+  if (runtime.starter == 0) runtime.starter = getpid();
+  cudaError_t status = cudaErrorInitializationError;
+  if (runtime.starter == getpid() && runtime.firstFault.empty()) status = body();
   if (!runtime.firstFault.empty()) status = cudaErrorLaunchFailure;
   if (status != cudaSuccess) lastError = status;
   return status;
@@ -65,8 +74,8 @@ cudaError_t call(const Call& body) {
 // Null if there is no such stream.
 Stream find(cudaStream_t handle) {
   if (handle == nullptr || handle == cudaStreamLegacy) {
-    Stream& legacy = runtime.legacyStreams[currentDevice];
-    return legacy ? legacy : legacy = std::make_shared<CUstream_st>(currentDevice);
+    Stream& legacy = runtime.legacyStreams[currentDevice()];
+    return legacy ? legacy : legacy = std::make_shared<CUstream_st>(currentDevice());
   }
   const auto found = runtime.streams.find(handle);
   return found != runtime.streams.end() ? found->second : nullptr;
@@ -98,7 +107,7 @@ int workingDevice() { return runtime.workingDevice; }
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
   return call([&] {
     const Stream queue = find(stream);
-    if (!queue || queue->device != currentDevice) return cudaErrorInvalidResourceHandle;
+    if (!queue || queue->device != currentDevice()) return cudaErrorInvalidResourceHandle;
     queue->queued.push_back(std::move(work));
     if (queue->queued.size() > kLongestQueue) runUntil(*queue, queue->doneCount + 1);
     return cudaSuccess;
@@ -120,15 +129,19 @@ using namespace emulator;
 
 const char* cudaGetErrorString(cudaError_t status) {
   if (status == cudaErrorLaunchFailure) return runtime.firstFault.c_str();
+  if (status == cudaErrorInitializationError) return "initialization error";
   if (status == cudaErrorInvalidConfiguration) return "invalid configuration argument";
   return status == cudaErrorInvalidResourceHandle ? "invalid resource handle" : "invalid argument";
 }
 
 cudaError_t cudaGetLastError() { return std::exchange(lastError, cudaSuccess); }
 
-cudaError_t cudaDriverGetVersion(int* version) {
-  *version = deviceCount() < 0 ? 0 : CUDART_VERSION;
-  return cudaSuccess;
+// For tests.
+extern "C" [[gnu::visibility("default")]] bool opnumEmulatorHasContext(int device) {
+  return runtime.devicesWithContext.contains(device);
+}
+extern "C" [[gnu::visibility("default")]] size_t opnumEmulatorKeptBytes(int device) {
+  return runtime.keptBytes[device];
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
@@ -142,22 +155,24 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
       [&] { return device >= 0 && device < deviceCount() ? cudaSuccess : cudaErrorInvalidDevice; });
 }
 
-cudaError_t cudaGetDevice(int* device) {
-  *device = currentDevice;
-  return cudaSuccess;
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr /*attribute*/, int /*device*/) {
+  *value = std::getenv("OPNUM_EMULATOR_NO_POOLS") == nullptr ? 1 : 0;
+  return call([] { return cudaSuccess; });
 }
 
 cudaError_t cudaSetDevice(int device) {
-  if (device < 0 || device >= deviceCount()) return call([] { return cudaErrorInvalidDevice; });
-  currentDevice = device;
-  return cudaSuccess;
+  return call([&] {
+    if (device < 0 || device >= deviceCount()) return cudaErrorInvalidDevice;
+    runtime.devicesWithContext.insert(contextDevice = device);
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudaDeviceSynchronize() {
   return call([] {
     runUntil(*find(nullptr), find(nullptr)->end());
     for (const auto& [handle, stream] : runtime.streams) {
-      if (stream->device == currentDevice) runUntil(*stream, stream->end());
+      if (stream->device == currentDevice()) runUntil(*stream, stream->end());
     }
     return cudaSuccess;
   });
@@ -167,7 +182,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
   return call([&] {
     // Streams that wait for the legacy one are not emulated.
     if (flags != cudaStreamNonBlocking) return cudaErrorInvalidValue;
-    const Stream made = std::make_shared<CUstream_st>(currentDevice);
+    const Stream made = std::make_shared<CUstream_st>(currentDevice());
     runtime.streams[*stream = made.get()] = made;
     return cudaSuccess;
   });
@@ -197,7 +212,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return call([&] {
     event->stream = find(stream);
-    if (!event->stream || event->stream->device != currentDevice)
+    if (!event->stream || event->stream->device != currentDevice())
       return cudaErrorInvalidResourceHandle;
     event->end = event->stream->end();
     return cudaSuccess;
@@ -223,15 +238,21 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* prope
   return cudaSuccess;
 }
 
-// A pool here keeps nothing.
+// A pool here only counts what it would keep.
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr /*attribute*/,
                                     void* /*value*/) {
   return cudaSuccess;
 }
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t /*pool*/, size_t /*keptBytes*/) { return cudaSuccess; }
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t keptBytes) {
+  return call([&] {
+    runtime.keptBytes[pool->device] = std::min(runtime.keptBytes[pool->device], keptBytes);
+    return cudaSuccess;
+  });
+}
 
 cudaError_t cudaMalloc(void** memory, size_t bytes) {
-  return call([&] { return allocateOn(currentDevice, memory, bytes); });
+  return call([&] { return allocateOn(currentDevice(), memory, bytes); });
 }
 
 cudaError_t cudaMallocFromPoolAsync(void** memory, size_t bytes, cudaMemPool_t pool,
@@ -250,7 +271,7 @@ cudaError_t cudaFree(void* memory) {
 }
 
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
-  return enqueue(stream, [=] { release(memory); });
+  return enqueue(stream, [=] { runtime.keptBytes[workingDevice()] += release(memory); });
 }
 
 cudaError_t cudaMemsetAsync(void* memory, int byte, size_t bytes, cudaStream_t stream) {

@@ -159,19 +159,24 @@ template <class Holder>
 struct Export {
   Holder holder;
   Array array;
+  bool isOnOtherStream;
 
   // Any thread may call it, even after the interpreter has gone.
   static void destroy(Holder* holder) {
     if (Py_IsInitialized() == 0) return;
+    auto* exported = static_cast<Export*>(holder->context);
+    // Our stream may use the memory again at once. The consumer's may have work queued on it, and
+    // may since have been destroyed, so all are waited for.
+    if (exported->isOnOtherStream) opnumSynchronizeDevice(exported->array.context());
     const HeldGil held;
-    delete static_cast<Export*>(holder->context);
+    delete exported;
   }
 };
 
 template <class Holder>
-nb::object produce(const Array& source, [[maybe_unused]] uint64_t flags) {
+nb::object produce(const Array& source, bool isOnOtherStream, [[maybe_unused]] uint64_t flags) {
   noteExport(source);
-  auto exported = std::make_unique<Export<Holder>>(Export<Holder>{{}, source});
+  auto exported = std::make_unique<Export<Holder>>(Export<Holder>{{}, source, isOnOtherStream});
   const Array& array = exported->array;
   Holder& holder = exported->holder;
   holder.context = exported.get();
@@ -194,12 +199,14 @@ nb::object produce(const Array& source, [[maybe_unused]] uint64_t flags) {
   return nb::steal(capsule);
 }
 
-void makeWait(nb::handle stream, opnumContext* context) {
+// Tells whether the stream may be another than ours.
+bool makeWait(nb::handle stream, opnumContext* context) {
   int64_t handle = kLegacyStream;
   if (!stream.is_none() && (!nb::try_cast(stream, handle) || handle == 0 || handle < kNoWait))
     raiseError(PyExc_ValueError,
                "stream is %R, but must be None, -1, 1, 2 or a CUDA stream's address", stream.ptr());
   if (handle != kNoWait) check(opnumStreamWaitForContext(reinterpret_cast<void*>(handle), context));
+  return handle != kLegacyStream;
 }
 
 }  // namespace
@@ -220,17 +227,16 @@ Array importDLPack(nb::handle object, nb::handle device, std::optional<bool> cop
 }
 
 nb::object exportDLPack(const Array& array, nb::handle stream, bool isVersioned, bool isCopy) {
-  if (array.context() != nullptr) {
-    makeWait(stream, array.context());
-  } else if (!stream.is_none()) {
+  if (array.context() == nullptr && !stream.is_none())
     throw nb::value_error("an array on the CPU takes no stream");
-  }
+  const bool isOnOtherStream = array.context() != nullptr && makeWait(stream, array.context());
   if (isVersioned)
     return produce<Versioned>(
-        array, (array.isReadOnly() ? kReadOnlyFlag : 0) | (isCopy ? kCopiedFlag : 0));
+        array, isOnOtherStream,
+        (array.isReadOnly() ? kReadOnlyFlag : 0) | (isCopy ? kCopiedFlag : 0));
   if (array.isReadOnly())
     throw nb::buffer_error("DLPack before 1.0 cannot mark an array as read-only");
-  return produce<Managed>(array, 0);
+  return produce<Managed>(array, isOnOtherStream, 0);
 }
 
 }  // namespace opnum::python

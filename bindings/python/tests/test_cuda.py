@@ -151,8 +151,8 @@ def test_dlpack_shares_device_memory():
     assert_same(xp.from_dlpack(shared, device="cpu"), (X + 1).T)
 
 
-def test_dlpack_makes_the_consumers_stream_wait():
-    """The consumer is a C program with a stream of its own."""
+def test_dlpack_orders_the_consumers_stream():
+    """The consumer is a C program with a stream of its own, and lets go before its work is done."""
     library, context, stream = ctypes.CDLL(xp._core.__file__), ctypes.c_void_p(), ctypes.c_void_p()
     assert library.opnumContextCreateCuda(0, ctypes.byref(context)) == 0
     assert library.opnumContextStream(context, ctypes.byref(stream)) == 0
@@ -162,8 +162,13 @@ def test_dlpack_makes_the_consumers_stream_wait():
         ("PyCapsule_GetPointer", ctypes.pythonapi)
     )
     data = ctypes.c_void_p.from_address(tensor_of(capsule, b"dltensor"))
-    got, info = np.zeros_like(X), (ctypes.c_int64 * 8)(*x.shape_info)
-    assert library.opnumCopy(context, data, info, None, ctypes.c_void_p(got.ctypes.data), info) == 0
+    got, info, own = np.zeros_like(X), (ctypes.c_int64 * 8)(*x.shape_info), ctypes.c_void_p()
+    assert library.opnumAllocate(context, ctypes.c_int64(X.nbytes), ctypes.byref(own)) == 0
+    assert library.opnumCopy(context, data, info, context, own, info) == 0
+    del x, capsule
+    assert_same(fetch(to_cuda(X) * 5), X * 5)
+    assert library.opnumCopy(context, own, info, None, ctypes.c_void_p(got.ctypes.data), info) == 0
+    library.opnumFree(context, own)
     library.opnumContextDestroy(context)
     assert_same(got, X * 3)
 

@@ -64,7 +64,9 @@ def outcome_of(case):
         if passes(case, lambda feed: graph.run(feed).values()):
             return "passed"
     except NotImplementedError as error:
-        return "only on the CPU" if re.search("has no (CUDA )?kernel", str(error)) else "unsupported"
+        return (
+            "only on the CPU" if re.search("has no (CUDA )?kernel", str(error)) else "unsupported"
+        )
     # Some write an op out as a formula that is less exact than the expected values.
     evaluator = ReferenceEvaluator(case.model)
     return "wrong" if passes(case, lambda feed: evaluator.run(None, feed)) else "impossible"
