@@ -41,7 +41,7 @@ bool knowsOpset(std::string_view name, int64_t opset) {
 
 int32_t Assembly::addVariable(std::string name) {
   const auto index = static_cast<int32_t>(graph.variables.size());
-  budget_.spend(sizeof(Variable) + (2 * name.size()) + sizeof(name));
+  budget_.spend(sizeof(Variable) + (2 * name.size()) + sizeof(std::string));
   while (!graph.variableByName.try_emplace(name, index).second) name += concat("#", index);
   graph.variables.emplace_back().name = std::move(name);
   return index;

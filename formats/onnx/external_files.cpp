@@ -47,7 +47,8 @@ ExternalBytes ExternalFiles::find(std::string_view location, int64_t offset, int
   if (offset > size || length > size - offset)
     refuseFile("it needs ", length, " bytes from offset ", offset, ", but '", location, "' has ",
                size);
-  if ((bytesTaken_[path] += length) / kMostTimesItsSize > size)
+  bytesTaken_[path] += length;
+  if (bytesTaken_[path] / kMostTimesItsSize > size)
     refuseFile("too many tensors share the same bytes of '", location, "'");
   return {path, offset};
 }

@@ -40,9 +40,10 @@ class Fields {
     budget_.spend(kBytesOfAField);
     start_ = position();
     isUnread_ = reader_.next();
-    return isUnread_ ? reader_.tag() : 0;
+    return isUnread_ ? number() : 0;
   }
 
+  [[nodiscard]] uint32_t number() const { return reader_.tag(); }
   [[nodiscard]] bool hasLength() const { return reader_.wire_type() == Wire::length_delimited; }
 
   std::string_view bytes() {

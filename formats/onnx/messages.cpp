@@ -10,7 +10,8 @@ std::string_view domainOf(std::string_view name) { return name == "ai.onnx" ? ""
 void addOpset(Opsets& opsets, std::string_view message, Budget& budget) {
   std::string_view domain;
   int64_t version = 0;
-  for (Fields fields(message, budget); const uint32_t number = fields.next();) {
+  for (Fields fields(message, budget); fields.next() != 0;) {
+    const uint32_t number = fields.number();
     if (number == 1) domain = domainOf(fields.name());
     if (number == 2) version = fields.integer();
   }
@@ -20,7 +21,8 @@ void addOpset(Opsets& opsets, std::string_view message, Budget& budget) {
 }  // namespace
 
 ModelMessage::ModelMessage(std::string_view message, Budget& budget) {
-  for (Fields fields(message, budget); const uint32_t number = fields.next();) {
+  for (Fields fields(message, budget); fields.next() != 0;) {
+    const uint32_t number = fields.number();
     if (number == 7 && graph) refuseFile("it holds two graphs");
     if (number == 1) irVersion = fields.integer();
     if (number == 7) graph = fields.bytes();
@@ -30,7 +32,8 @@ ModelMessage::ModelMessage(std::string_view message, Budget& budget) {
 }
 
 GraphMessage::GraphMessage(std::string_view message, Budget& budget) {
-  for (Fields fields(message, budget); const uint32_t number = fields.next();) {
+  for (Fields fields(message, budget); fields.next() != 0;) {
+    const uint32_t number = fields.number();
     if (number == 1) nodes.push_back(fields.bytes());
     if (number == 5) initializers.push_back(fields.bytes());
     if (number == 11) inputs.push_back(fields.bytes());
@@ -40,7 +43,8 @@ GraphMessage::GraphMessage(std::string_view message, Budget& budget) {
 }
 
 FunctionMessage::FunctionMessage(std::string_view message, Budget& budget) {
-  for (Fields fields(message, budget); const uint32_t number = fields.next();) {
+  for (Fields fields(message, budget); fields.next() != 0;) {
+    const uint32_t number = fields.number();
     if (number == 1) name = fields.name();
     if (number == 4) inputs.push_back(fields.name());
     if (number == 5) outputs.push_back(fields.name());
@@ -54,7 +58,8 @@ FunctionMessage::FunctionMessage(std::string_view message, Budget& budget) {
 
 NodeMessage::NodeMessage(std::string_view message, Budget& budget) {
   budget.spend(sizeof(NodeMessage));
-  for (Fields fields(message, budget); const uint32_t number = fields.next();) {
+  for (Fields fields(message, budget); fields.next() != 0;) {
+    const uint32_t number = fields.number();
     if (number == 1) inputs.push_back(fields.name());
     if (number == 2) outputs.push_back(fields.name());
     if (number == 3) name = fields.name();
@@ -69,7 +74,8 @@ AttributeMessage::AttributeMessage(std::string_view message, Budget& budget) {
   enum Type : uint8_t { kFloat = 1, kInteger, kString };
   budget.spend(sizeof(AttributeMessage));
   int64_t type = 0;
-  for (Fields fields(message, budget); const uint32_t number = fields.next();) {
+  for (Fields fields(message, budget); fields.next() != 0;) {
+    const uint32_t number = fields.number();
     if (number == 1) name = fields.name();
     if (number == 2 || number == 7) {
       for (std::string_view bytes = fields.floatBytes(sizeof(float)); !bytes.empty();
@@ -92,7 +98,8 @@ AttributeMessage::AttributeMessage(std::string_view message, Budget& budget) {
 }
 
 ValueMessage::ValueMessage(std::string_view message, Budget& budget) {
-  for (Fields fields(message, budget); const uint32_t number = fields.next();) {
+  for (Fields fields(message, budget); fields.next() != 0;) {
+    const uint32_t number = fields.number();
     if (number == 1) name = fields.name();
     if (number == 2) readType(fields.bytes(), budget, false);
   }
@@ -100,11 +107,13 @@ ValueMessage::ValueMessage(std::string_view message, Budget& budget) {
 
 // An optional tensor that is given is a tensor.
 void ValueMessage::readType(std::string_view message, Budget& budget, bool isOptional) {
-  for (Fields type(message, budget); const uint32_t kind = type.next();) {
+  for (Fields type(message, budget); type.next() != 0;) {
+    const uint32_t kind = type.number();
     if (kind == 4 || kind == 5 || kind == 8)
       unsupportedType = kind == 4 ? "sequence" : (kind == 5 ? "map" : "sparse tensor");
     if (kind != 1 && (kind != 9 || isOptional)) continue;
-    for (Fields fields(type.bytes(), budget); const uint32_t number = fields.next();) {
+    for (Fields fields(type.bytes(), budget); fields.next() != 0;) {
+      const uint32_t number = fields.number();
       if (kind == 9 && number == 1) readType(fields.bytes(), budget, true);
       if (kind == 1 && number == 2) readShape(fields.bytes(), budget);
       if (kind != 1 || number != 1) continue;
@@ -118,12 +127,14 @@ void ValueMessage::readType(std::string_view message, Budget& budget, bool isOpt
 void ValueMessage::readShape(std::string_view message, Budget& budget) {
   std::vector<int64_t>& sizes = shape.emplace();
   axisNames.clear();
-  for (Fields axes(message, budget); const uint32_t kind = axes.next();) {
+  for (Fields axes(message, budget); axes.next() != 0;) {
+    const uint32_t kind = axes.number();
     if (kind != 1) continue;
     if (sizes.size() == kMaxRank) refuseFile("'", name, "' has more than ", kMaxRank, " axes");
     sizes.push_back(-1);
     axisNames.emplace_back();
-    for (Fields fields(axes.bytes(), budget); const uint32_t number = fields.next();) {
+    for (Fields fields(axes.bytes(), budget); fields.next() != 0;) {
+      const uint32_t number = fields.number();
       if (number == 1) sizes.back() = std::max<int64_t>(fields.integer(), -1);
       if (number == 2) axisNames.back() = fields.name();
     }

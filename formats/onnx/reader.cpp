@@ -195,11 +195,12 @@ class ModelReader {
       const AttributeMessage& given = *argument.message;
       budget_.spend(sizeof(Attribute) +
                     (8 * (given.value.floats.size() + given.value.integers.size())));
-      for (const std::string& text : given.value.texts) budget_.spend(sizeof(text) + text.size());
+      for (const std::string& text : given.value.texts)
+        budget_.spend(sizeof(std::string) + text.size());
       Attribute& value = control.settings.attributes[std::string(name)] = given.value;
-      if (given.tensor) value.tensor = tensors_.read(*given.tensor).value;
-      if (given.graph && isControlOp(op))
-        control.bodies.emplace(name, bodyOf(*given.graph, name, *argument.names, names.depth));
+      if (const auto tensor = given.tensor) value.tensor = tensors_.read(*tensor).value;
+      if (const auto graph = given.graph; graph && isControlOp(op))
+        control.bodies.emplace(name, bodyOf(*graph, name, *argument.names, names.depth));
     }
     if (!isControlOp(op) || control.settings.opset > kLatestOpset)
       return assembly_.addOp(place, op, std::move(control.settings), inputs, outputs);

@@ -27,9 +27,9 @@ class Editor {
       const std::string_view content = fields.bytes();
       if (!startsWithin(content)) continue;
       const std::string_view field = fields.whole();
-      size += keep({done, field.data()});
+      size += keep({done, std::to_address(field.begin())});
       const size_t header = pieces.size();
-      pieces.push_back({{field.data(), content.data()}});
+      pieces.push_back({field.substr(0, field.size() - content.size())});
       const size_t length =
           edits_[0].content.data() == content.data() ? addEdit() : addMessage(content);
       if (length != content.size()) {

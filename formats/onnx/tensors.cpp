@@ -76,7 +76,8 @@ StoredTensor& TensorReader::read(std::string_view message) {
 void TensorReader::parse(StoredTensor& tensor) {
   std::vector<std::string_view> entries;
   bool isExternal = false;
-  for (Fields fields(tensor.message, budget_); const uint32_t number = fields.next();) {
+  for (Fields fields(tensor.message, budget_); fields.next() != 0;) {
+    const uint32_t number = fields.number();
     if (number == kDims) {
       fields.forEachInteger([&](int64_t size) {
         if (tensor.shape.size() == kMaxRank) refuseFile("it has more than ", kMaxRank, " axes");
@@ -123,7 +124,8 @@ void TensorReader::readExternal(StoredTensor& tensor, std::span<const std::strin
   std::map<std::string_view, std::string_view> values;
   for (const std::string_view entry : entries) {
     std::array<std::string_view, 2> pair;
-    for (Fields fields(entry, budget_); const uint32_t number = fields.next();) {
+    for (Fields fields(entry, budget_); fields.next() != 0;) {
+      const uint32_t number = fields.number();
       if (number <= pair.size()) pair[number - 1] = fields.name();
     }
     values[pair[0]] = pair[1];
@@ -149,7 +151,8 @@ Tensor TensorReader::fromIntegers(const StoredTensor& tensor, int64_t bytes) con
   if (bytes / size > std::ssize(tensor.message) || size > 8) refuse();
   Tensor elements(backend_, Layout(DType::UINT8, {&bytes, 1}));
   int64_t done = 0;
-  for (Fields fields(tensor.message, budget_); const uint32_t number = fields.next();) {
+  for (Fields fields(tensor.message, budget_); fields.next() != 0;) {
+    const uint32_t number = fields.number();
     if (number != kInt32Data && number != kInt64Data && number != kUint64Data) continue;
     fields.forEachInteger([&](int64_t value) {
       if (done == bytes) refuse();
@@ -211,7 +214,8 @@ void TensorReader::leaveOutOfImage(const StoredTensor& tensor, const Tensor& arr
   }
   if (!tensor.external) return;
   std::string inlined;
-  for (Fields fields(tensor.message, budget_); const uint32_t number = fields.next();) {
+  for (Fields fields(tensor.message, budget_); fields.next() != 0;) {
+    const uint32_t number = fields.number();
     if (number != kExternalData && number != kDataLocation && number != kRawData)
       inlined += fields.whole();
   }

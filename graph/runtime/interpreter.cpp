@@ -6,6 +6,7 @@
 
 #include "graph/runtime/sequences.h"
 #include "graph/runtime/strings.h"
+#include "graph/runtime/weight_store.h"
 #include "ops/backend/transfer.h"
 #include "ops/planners/elementwise.h"
 

@@ -10,7 +10,7 @@ namespace opnum::onnx {
 namespace {
 
 Term headsOf(const Call& call, size_t input, std::string_view countName) {
-  const Term x = call.term(input);
+  Term x = call.term(input);
   if (x.rank() == 3) return splitHeads(x, call.node.positive(countName));
   requireRank(x, 4, concat("input ", input));
   require(

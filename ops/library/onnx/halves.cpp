@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/program/formulas.h"
+
 namespace opnum::onnx {
 namespace {
 

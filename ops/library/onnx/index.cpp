@@ -1,6 +1,7 @@
 // Finds ONNX's ops by name, and lets a graph call them as it calls any named op.
 
 #include <unordered_map>
+#include <utility>
 
 #include "helpers/lasting.h"
 #include "ops/library/onnx/halves.h"

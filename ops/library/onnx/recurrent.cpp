@@ -115,6 +115,7 @@ std::vector<NamedActivation> activationsOf(const Call& call, int64_t directions)
   const std::vector<double> betas = call.node.numbers("activation_beta");
   std::array<std::span<const double>, 2> parameters = {alphas, betas};
   std::vector<NamedActivation> activations;
+  activations.reserve(count);
   for (int64_t i = 0; i < count; ++i)
     activations.emplace_back(names[i], parameters[0], parameters[1]);
   return activations;

@@ -24,6 +24,7 @@ class Sampler {
   // `places` has an array [batch, ...] for each axis, in pixels. The result adds the channels.
   [[nodiscard]] Term at(const std::vector<Term>& places) const {
     std::vector<std::vector<Tap>> taps;
+    taps.reserve(places.size());
     for (const Term& place : places)
       taps.push_back(tapsAlong(place, static_cast<double>(shape_[taps.size() + 1])));
     Shape column(places[0].shape.size(), 1);
