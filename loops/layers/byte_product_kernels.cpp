@@ -153,16 +153,16 @@ OPNUM_OUTLINE void multiplyTile(const ByteBlock& block, int64_t firstRow, int64_
   for (const std::byte* end = y + (block.runs * block.runLength * kWidestPanel); y < end;
        y += 4 * kWidestPanel) {
     prefetch(y, 32 * kWidestPanel, 4 * kVectors * kLanes);
-    typename Dots::Bytes factors[kVectors];
+    Words factors[kVectors];
     unrolled<kVectors>([&](int i) OPNUM_INLINE_LAMBDA {
-      factors[i] = Dots::ofSigned(loadWords(y + (4 * (columnOf(i) - firstColumn))));
+      factors[i] = loadWords(y + (4 * (columnOf(i) - firstColumn)));
     });
     unrolled<kRows>([&](int row) OPNUM_INLINE_LAMBDA {
       int32_t word = 0;
       std::memcpy(&word, x[row] + k, sizeof(word));
       const typename Dots::Bytes bytes = Dots::ofUnsigned(splatWord(word));
       unrolled<kVectors>([&](int i) OPNUM_INLINE_LAMBDA {
-        sums[row][i] = Dots::add(sums[row][i], bytes, factors[i]);
+        sums[row][i] = Dots::add(sums[row][i], bytes, Dots::ofSigned(factors[i]));
       });
     });
     k += 4;
