@@ -2,28 +2,52 @@
 
 #include <charconv>
 
-#include "blas/cuda_library.h"
+#include "blas/device_libraries.h"
 #include "blas/entry.h"
 
 using namespace opnum;
 
 namespace {
 
-const CudaPlugin& pluginFor(int32_t device) {
-  const CudaPlugin& plugin = cudaPlugin();
-  const int32_t count = plugin.countDevices();
-  if (device < 0 || device >= count)
-    fail(OPNUM_DEVICE_ERROR, "there is no CUDA device ", device, ": there are ", count);
-  return plugin;
+const DeviceKind& kindWithCode(int32_t type) {
+  for (const DeviceKind& kind : kDeviceKinds) {
+    if (kind.type == type) return kind;
+  }
+  fail(OPNUM_INVALID_ARGUMENT, "type is ", type, ", not OPNUM_DEVICE_CUDA or OPNUM_DEVICE_OPENCL");
 }
 
-opnumStatus createCuda(int32_t device, std::optional<void*> stream, opnumContext** context) {
+const DevicePlugin& pluginFor(int32_t type, int32_t device) {
+  const DeviceKind& kind = kindWithCode(type);
+  const DevicePlugin& plugin = pluginOf(kind);
+  const int32_t count = plugin.countDevices();
+  if (device >= 0 && device < count) return plugin;
+  if (const std::string cause = device < 0 ? "" : plugin.whyUnusable(device); !cause.empty())
+    fail(OPNUM_DEVICE_ERROR, cause);
+  fail(OPNUM_DEVICE_ERROR, "there is no ", kind.title, " device ", device, ": there are ", count);
+}
+
+opnumStatus create(int32_t type, int32_t device, std::optional<void*> stream,
+                   opnumContext** context) {
   return guarded([&] {
     nonNull(context, "context");
     auto made = std::make_unique<opnumContext>();
-    made->device = pluginFor(device).open(made->cpu, device, stream);
+    made->device = pluginFor(type, device).open(made->cpu, device, stream);
     *context = made.release();
   });
+}
+
+std::optional<std::pair<int32_t, int32_t>> parseDevice(std::string_view text) {
+  if (text == "cpu") return {{OPNUM_DEVICE_CPU, 0}};
+  const std::string_view name = text.substr(0, text.find(':'));
+  const auto* kind = std::ranges::find(kDeviceKinds, name, &DeviceKind::name);
+  if (kind == kDeviceKinds.end()) return {};
+  int32_t number = 0;
+  if (name != text) {
+    const char* end = text.data() + text.size();
+    const auto parsed = std::from_chars(text.data() + name.size() + 1, end, number);
+    if (parsed.ec != std::errc{} || parsed.ptr != end || number < 0) return {};
+  }
+  return {{kind->type, number}};
 }
 
 const Device& deviceOf(const opnumContext* context) {
@@ -36,46 +60,57 @@ const Device& deviceOf(const opnumContext* context) {
 
 opnumStatus opnumParseDevice(const char* name, int32_t* type, int32_t* index) {
   return guarded([&] {
-    constexpr std::string_view kPrefix = "cuda:";
-    const std::string_view text = nonNull(name, "name");
-    const char* end = text.data() + text.size();
-    int32_t number = 0;
-    bool isKnown = text == "cpu" || text == "cuda";
-    if (text.starts_with(kPrefix)) {
-      const auto parsed = std::from_chars(name + kPrefix.size(), end, number);
-      isKnown = parsed.ec == std::errc{} && parsed.ptr == end && number >= 0;
-    }
-    if (!isKnown) {
-      fail(OPNUM_INVALID_ARGUMENT, "there is no device '", text,
-           "'; a device is 'cpu', 'cuda' or, by number, 'cuda:0'");
+    const auto parsed = parseDevice(nonNull(name, "name"));
+    if (!parsed) {
+      fail(OPNUM_INVALID_ARGUMENT, "there is no device '", name,
+           "'; a device is 'cpu', 'cuda', 'opencl' or, by number, 'cuda:0'");
     }
     nonNull(index, "index");
-    *nonNull(type, "type") = text == "cpu" ? OPNUM_DEVICE_CPU : OPNUM_DEVICE_CUDA;
-    *index = number;
+    *nonNull(type, "type") = parsed->first;
+    *index = parsed->second;
   });
 }
 
+const char* opnumDeviceTypeName(int32_t type) {
+  for (const DeviceKind& kind : kDeviceKinds) {
+    if (kind.type == type) return kind.name;
+  }
+  return type == OPNUM_DEVICE_CPU ? "cpu" : nullptr;
+}
+
+opnumStatus opnumDeviceCount(int32_t type, int32_t* count) {
+  return guarded([&] { *nonNull(count, "count") = pluginOf(kindWithCode(type)).countDevices(); });
+}
+
+opnumStatus opnumDescribeDevice(int32_t type, int32_t device, opnumDeviceInfo* info) {
+  return guarded([&] { *nonNull(info, "info") = pluginFor(type, device).describe(device); });
+}
+
+opnumStatus opnumContextCreateOnDevice(int32_t type, int32_t device, opnumContext** context) {
+  return create(type, device, std::nullopt, context);
+}
+
 opnumStatus opnumCudaDeviceCount(int32_t* count) {
-  return guarded([&] { *nonNull(count, "count") = cudaPlugin().countDevices(); });
+  return opnumDeviceCount(OPNUM_DEVICE_CUDA, count);
 }
 
 opnumStatus opnumCudaDeviceInfo(int32_t device, opnumDeviceInfo* info) {
-  return guarded([&] { *nonNull(info, "info") = pluginFor(device).describe(device); });
+  return opnumDescribeDevice(OPNUM_DEVICE_CUDA, device, info);
 }
 
 opnumStatus opnumContextCreateCuda(int32_t device, opnumContext** context) {
-  return createCuda(device, std::nullopt, context);
+  return opnumContextCreateOnDevice(OPNUM_DEVICE_CUDA, device, context);
 }
 
 opnumStatus opnumContextCreateCudaOnStream(int32_t device, void* stream, opnumContext** context) {
-  return createCuda(device, stream, context);
+  return create(OPNUM_DEVICE_CUDA, device, stream, context);
 }
 
 opnumStatus opnumContextDevice(const opnumContext* context, int32_t* type, int32_t* index) {
   return guarded([&] {
     const Device* device = backendOf(context).device();
     nonNull(index, "index");
-    *nonNull(type, "type") = device != nullptr ? OPNUM_DEVICE_CUDA : OPNUM_DEVICE_CPU;
+    *nonNull(type, "type") = device != nullptr ? device->type() : OPNUM_DEVICE_CPU;
     *index = device != nullptr ? device->index() : 0;
   });
 }

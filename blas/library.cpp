@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "blas/cuda_library.h"
+#include "blas/device_libraries.h"
 #include "blas/entry.h"
 #include "loops/fourier/fourier_driver.h"
 #include "loops/runtime/block_cache.h"
@@ -128,7 +128,7 @@ void opnumFree(opnumContext* context, void* memory) {
 void opnumFreeCachedMemory() {
   guarded(freeFourierPlans);
   freeCachedBlocks();
-  if (const CudaPlugin* plugin = loadedCudaPlugin()) guarded([&] { plugin->freeCachedMemory(); });
+  guarded([] { freeCachedDeviceMemory(); });
 }
 
 int32_t opnumOpCount() { return static_cast<int32_t>(allOps().size()); }

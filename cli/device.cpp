@@ -10,7 +10,7 @@ Device::Device(const std::string& name) {
   check(opnumParseDevice(name.c_str(), &type, &index));
   if (type == OPNUM_DEVICE_CPU) return;
   opnumContext* made = nullptr;
-  check(opnumContextCreateCuda(index, &made));
+  check(opnumContextCreateOnDevice(type, index, &made));
   context_.reset(made, opnumContextDestroy);
 }
 
@@ -22,16 +22,19 @@ Array Device::send(const Array& array) const {
   return copy;
 }
 
-std::vector<std::vector<std::string>> describeCudaDevices() {
-  int32_t count = 0;
-  if (opnumCudaDeviceCount(&count) != OPNUM_OK)
-    return {{"cuda", std::string("none: ") + opnumLastErrorMessage()}};
+std::vector<std::vector<std::string>> describeDevices() {
   std::vector<std::vector<std::string>> rows;
-  for (int32_t i = 0; i < count; ++i) {
-    opnumDeviceInfo info{};
-    check(opnumCudaDeviceInfo(i, &info));
-    rows.push_back(
-        {"cuda:" + std::to_string(i), info.name + (", " + describeBytes(info.memoryBytes))});
+  for (const int32_t type : {OPNUM_DEVICE_CUDA, OPNUM_DEVICE_OPENCL}) {
+    const std::string kind = opnumDeviceTypeName(type);
+    int32_t count = 0;
+    if (opnumDeviceCount(type, &count) != OPNUM_OK)
+      rows.push_back({kind, std::string("none: ") + opnumLastErrorMessage()});
+    for (int32_t i = 0; i < count; ++i) {
+      opnumDeviceInfo info{};
+      check(opnumDescribeDevice(type, i, &info));
+      rows.push_back(
+          {kind + ":" + std::to_string(i), info.name + (", " + describeBytes(info.memoryBytes))});
+    }
   }
   return rows;
 }

@@ -21,7 +21,7 @@ class Device {
   Context context_;
 };
 
-// A line for each CUDA device, or one that says why there is none.
-std::vector<std::vector<std::string>> describeCudaDevices();
+// A line for each device, and for each kind that has none a line that says why.
+std::vector<std::vector<std::string>> describeDevices();
 
 }  // namespace opnum::cli

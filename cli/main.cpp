@@ -16,7 +16,8 @@ int dispatch(int argc, char** argv) {
   int32_t threads = 0;
   app.add_option("--threads", threads, "Use at most this many threads");
   std::string device = "cpu";
-  app.add_option("--device", device, "Compute there: cpu, cuda or cuda:1");
+  app.add_option("--device", device,
+                 "Compute there: cpu, cuda, opencl, or a numbered one such as cuda:1");
 
   RunOptions run;
   CLI::App* runCommand = app.add_subcommand("run", "Run a saved graph");

@@ -212,7 +212,7 @@ void printInfo() {
                                                 {"ops", std::to_string(opnumOpCount())},
                                                 {"named ops", std::to_string(opnumNamedOpCount())},
                                                 {"dtypes", dtypeNames(~uint64_t{0}).substr(1)}};
-  std::ranges::move(describeCudaDevices(), std::back_inserter(rows));
+  std::ranges::move(describeDevices(), std::back_inserter(rows));
   printTable(std::cout, rows);
 }
 

@@ -1,4 +1,4 @@
-# The CPU and CUDA libraries share C++ types and functors. Both hold a hash of those, and compare it.
+# The CPU's and the devices' libraries share C++ types and functors. Each holds a hash of those, and compares it.
 
 file(GLOB_RECURSE sharedSources CONFIGURE_DEPENDS
   helpers/* include/*.h ops/backend/* ops/catalogue/*.h ops/functors/* ops/lanes/* ops/math/*)

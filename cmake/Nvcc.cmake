@@ -45,7 +45,7 @@ function(opnum_compile_cuda result)
     -Xfatbin=-compress-all)
   # With nvcc's defaults for division, roots and subnormals, --fmad=false gives the CPU's bits.
   set(options -std=c++20 -rdc=true --fmad=false --expt-relaxed-constexpr -DNDEBUG -DCUB_DISABLE_CDP -Xcompiler=-Os
-    -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include)
+    -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/cuda/kernels)
   set(objects)
   foreach(source IN LISTS ARGN)
     cmake_path(GET source STEM name)

@@ -1,20 +1,16 @@
 #include "cuda/cuda_backend.h"
 
-#include <atomic>
-
-#include "cuda/drivers/drivers.h"
-#include "ops/backend/algorithm_task.h"
+#include "cuda/cub_calls.h"
 
 namespace opnum::cuda {
-namespace {
-
-// The CPU's codes are not negative.
-std::atomic<int32_t> lastRoutineCode = 0;
-
-}  // namespace
 
 CudaBackend::CudaBackend(const Backend& host, int device, std::optional<void*> stream)
-    : Device(host), stream_(device, stream), routineCode_(--lastRoutineCode) {}
+    : GpuBackend(host, OPNUM_DEVICE_CUDA, device), stream_(device, stream) {}
+
+// What every NVIDIA GPU gives a block without being asked.
+gpu::GpuBackend::Limits CudaBackend::limits() const {
+  return {.blockThreads = 1024, .sharedBytes = 47 << 10, .compilesOnFirstUse = false};
+}
 
 void CudaBackend::checkHolds(const ArrayView& array, std::string_view argument) const {
   const ScopedDevice current(index());
@@ -43,6 +39,11 @@ std::byte* CudaBackend::allocateShared(int64_t bytes) const {
   return cuda::allocateShared(stream_, bytes);
 }
 
+void CudaBackend::fill(std::byte* memory, uint8_t byte, int64_t bytes) const {
+  const ScopedDevice current(index());
+  check(cudaMemsetAsync(memory, byte, bytes, stream_.handle()), "filling memory");
+}
+
 void CudaBackend::upload(std::byte* to, const std::byte* from, int64_t bytes) const {
   const ScopedDevice current(index());
   stream_.copy(to, from, bytes, cudaMemcpyHostToDevice);
@@ -68,64 +69,25 @@ void CudaBackend::orderStreams(void* earlier, void* later) const {
   cuda::orderStreams(static_cast<cudaStream_t>(earlier), static_cast<cudaStream_t>(later));
 }
 
-void CudaBackend::transform(const ElementwiseTask& task) const {
+void CudaBackend::enqueue(const gpu::Launch& launch) const {
   const ScopedDevice current(index());
-  runTransform(stream_, task);
+  auto* arguments = const_cast<std::byte*>(launch.arguments.data());
+  // CUDA reads only the first. The emulator learns from the second how much to copy.
+  std::array<void*, 2> list = {arguments, arguments + launch.arguments.size()};
+  check(cudaLaunchKernel(launch.kernel, dim3(static_cast<unsigned>(launch.grid.blocks)),
+                         dim3(static_cast<unsigned>(launch.grid.threads)), list.data(),
+                         static_cast<size_t>(launch.grid.sharedBytes), stream_.handle()),
+        "launching a kernel");
 }
 
-void CudaBackend::transformEach(const ElementwiseTask& task,
-                                std::span<const PerOperand<int64_t>> items,
-                                bool independent) const {
+void CudaBackend::sortWords(const gpu::WordSort& sort) const { sortWithCub(*this, sort); }
+
+gpu::GpuBackend::ScanIntegers CudaBackend::integerScanner() const { return scanWithCub; }
+
+bool CudaBackend::tryToMultiply(const gpu::Product& product,
+                                const PerOperand<std::byte*>& data) const {
   const ScopedDevice current(index());
-  runTransformEach(stream_, task, items, independent);
-}
-
-void CudaBackend::moveSlices(const IndexedTask& task) const {
-  const ScopedDevice current(index());
-  runIndexed(stream_, task);
-}
-
-void CudaBackend::sort(const SortTask& task) const {
-  const ScopedDevice current(index());
-  runSort(stream_, task);
-}
-
-void CudaBackend::random(const RandomTask& task) const {
-  const ScopedDevice current(index());
-  runRandom(stream_, task);
-}
-
-void CudaBackend::reduce(const ReductionTask& task) const {
-  const ScopedDevice current(index());
-  runReduction(stream_, task);
-}
-
-void CudaBackend::alongAxis(const LineTask& task) const {
-  const ScopedDevice current(index());
-  runLines(stream_, task);
-}
-
-void CudaBackend::matmul(const MatmulTask& task) const {
-  const ScopedDevice current(index());
-  runMatmul(stream_, cublas_, task);
-}
-
-void CudaBackend::runAlgorithm(const AlgorithmTask& task) const {
-  fail(OPNUM_UNSUPPORTED, nameOf(task.call.algorithm),
-       " has no CUDA kernel; move its arrays to the CPU");
-}
-
-std::unique_ptr<Routine> CudaBackend::compile(const FusedTask& task) const {
-  const ScopedDevice current(index());
-  return compileFused(stream_, task);
-}
-
-std::unique_ptr<Routine> CudaBackend::compile(const ContractionTask& task) const {
-  return compileContraction(task);
-}
-
-void CudaBackend::forEachBlock(int64_t count, int /*workers*/, BlockWork work) const {
-  for (int64_t block = 0; block < count; ++block) work(*this, block, 0);
+  return cublas_.tryToMultiply(product, data);
 }
 
 }  // namespace opnum::cuda

@@ -4,7 +4,7 @@
 
 #include "cuda/cuda_backend.h"
 #include "cuda/runtime/driver.h"
-#include "ops/backend/cuda_plugin.h"
+#include "ops/backend/device_plugin.h"
 
 namespace opnum::cuda {
 namespace {
@@ -31,6 +31,8 @@ int32_t countDevices() {
   return count;
 }
 
+std::string whyUnusable(int32_t /*device*/) { return {}; }
+
 opnumDeviceInfo describe(int32_t device) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, device), "describing the device");
@@ -45,11 +47,12 @@ std::unique_ptr<Device> open(const Backend& host, int32_t device, std::optional<
   return std::make_unique<CudaBackend>(host, device, stream);
 }
 
-constexpr CudaPlugin kPlugin{countDevices, describe, open, trimPools};
+constexpr DevicePlugin kPlugin{OPNUM_DEVICE_CUDA, countDevices, whyUnusable,
+                               describe,          open,         trimPools};
 
 }  // namespace
 }  // namespace opnum::cuda
 
-const opnum::CudaPlugin* opnumCudaPlugin(const char* buildId) {
+const opnum::DevicePlugin* opnumDevicePlugin(const char* buildId) {
   return std::strcmp(buildId, OPNUM_BUILD_ID) == 0 ? &opnum::cuda::kPlugin : nullptr;
 }

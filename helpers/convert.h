@@ -8,7 +8,7 @@
 
 #include "helpers/elements.h"
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIP__)
 #define OPNUM_PORTABLE __host__ __device__ __forceinline__
 #else
 #define OPNUM_PORTABLE inline __attribute__((always_inline))
@@ -23,6 +23,19 @@ OPNUM_PORTABLE To bitCast(From from) {
   To to;
   memcpy(&to, &from, sizeof(To));
   return to;
+}
+
+// Of the 128-bit product.
+OPNUM_PORTABLE uint64_t highWordOfProduct(uint64_t a, uint64_t b) {
+#ifdef __SPIRV__
+  // SPIR-V has no wider integer.
+  const uint64_t low = (a & UINT32_MAX) * (b & UINT32_MAX);
+  const uint64_t first = ((a >> 32) * (b & UINT32_MAX)) + (low >> 32);
+  const uint64_t second = ((a & UINT32_MAX) * (b >> 32)) + (first & UINT32_MAX);
+  return ((a >> 32) * (b >> 32)) + (first >> 32) + (second >> 32);
+#else
+  return static_cast<uint64_t>((static_cast<unsigned __int128>(a) * b) >> 64);
+#endif
 }
 
 template <class T>

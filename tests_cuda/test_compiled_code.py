@@ -13,7 +13,11 @@ BUILD = Path(os.environ["OPNUM_CUDA_BUILD"])
 NVCC = re.search(r"OPNUM_NVCC:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
 TOOLS = Path(NVCC).parent
 LIBRARY = BUILD / "libopnum_cuda.so"
-SOURCES = sorted((Path(__file__).parents[1] / "cuda/kernels").glob("*.cu"))
+SOURCES = sorted(
+    source
+    for folder in ("cuda", "gpu")
+    for source in Path(__file__).parents[1].glob(f"{folder}/kernels/*.cu")
+)
 OBJECTS = [BUILD / f"cuda/{source.stem}.o" for source in SOURCES]
 # The compiler drops the loads of what is not used: one part of a complex number, or an integer that
 # is asked whether it is finite.

@@ -15,13 +15,13 @@ DIGITS = ["run", ROOT / "examples/digits.fb", "-i", f"images={ROOT}/examples/dig
 TESTS_OF_BARRIERS = {
     "cast_kernels.cu": "Transposes",
     "matmul_kernels.cu": "Products",
-    "reduce_loops.cuh": "LargeReductions",
+    "reduction.cuh": "LargeReductions:SameBits.ShortRows",
     "scan_kernels.cu": "RunningTotals",
     "softmax_kernels.cu": "Softmax",
 }
 BARRIERS = [
     (path.name, number)
-    for path in sorted((ROOT / "cuda/kernels").iterdir())
+    for path in sorted((ROOT / "gpu/kernels").iterdir())
     for number, line in enumerate(path.read_text().splitlines(), 1)
     if "__syncthreads" in line
 ]
@@ -126,7 +126,8 @@ def test_another_builds_library_is_refused(tmp_path):
 @pytest.mark.parametrize(("file", "line"), BARRIERS)
 def test_a_test_fails_without_each_barrier(file, line):
     result = run(
-        "tests_cuda/opnum_cuda_tests",
+        "tests_gpu/opnum_gpu_tests",
+        "cuda",
         f"--gtest_filter=SameBits.{TESTS_OF_BARRIERS[file]}",
         "--gtest_break_on_failure",
         OPNUM_CUDA_LIBRARY=EMULATOR,

@@ -1,8 +1,8 @@
 #include "cuda/kernels/instructions.cuh"
 
-namespace opnum::cuda {
+namespace opnum::gpu {
 
 OPNUM_COMPILE_INSTRUCTIONS(float);
 OPNUM_COMPILE_INSTRUCTIONS(double);
 
-}  // namespace opnum::cuda
+}  // namespace opnum::gpu

@@ -1,6 +1,6 @@
 #include "cuda/kernels/instructions.cuh"
 
-namespace opnum::cuda {
+namespace opnum::gpu {
 
 OPNUM_COMPILE_INSTRUCTIONS(Bool);
 OPNUM_COMPILE_INSTRUCTIONS(int8_t);
@@ -14,4 +14,4 @@ OPNUM_COMPILE_INSTRUCTIONS(uint64_t);
 OPNUM_COMPILE_INSTRUCTIONS(Complex64);
 OPNUM_COMPILE_INSTRUCTIONS(Complex128);
 
-}  // namespace opnum::cuda
+}  // namespace opnum::gpu

@@ -2,10 +2,10 @@
 
 #include "cuda/kernels/transform_loops.cuh"
 
-namespace opnum::cuda {
+namespace opnum::gpu {
 
 TransformKernel strictKernel(const OpInfo& op, DType computeType) {
   DISPATCH_BY_OPNUM(OPNUM_TRANSFORM_STRICT_OPS, op.number, transform, UnaryLoops, computeType);
 }
 
-}  // namespace opnum::cuda
+}  // namespace opnum::gpu

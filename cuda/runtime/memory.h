@@ -10,8 +10,6 @@ namespace opnum::cuda {
 
 class Stream;
 
-using Memory = std::unique_ptr<std::byte, Backend::Release>;
-
 // Both need the stream's device to be current.
 std::byte* allocateInOrder(const Stream& stream, int64_t bytes);
 std::byte* allocateShared(const Stream& stream, int64_t bytes);

@@ -36,10 +36,6 @@ Stream::~Stream() {
   }
 }
 
-void Stream::fill(std::byte* memory, uint8_t byte, int64_t bytes) const {
-  check(cudaMemsetAsync(memory, byte, bytes, handle_), "filling memory");
-}
-
 void Stream::synchronize() const {
   check(cudaStreamSynchronize(handle_), "the work on its stream");
 }
@@ -48,12 +44,6 @@ void Stream::copy(std::byte* to, const std::byte* from, int64_t bytes,
                   cudaMemcpyKind direction) const {
   check(cudaMemcpyAsync(to, from, bytes, direction, handle_), "a copy");
   synchronize();
-}
-
-Memory Stream::copyOf(std::span<const std::byte> host) const {
-  Memory memory = allocate(std::ssize(host));
-  copy(memory.get(), host.data(), std::ssize(host), cudaMemcpyHostToDevice);
-  return memory;
 }
 
 void orderStreams(cudaStream_t earlier, cudaStream_t later) {

@@ -21,6 +21,7 @@ class RegionLowering {
     if (context_.backend.device() == nullptr &&
         (context_.options.skippedPasses & OPNUM_PASS_FUSE) == 0)
       program_.allowLayers();
+    if (context_.backend.multipliesHalves()) program_.keepHalvesInProducts();
     for (int32_t slot = 0; slot < std::ssize(region.inputs); ++slot)
       addInput(region, slot, values[slot]);
     for (const Region::Member& member : region.members) {

@@ -39,7 +39,7 @@ Tensor WeightStore::copyOn(const Device& device, const Tensor& array) const {
   if (!isWeight(array)) return {};
   const ArrayView view = array.view();
   const std::scoped_lock lock(uploading_);
-  Tensor& copy = copies_[{device.index(), view.data}];
+  Tensor& copy = copies_[{device.type(), device.index(), view.data}];
   if (!copy.exists()) {
     Tensor made = uploadInto(
         device, {device.allocateShared(view.endByte - view.firstByte), device.releaser()}, view);

@@ -37,7 +37,7 @@ class WeightStore {
   mutable std::map<const std::byte*, Tensor> plainValues_;  // by the address of their panels
   mutable std::unordered_set<const std::byte*> plainAddresses_;
   mutable std::mutex uploading_;
-  mutable std::map<std::pair<int32_t, const std::byte*>, Tensor> copies_;
+  mutable std::map<std::tuple<opnumDeviceType, int32_t, const std::byte*>, Tensor> copies_;
   mutable std::map<Derivation, std::weak_ptr<std::byte>> derived_;
   mutable size_t liveAtLastSweep_ = 0;
 };

@@ -66,7 +66,7 @@ enum opnumStatusCode {
   OPNUM_ASSERTION_FAILED = 12, /* a graph's Assert node */
   OPNUM_LIMIT_EXCEEDED = 13,   /* a graph's loops ran too long */
   OPNUM_CANCELLED = 14,
-  OPNUM_DEVICE_ERROR = 15, /* CUDA is missing, or has failed */
+  OPNUM_DEVICE_ERROR = 15, /* a device is missing, or has failed */
   OPNUM_LINALG_ERROR = 16  /* a matrix is singular, not positive definite, or not finite */
 };
 

@@ -136,6 +136,9 @@ class Backend {
   virtual void reduce(const ReductionTask& task) const = 0;
   virtual void alongAxis(const LineTask& task) const = 0;
   virtual void matmul(const MatmulTask& task) const = 0;
+  // The same with x and y of one half type, and z of float32. False if the layout does not suit.
+  [[nodiscard]] virtual bool multipliesHalves() const { return false; }
+  [[nodiscard]] virtual bool tryToMultiplyHalves(const MatmulTask& /*task*/) const { return false; }
   virtual void runAlgorithm(const AlgorithmTask& task) const = 0;
 
   [[nodiscard]] virtual std::unique_ptr<Routine> compile(const FusedTask& task) const = 0;

@@ -2,17 +2,37 @@
 // calls, and its memory is allocated and released in that order too.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
+#include "opnum/devices.h"
 #include "ops/backend/backend.h"
 
 namespace opnum {
+
+struct DeviceKind {
+  opnumDeviceType type;
+  const char* name;        // as in "cuda:1"
+  std::string_view title;  // in messages
+};
+
+inline constexpr std::array kDeviceKinds = {DeviceKind{OPNUM_DEVICE_CUDA, "cuda", "CUDA"},
+                                            DeviceKind{OPNUM_DEVICE_OPENCL, "opencl", "OpenCL"}};
+
+inline const DeviceKind& kindOf(opnumDeviceType type) {
+  return *std::ranges::find(kDeviceKinds, type, &DeviceKind::type);
+}
 
 class Device : public Backend {
  public:
   virtual ~Device() = default;
 
-  [[nodiscard]] virtual int32_t index() const = 0;
+  [[nodiscard]] opnumDeviceType type() const { return type_; }
+  [[nodiscard]] int32_t index() const { return index_; }
+  [[nodiscard]] bool sharesMemoryWith(const Device& other) const {
+    return type_ == other.type_ && index_ == other.index_;
+  }
+
   [[nodiscard]] virtual void* stream() const = 0;
   [[nodiscard]] virtual int64_t memoryBytes() const = 0;
 
@@ -34,7 +54,12 @@ class Device : public Backend {
   virtual void orderStreams(void* earlier, void* later) const = 0;
 
  protected:
-  explicit Device(const Backend& host) : Backend(host, this) {}
+  Device(const Backend& host, opnumDeviceType type, int32_t index)
+      : Backend(host, this), type_(type), index_(index) {}
+
+ private:
+  opnumDeviceType type_;
+  int32_t index_;
 };
 
 }  // namespace opnum

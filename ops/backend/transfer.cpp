@@ -43,7 +43,7 @@ void transfer(const Backend& from, const ArrayView& x, const Backend& to, const 
     fill(to, z, Value(x.data, x.dtype));
   } else if (source == nullptr || target == nullptr) {
     cross(from, x, to, z);
-  } else if (source->index() == target->index()) {
+  } else if (source->sharesMemoryWith(*target)) {
     target->orderStreams(source->stream(), target->stream());
     assign(to, x, z);
     target->orderStreams(target->stream(), source->stream());

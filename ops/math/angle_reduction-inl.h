@@ -21,20 +21,21 @@ struct FarAngle {
   int quarters;
 
   OPNUM_INLINE explicit FarAngle(double angle) {
-    using Wide = unsigned __int128;
     auto bits = bitCast<uint64_t>(angle);
     const uint64_t whole = (bits & ((uint64_t{1} << 52) - 1)) | (uint64_t{1} << 52);
     const int first = static_cast<int>(bits >> 52) - 1075 - 2 + 64;
-    const Wide turn = (Wide{whole * bitsOfTwoOverPi(first)} << 64) +
-                      (Wide{whole} * bitsOfTwoOverPi(first + 64)) +
-                      ((Wide{whole} * bitsOfTwoOverPi(first + 128)) >> 64);
-    quarters = static_cast<int>((turn + (Wide{1} << 125)) >> 126);
+    // The angle in turns, modulo 1, as 128 bits.
+    const uint64_t second = bitsOfTwoOverPi(first + 64);
+    const uint64_t low = (whole * second) + highWordOfProduct(whole, bitsOfTwoOverPi(first + 128));
+    const uint64_t high = (whole * bitsOfTwoOverPi(first)) + highWordOfProduct(whole, second) +
+                          (low < whole * second ? 1 : 0);
+    quarters = static_cast<int>((high + (uint64_t{1} << 61)) >> 62);
 
-    // The signed fraction of a quarter turn, in pieces that doubles hold exactly.
-    const Wide fraction = turn << 2;
-    auto top = static_cast<double>(static_cast<int64_t>(fraction >> 64) >> 16);
-    auto middle = static_cast<double>(static_cast<uint64_t>(fraction >> 32) << 16 >> 16);
-    auto bottom = static_cast<double>(static_cast<uint32_t>(fraction));
+    // The signed fraction of a quarter turn, in pieces of 48, 48 and 32 bits that doubles hold
+    // exactly.
+    auto top = static_cast<double>(static_cast<int64_t>(high << 2) >> 16);
+    auto middle = static_cast<double>(((high << 34) | (low >> 30)) << 16 >> 16);
+    auto bottom = static_cast<double>(static_cast<uint32_t>(low << 2));
     using V = Scalar<double>;
     DoubleWord<V> sum = exactSum(V(top * 0x1p-48), V(middle * 0x1p-96));
     sum.low = sum.low + bottom * 0x1p-128;
@@ -82,8 +83,9 @@ struct FarAngleQuarters {
   }
 };
 
-// Of an angle that is not negative. An infinite one leaves a NaN.
-template <Floating V>
+// Of an angle that is not negative. An infinite one leaves a NaN. One that is known to be within
+// nearAngleLimit needs no code in float64, which some devices lack.
+template <Floating V, bool kIsNear>
 struct ReducedAngle {
   V rest;      // between -pi/4 and pi/4, or barely outside
   V quarters;  // plus kRounder, so that the low bits count them
@@ -92,11 +94,16 @@ struct ReducedAngle {
     constexpr double kRounder = Format<V>::kRounder;
     quarters = fma(angle, 2 / kPi, kRounder);
     rest = subtractHalfTurns(angle, (quarters - kRounder) * 0.5);
+    if constexpr (!kIsNear) mendFarLanes(angle);
+  }
+
+ private:
+  OPNUM_INLINE void mendFarLanes(V angle) {
     auto isFar = angle > nearAngleLimit<V>() && angle < kInfinity;
     if (OPNUM_RARELY(any(isFar))) {
       rest = V::template patchLanes<FarAngleRest>(isFar, rest, angle, angle);
       V count = V::template patchLanes<FarAngleQuarters>(isFar, 0, angle, angle);
-      quarters = select(isFar, count + kRounder, quarters);
+      quarters = select(isFar, count + Format<V>::kRounder, quarters);
     }
   }
 };

@@ -63,10 +63,10 @@ class PhiloxStream {
   uint64_t upperCounter_;
 };
 
-// Box and Muller's pair of normal deviates, from a uniform u > 0 and an angle.
+// Box and Muller's pair of normal deviates, from a uniform u > 0 and an angle of at most a turn.
 template <Floating V>
 OPNUM_INLINE SinCos<V> normalPair(V u, V angle) {
   V radius = sqrt(-2 * log(u));
-  SinCos<V> turn = sinCos(angle);
+  SinCos<V> turn = sinCos<true>(angle);
   return {radius * turn.sin, radius * turn.cos};
 }

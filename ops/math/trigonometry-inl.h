@@ -17,9 +17,9 @@ struct SinCos {
   V cos;
 };
 
-template <Floating V>
+template <bool kIsNear = false, Floating V>
 OPNUM_INLINE SinCos<V> sinCos(V x) {
-  ReducedAngle<V> angle(abs(x));
+  ReducedAngle<V, kIsNear> angle(abs(x));
   V r = angle.rest;
   V z = r * r;
   V sine = fma(r * z, sinTail(z), r);

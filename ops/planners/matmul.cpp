@@ -72,7 +72,8 @@ void joinBatchIntoRows(IterationPlan& batch, Matrices& x, Matrices& z) {
   batch.axes[0].size = 1;
 }
 
-// All three have the compute type. False if z's layout does not suit.
+// z has the compute type, and so have x and y unless both are halves. False if the layout does not
+// suit.
 bool multiply(const Backend& backend, const ArrayView& x, const ArrayView& y, const ArrayView& z) {
   Matrices left(x, x.rank() > 1, true);
   Matrices right(y, true, y.rank() > 1);
@@ -86,8 +87,10 @@ bool multiply(const Backend& backend, const ArrayView& x, const ArrayView& y, co
   const std::array others = {left.batch.view(left.data), right.batch.view(right.data)};
   IterationPlan batch(result.batch.view(result.data), others);
   joinBatchIntoRows(batch, left, result);
-  backend.matmul({batch, result.rows, result.columns, left.columns, left.steps, right.steps,
-                  result.steps.row});
+  const MatmulTask task{batch,      result.rows, result.columns,  left.columns,
+                        left.steps, right.steps, result.steps.row};
+  if (x.dtype != z.dtype) return backend.tryToMultiplyHalves(task);
+  backend.matmul(task);
   return true;
 }
 
@@ -122,6 +125,11 @@ void executeMatmul(const Backend& backend, const Call& call, const ArrayView& z)
   const bool suitsZ = z.dtype == compute && !mayOverlap(x, z) && !mayOverlap(y, z);
   if (isPlain && suitsZ && multiply(backend, x, y, z)) return;
 
+  if (backend.multipliesHalves() && contains(kHalves, x.dtype) && y.dtype == x.dtype &&
+      z.dtype == x.dtype) {
+    const Tensor sums(backend, product);
+    if (multiply(backend, x, y, sums.view())) return assign(backend, sums.view(), z);
+  }
   const Tensor left = inType(backend, x, compute);
   const Tensor right = inType(backend, y, compute);
   if (suitsZ && multiply(backend, left.view(), right.view(), z)) return;

@@ -34,6 +34,9 @@ class ProgramBuilder {
   void allowLayers() { allowsLayers_ = true; }
   [[nodiscard]] bool allowsLayers() const { return allowsLayers_ && !isWatching_; }
 
+  // For one whose backend multiplies halves as they are.
+  void keepHalvesInProducts() { keepsHalves_ = true; }
+
   [[nodiscard]] const Backend& host() const { return backend_; }
   [[nodiscard]] const Limits& limits() const { return limits_; }
   [[nodiscard]] const Program& program() const { return program_; }
@@ -187,6 +190,7 @@ class ProgramBuilder {
   Origin origin_;
   bool isWatching_ = false;
   bool allowsLayers_ = false;
+  bool keepsHalves_ = false;
 
   struct StoredWeights {
     Ref elements;

@@ -27,12 +27,13 @@ Ref asStored(const ProgramBuilder& program, const Ref& y) {
 
 Ref ProgramBuilder::matmul(const Ref& x, const Ref& y) {
   const OpInfo& op = findOp(Family::MATRIX, opnumMatrixMatmul);
-  const DType compute = x.dtype == DType::BOOL ? DType::FLOAT32 : op.types.computeType(x.dtype);
+  DType compute = x.dtype == DType::BOOL ? DType::FLOAT32 : op.types.computeType(x.dtype);
+  if (keepsHalves_ && !isWatching_ && contains(kHalves, x.dtype)) compute = x.dtype;
   const Ref left = cast(x, compute);
   const Ref right = cast(cast(y, x.dtype), compute);
   const Layout product = matmulLayout({op, std::array{left.view(), right.view()}});
   if (x.length() == 0 || y.length() == 0) return full(0, x.dtype, product.shape());
-  if (kindOf(compute) != Kind::kFloat) {
+  if (compute != DType::FLOAT32 && compute != DType::FLOAT64) {
     Ref z = program_.addTemporary(product);
     emit({CatalogueStep(op), {left, right}, {z}});
     return z;

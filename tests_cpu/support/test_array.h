@@ -11,7 +11,7 @@ namespace opnum::test {
 using Shape = std::vector<int64_t>;
 using Buffer = std::vector<std::byte>;
 
-// The CPU. tests_cuda overrides it to run the same cases on copies of their buffers.
+// The CPU. tests_gpu overrides it to run the same cases on copies of their buffers.
 class Device {
  public:
   virtual ~Device() = default;

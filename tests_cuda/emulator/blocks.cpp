@@ -9,17 +9,11 @@
 #include <random>
 #include <vector>
 
-#include "cuda/drivers/kernel.h"
 #include "tests_cuda/emulator/machine.h"
 
 dim3 threadIdx;
 dim3 blockIdx;
 dim3 blockDim;
-
-namespace opnum::cuda {
-// The same again is there to be watched.
-thread_local Element dynamicShared[2 * emulator::kMostSharedBytes / sizeof(Element)];
-}  // namespace opnum::cuda
 
 namespace emulator {
 namespace {
@@ -136,13 +130,19 @@ class Block {
 
 Block& block = *new Block;
 
+// The same again is there to be watched.
+alignas(16) std::array<std::byte, 2 * kMostSharedBytes> sharedMemory;
+size_t launchSharedBytes = 0;
+
 }  // namespace
+
+std::span<std::byte> dynamicShared() { return std::span(sharedMemory).first(launchSharedBytes); }
 
 void runGrid(const std::function<void()>& thread, unsigned blocks, unsigned threads,
              size_t sharedBytes) {
   constexpr std::byte kRubbish{0xCE};
-  const std::span shared =
-      std::as_writable_bytes(std::span(opnum::cuda::dynamicShared)).first(2 * sharedBytes);
+  const std::span shared = std::span(sharedMemory).first(2 * sharedBytes);
+  launchSharedBytes = sharedBytes;
   const bool isReversed = block.random() % 2 == 0;
   blockDim.x = threads;
   for (unsigned i = 0; i < blocks; ++i) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <complex>
 
+#include "helpers/convert.h"
+
 struct cublasContext {
   cudaStream_t stream = nullptr;
 };
@@ -36,7 +38,7 @@ struct Gemm {
   Matrices b;
   Matrices c;
 
-  template <class T>
+  template <class T, class Input = T>
   [[nodiscard]] std::function<void()> work(const void* alphaOnHost, const void* betaOnHost) const {
     return [*this, alpha = *static_cast<const T*>(alphaOnHost),
             beta = *static_cast<const T*>(betaOnHost)] {
@@ -45,7 +47,9 @@ struct Gemm {
         const int64_t row = element % m;
         const int64_t column = element / m % n;
         T sum{};
-        for (int i = 0; i < k; ++i) sum += a.at<T>(matrix, row, i) * b.at<T>(matrix, i, column);
+        for (int i = 0; i < k; ++i)
+          sum += opnum::convert<T>(a.at<Input>(matrix, row, i)) *
+                 opnum::convert<T>(b.at<Input>(matrix, i, column));
         T& result = c.at<T>(matrix, row, column);
         result = beta == T{} ? alpha * sum : (alpha * sum) + (beta * result);
       }
@@ -85,7 +89,8 @@ cublasStatus_t cublasGemmStridedBatchedEx(
       ldb < std::max(1, transb == CUBLAS_OP_N ? k : n) || ldc < std::max(1, m))
     return CUBLAS_STATUS_INVALID_VALUE;
   const bool isSingle = cType == CUDA_R_32F || cType == CUDA_C_32F;
-  if (aType != cType || bType != cType ||
+  const bool hasHalves = (aType == CUDA_R_16F || aType == CUDA_R_16BF) && cType == CUDA_R_32F;
+  if ((aType != cType && !hasHalves) || bType != aType ||
       computeType != (isSingle ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F))
     return CUBLAS_STATUS_NOT_SUPPORTED;
   const Gemm gemm{m,
@@ -98,7 +103,9 @@ cublasStatus_t cublasGemmStridedBatchedEx(
   const auto real = isSingle ? &Gemm::work<float> : &Gemm::work<double>;
   const auto complex =
       isSingle ? &Gemm::work<std::complex<float>> : &Gemm::work<std::complex<double>>;
-  const auto work = cType == CUDA_R_32F || cType == CUDA_R_64F ? real : complex;
+  auto work = cType == CUDA_R_32F || cType == CUDA_R_64F ? real : complex;
+  if (aType == CUDA_R_16F) work = &Gemm::work<float, opnum::Float16>;
+  if (aType == CUDA_R_16BF) work = &Gemm::work<float, opnum::BFloat16>;
   return emulator::enqueue(handle->stream, (gemm.*work)(alpha, beta)) == cudaSuccess
              ? CUBLAS_STATUS_SUCCESS
              : CUBLAS_STATUS_EXECUTION_FAILED;

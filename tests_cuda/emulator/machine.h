@@ -17,6 +17,7 @@
 
 #include <cuda_runtime.h>
 
+#include <span>
 #include <string>
 
 namespace emulator {
@@ -45,6 +46,9 @@ int deviceHolding(const void* address);
 
 void runGrid(const std::function<void()>& thread, unsigned blocks, unsigned threads,
              size_t sharedBytes);
+
+// What the running launch asked for.
+std::span<std::byte> dynamicShared();
 
 inline constexpr size_t kMostSharedBytes = 48 << 10;
 

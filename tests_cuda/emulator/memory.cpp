@@ -93,6 +93,12 @@ int deviceHolding(const void* address) {
 }
 
 std::byte* access(const void* address, size_t bytes, size_t alignment) {
+  // As on a GPU, a pointer may be to shared memory.
+  const std::span shared = dynamicShared();
+  const uintptr_t inShared =
+      reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(shared.data());
+  if (inShared < shared.size() && inShared + bytes <= shared.size() && inShared % alignment == 0)
+    return &shared[inShared];
   const Allocation& allocation = allocationAt(address);
   const uint64_t offset = offsetIn(address);
   const bool isGood = allocation.device == workingDevice() && offset + bytes <= allocation.size &&

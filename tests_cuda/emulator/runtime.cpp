@@ -114,15 +114,6 @@ cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
   });
 }
 
-cudaError_t launch(std::function<void()> thread, dim3 grid, dim3 block, size_t sharedBytes,
-                   cudaStream_t stream) {
-  if (grid.x == 0 || grid.x > INT32_MAX || block.x == 0 || block.x > 1024 ||
-      sharedBytes > kMostSharedBytes)
-    return call([] { return cudaErrorInvalidConfiguration; });
-  return enqueue(
-      stream, [=, thread = std::move(thread)] { runGrid(thread, grid.x, block.x, sharedBytes); });
-}
-
 }  // namespace emulator
 
 using namespace emulator;
@@ -132,6 +123,20 @@ const char* cudaGetErrorString(cudaError_t status) {
   if (status == cudaErrorInitializationError) return "initialization error";
   if (status == cudaErrorInvalidConfiguration) return "invalid configuration argument";
   return status == cudaErrorInvalidResourceHandle ? "invalid resource handle" : "invalid argument";
+}
+
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                             size_t sharedBytes, cudaStream_t stream) {
+  if (grid.x == 0 || grid.x > INT32_MAX || block.x == 0 || block.x > 1024 ||
+      sharedBytes > kMostSharedBytes)
+    return call([] { return cudaErrorInvalidConfiguration; });
+  const std::vector copy(static_cast<std::byte*>(arguments[0]),
+                         static_cast<std::byte*>(arguments[1]));
+  // Every kernel takes what OPNUM_ARGUMENTS declares.
+  const auto function = reinterpret_cast<void (*)(const void*, void*)>(const_cast<void*>(kernel));
+  return enqueue(stream, [=] {
+    runGrid([&] { function(copy.data(), dynamicShared().data()); }, grid.x, block.x, sharedBytes);
+  });
 }
 
 cudaError_t cudaGetLastError() { return std::exchange(lastError, cudaSuccess); }
@@ -155,8 +160,10 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
       [&] { return device >= 0 && device < deviceCount() ? cudaSuccess : cudaErrorInvalidDevice; });
 }
 
-cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr /*attribute*/, int /*device*/) {
-  *value = std::getenv("OPNUM_EMULATOR_NO_POOLS") == nullptr ? 1 : 0;
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  const int hasPools = std::getenv("OPNUM_EMULATOR_NO_POOLS") == nullptr ? 1 : 0;
+  // Only device 0 is new enough for bfloat16.
+  *value = attribute == cudaDevAttrMemoryPoolsSupported ? hasPools : 8 - device;
   return call([] { return cudaSuccess; });
 }
 

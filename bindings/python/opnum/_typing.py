@@ -11,7 +11,7 @@ ArrayLike: TypeAlias = Any
 Out: TypeAlias = Any
 #: One of our dtypes, NumPy's of the same name, or that name.
 DTypeLike: TypeAlias = Any
-#: "cpu", "cuda" or "cuda:1", or an object that prints as one of those, such as PyTorch's.
+#: "cpu", "opencl", "cuda:1" or the like, or an object that prints so, such as PyTorch's.
 Device: TypeAlias = Any
 
 Shape: TypeAlias = int | Sequence[int]

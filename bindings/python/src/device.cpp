@@ -8,12 +8,21 @@
 namespace opnum::python {
 namespace {
 
+// They live as long as the process. The GIL guards it.
+std::map<std::pair<int32_t, int32_t>, opnumContext*> openContexts;
+
+nb::str nameOf(int32_t type, int32_t index) {
+  return nb::str("{}:{}").format(opnumDeviceTypeName(type), index);
+}
+
 nb::tuple devices() {
   nb::list names;
   names.append("cpu");
-  int32_t count = 0;
-  if (opnumCudaDeviceCount(&count) != OPNUM_OK) count = 0;
-  for (int32_t i = 0; i < count; ++i) names.append(nb::str("cuda:{}").format(i));
+  for (const int32_t type : {OPNUM_DEVICE_CUDA, OPNUM_DEVICE_OPENCL}) {
+    int32_t count = 0;
+    if (opnumDeviceCount(type, &count) != OPNUM_OK) continue;
+    for (int32_t i = 0; i < count; ++i) names.append(nameOf(type, i));
+  }
   return nb::tuple(names);
 }
 
@@ -21,13 +30,17 @@ nb::str describe(nb::handle device) {
   const auto [type, index] = deviceCodes(contextNamed(device));
   if (type == OPNUM_DEVICE_CPU) return nb::str("CPU");
   opnumDeviceInfo info{};
-  check(opnumCudaDeviceInfo(index, &info));
+  check(opnumDescribeDevice(type, index, &info));
   return toText(info.name);
 }
 
 void synchronize(nb::handle device) {
-  opnumContext* context = contextNamed(device);
-  runNative(INT64_MAX, [&] { return opnumSynchronize(context); });
+  std::vector<opnumContext*> contexts = {contextNamed(device)};
+  if (device.is_none()) {
+    for (const auto& [codes, context] : openContexts) contexts.push_back(context);
+  }
+  for (opnumContext* context : contexts)
+    runNative(INT64_MAX, [&] { return opnumSynchronize(context); });
 }
 
 }  // namespace
@@ -39,14 +52,15 @@ opnumContext* contextNamed(nb::handle device) {
   int32_t type = 0;
   int32_t index = 0;
   check(opnumParseDevice(toName(name), &type, &index));
-  return type == OPNUM_DEVICE_CPU ? nullptr : cudaContext(index);
+  return type == OPNUM_DEVICE_CPU ? nullptr : contextOn(type, index);
 }
 
-opnumContext* cudaContext(int32_t index) {
-  // The GIL guards it.
-  static std::map<int32_t, opnumContext*> contexts;
-  opnumContext*& context = contexts[index];
-  if (context == nullptr) check(opnumContextCreateCudaOnStream(index, nullptr, &context));
+opnumContext* contextOn(int32_t type, int32_t index) {
+  opnumContext*& context = openContexts[{type, index}];
+  if (context == nullptr) {
+    check(type == OPNUM_DEVICE_CUDA ? opnumContextCreateCudaOnStream(index, nullptr, &context)
+                                    : opnumContextCreateOnDevice(type, index, &context));
+  }
   return context;
 }
 
@@ -57,8 +71,7 @@ std::pair<int32_t, int32_t> deviceCodes(const opnumContext* context) {
 }
 
 nb::str deviceName(const opnumContext* context) {
-  return context == nullptr ? nb::str("cpu")
-                            : nb::str("cuda:{}").format(deviceCodes(context).second);
+  return context == nullptr ? nb::str("cpu") : std::apply(nameOf, deviceCodes(context));
 }
 
 void requireOn(const opnumContext* context, const Array& array) {
@@ -82,8 +95,8 @@ std::vector<Array> Operands::gather() {
 void defineDevices(nb::module_& module) {
   module.def("devices", devices, "The names of the devices that can be used, with 'cpu' first.")
       .def("describe_device", describe, nb::arg("device"), "The model, as in 'NVIDIA H100'.")
-      .def("synchronize", synchronize, nb::arg("device") = "cuda",
-           "Wait for the device's work, and raise any failure of it.")
+      .def("synchronize", synchronize, nb::arg("device") = nb::none(),
+           "Wait for the work of that device, or of all, and raise any failure of it.")
       .def("device_name", [](nb::handle device) { return deviceName(contextNamed(device)); });
 }
 

@@ -7,11 +7,11 @@
 
 namespace opnum::python {
 
-// From "cpu", "cuda" or "cuda:1". None is the CPU.
+// From "cpu", "opencl", "cuda:1" or the like. None is the CPU.
 opnumContext* contextNamed(nb::handle device);
 
-// It works on the legacy default stream, as PyTorch and CuPy do, and lives as long as the process.
-opnumContext* cudaContext(int32_t index);
+// CUDA's works on the legacy default stream, as PyTorch and CuPy do.
+opnumContext* contextOn(int32_t type, int32_t index);
 
 nb::str deviceName(const opnumContext* context);
 

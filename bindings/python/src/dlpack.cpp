@@ -82,7 +82,8 @@ Imported consume(nb::handle capsule, bool isReadOnly, bool mayCopy) {
   if (type != nb::device::cpu::value && type != nb::device::cuda_host::value && !isCuda(type))
     raiseError(PyExc_BufferError, "the array is on DLPack device type %d, not on the CPU or CUDA",
                type);
-  opnumContext* context = isCuda(type) ? cudaContext(tensor.device.device_id) : nullptr;
+  opnumContext* context =
+      isCuda(type) ? contextOn(OPNUM_DEVICE_CUDA, tensor.device.device_id) : nullptr;
   const int32_t dtype = dtypeOf(tensor.dtype);
   ShapeInfo info;
   check(opnumMakeShapeInfo(dtype, tensor.ndim, tensor.shape, tensor.strides, info.data()));
@@ -227,6 +228,9 @@ Array importDLPack(nb::handle object, nb::handle device, std::optional<bool> cop
 }
 
 nb::object exportDLPack(const Array& array, nb::handle stream, bool isVersioned, bool isCopy) {
+  if (deviceCodes(array.context()).first == OPNUM_DEVICE_OPENCL)
+    throw nb::buffer_error(
+        "DLPack cannot carry OpenCL's shared virtual memory; move the array to the CPU");
   if (array.context() == nullptr && !stream.is_none())
     throw nb::value_error("an array on the CPU takes no stream");
   const bool isOnOtherStream = array.context() != nullptr && makeWait(stream, array.context());

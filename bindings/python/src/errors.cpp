@@ -100,8 +100,8 @@ void defineErrors(nb::module_& module) {
                                          "A graph's loops ran for more iterations than allowed.",
                                          PyExc_RuntimeError, nullptr);
   module.attr("LimitError") = nb::handle(limitError);
-  deviceError = PyErr_NewExceptionWithDoc("opnum.DeviceError", "CUDA is missing, or has failed.",
-                                          PyExc_RuntimeError, nullptr);
+  deviceError = PyErr_NewExceptionWithDoc(
+      "opnum.DeviceError", "A device is missing, or has failed.", PyExc_RuntimeError, nullptr);
   module.attr("DeviceError") = nb::handle(deviceError);
   traceError = PyErr_NewExceptionWithDoc("opnum.TraceError",
                                          "A fused function did something that cannot be recorded.",

@@ -8,7 +8,7 @@ namespace opnum::python {
 namespace {
 
 // The ranges of memory that have been handed out, by where they start. None lies within another, so
-// their ends are in order too. CUDA's devices share the host's addresses. The GIL guards it.
+// their ends are in order too. Devices share the host's addresses. The GIL guards it.
 class Exports {
  public:
   // Null if there is none.

@@ -21,7 +21,7 @@ def skipped_if_cpu_only():
     try:
         yield
     except NotImplementedError as error:
-        if not re.search(r"(multinomial|shuffle|dropout).* has no (CUDA )?kernel", str(error)):
+        if not re.search(r"(multinomial|shuffle|dropout).* has no (\w+ )?kernel", str(error)):
             raise
         pytest.skip(str(error))
 

@@ -34,17 +34,17 @@ def scattered(rng, values):
     return view
 
 
-def to_cuda(values, rng=None):
-    """A copy on the GPU. With `rng`, it lies there as `scattered` would lay it out."""
-    values = xp.asarray(values)
+def to_gpu(values, rng=None):
+    """A copy on the first device after the CPU, laid out as `scattered` would if given `rng`."""
+    values, device = xp.asarray(values), xp.devices()[1]
     if rng is None:
-        return values.to_device("cuda")
+        return values.to_device(device)
     layout = xp.asarray(scattered(rng, np.asarray(values)))
     size = values.dtype.itemsize
     reaches = [
         (length - 1) * step for length, step in zip(layout.shape, layout.strides, strict=True)
     ]
-    buffer = xp.empty(sum(map(abs, reaches)) + size, dtype=xp.uint8, device="cuda")
+    buffer = xp.empty(sum(map(abs, reaches)) + size, dtype=xp.uint8, device=device)
     offset = -sum(reach for reach in reaches if reach < 0)
     view = xp.native.from_buffer(buffer, layout.shape_info, offset)
     view[...] = values

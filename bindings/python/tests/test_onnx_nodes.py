@@ -65,7 +65,7 @@ def outcome_of(case):
             return "passed"
     except NotImplementedError as error:
         return (
-            "only on the CPU" if re.search("has no (CUDA )?kernel", str(error)) else "unsupported"
+            "only on the CPU" if re.search(r"has no (\w+ )?kernel", str(error)) else "unsupported"
         )
     # Some write an op out as a formula that is less exact than the expected values.
     evaluator = ReferenceEvaluator(case.model)

@@ -5,19 +5,15 @@ import opnum as xp
 import pytest
 from opnum import native
 from scipy import stats
-from support import DATA, FLOATS, INTEGERS, assert_same, eps, scattered, with_any_threads
+from streams import STREAMS, assert_tensorflows_stream, stateless
+from support import FLOATS, INTEGERS, assert_same, eps, scattered, with_any_threads
 
-STREAMS = np.load(DATA / "stateless_random.npz")
 STATELESS = {
     "uniform": stats.uniform(),
     "normal": stats.norm(),
     "truncated_normal": stats.truncnorm(-2, 2),
 }
 COUNT = 200_000
-
-
-def stateless(kind):
-    return getattr(xp.random, f"stateless_{kind}")
 
 
 def sample(number, *inputs, params=(), count=COUNT, dtype="float64", seed=119):
@@ -53,16 +49,7 @@ def assert_fits(values, distribution):
 
 @pytest.mark.parametrize("key", STREAMS.files)
 def test_tensorflows_streams(key):
-    kind, dtype, seed = key.split("/")
-    seed, want = tuple(map(int, seed.split("_"))), STREAMS[key].view(dtype)
-    if kind.startswith("randint"):
-        low, high = map(int, kind.split("_")[1:])
-        assert_same(xp.random.stateless_uniform(want.shape, seed, dtype, low, high), want)
-        return
-    got = np.asarray(stateless(kind)(want.shape, seed, dtype=dtype))
-    bits = f"int{8 * want.itemsize}"
-    ulps = np.abs(got.view(bits).astype(np.int64) - want.view(bits)).max()
-    assert ulps <= (0 if kind == "uniform" else 1 if want.itemsize == 2 else 8)
+    assert_tensorflows_stream(key, "cpu")
 
 
 def test_the_floor_under_the_normals_logarithm():

@@ -3,7 +3,7 @@
 import numpy as np
 import opnum as xp
 import pytest
-from support import DTYPES, REALS, assert_same, scattered, to_cuda, with_any_threads
+from support import DTYPES, REALS, assert_same, scattered, to_gpu, with_any_threads
 
 
 @pytest.fixture(params=xp.devices()[:2])
@@ -12,7 +12,7 @@ def place(request):
     rng = np.random.default_rng(0)
     if request.param == "cpu":
         return lambda values: xp.asarray(scattered(rng, np.asarray(values)))
-    return lambda values: to_cuda(np.asarray(values), rng)
+    return lambda values: to_gpu(np.asarray(values), rng)
 
 
 def check(got, want):

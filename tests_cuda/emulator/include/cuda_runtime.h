@@ -12,7 +12,6 @@
 #define __host__
 #define __device__
 #define __global__
-#define __grid_constant__
 #define __forceinline__ inline
 #define __launch_bounds__(threads)
 // A block runs on one host thread.
@@ -52,7 +51,10 @@ enum cudaMemoryType {
 };
 enum cudaMemAllocationType { cudaMemAllocationTypePinned = 1 };
 enum cudaMemLocationType { cudaMemLocationTypeDevice = 1 };
-enum cudaDeviceAttr { cudaDevAttrMemoryPoolsSupported = 115 };
+enum cudaDeviceAttr {
+  cudaDevAttrComputeCapabilityMajor = 75,
+  cudaDevAttrMemoryPoolsSupported = 115
+};
 enum cudaMemPoolAttr { cudaMemPoolAttrReleaseThreshold = 4 };
 
 using cudaStream_t = struct CUstream_st*;
@@ -121,8 +123,6 @@ namespace emulator {
 std::byte* access(const void* address, size_t bytes, size_t alignment);
 
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
-cudaError_t launch(std::function<void()> thread, dim3 grid, dim3 block, size_t sharedBytes,
-                   cudaStream_t stream);
 
 // What the lane `source` of this warp passes.
 uint64_t shuffle(unsigned mask, uint64_t bits, unsigned source);
@@ -140,12 +140,10 @@ T shuffleValue(unsigned mask, T value, unsigned source) {
 
 #define OPNUM_DEVICE_ADDRESS(address, bytes, alignment) emulator::access(address, bytes, alignment)
 
-template <class Arguments>
-cudaError_t cudaLaunchKernel(void (*kernel)(Arguments), dim3 grid, dim3 block, void** arguments,
-                             size_t sharedBytes, cudaStream_t stream) {
-  return emulator::launch([kernel, copy = *static_cast<Arguments*>(arguments[0])] { kernel(copy); },
-                          grid, block, sharedBytes, stream);
-}
+#define OPNUM_ARGUMENTS(Type) const Type &arguments, [[maybe_unused]] void *dynamicShared
+
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                             size_t sharedBytes, cudaStream_t stream);
 
 extern dim3 threadIdx;
 extern dim3 blockIdx;

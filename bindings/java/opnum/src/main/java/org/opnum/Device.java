@@ -7,13 +7,14 @@ import java.util.Map;
 
 /**
  * Where an array's memory is, and where work on it runs. There is one object for each device. A GPU
- * needs {@code libopnum_cuda.so}, which the variable {@code OPNUM_CUDA_LIBRARY} can name.
+ * needs {@code libopnum_cuda.so} or {@code libopnum_opencl.so}, which the variables {@code
+ * OPNUM_CUDA_LIBRARY} and {@code OPNUM_OPENCL_LIBRARY} can name.
  */
 public final class Device {
   /** The host. */
   public static final Device CPU = new Device("cpu", 0);
 
-  private static final Map<Integer, Device> GPUS = new HashMap<>();
+  private static final Map<String, Device> GPUS = new HashMap<>();
 
   private final String name;
   final long context;
@@ -24,7 +25,7 @@ public final class Device {
   }
 
   /**
-   * From "cpu", "cuda" or "cuda:1".
+   * From "cpu", "cuda", "opencl", or a numbered one such as "cuda:1".
    *
    * @throws OpnumException that says whether the library, the driver or the device is missing
    */
@@ -33,36 +34,41 @@ public final class Device {
       long type = frame.reserve(Integer.BYTES);
       long index = frame.reserve(Integer.BYTES);
       NativeOps.parseDevice(frame.string(name), type, index);
-      return frame.getInt(type) == Codes.DEVICE_CPU ? CPU : cuda(frame.getInt(index));
+      return frame.getInt(type) == Codes.DEVICE_CPU ? CPU : open(frame.getInt(type), frame.getInt(index));
     }
   }
 
   /** Those that can be used, with the CPU first. */
   public static List<Device> available() {
-    int count;
-    try (Frame frame = Frame.open()) {
-      long result = frame.reserve(Integer.BYTES);
-      NativeOps.cudaDeviceCount(result);
-      count = frame.getInt(result);
-    } catch (OpnumException missing) {
-      count = 0;
-    }
     List<Device> devices = new ArrayList<>(List.of(CPU));
-    for (int index = 0; index < count; index++) {
-      devices.add(cuda(index));
+    for (int type : List.of(Codes.DEVICE_CUDA, Codes.DEVICE_OPENCL)) {
+      for (int index = 0, count = countOf(type); index < count; index++) {
+        devices.add(open(type, index));
+      }
     }
     return List.copyOf(devices);
   }
 
-  private static synchronized Device cuda(int index) {
-    if (!GPUS.containsKey(index)) {
+  private static int countOf(int type) {
+    try (Frame frame = Frame.open()) {
+      long count = frame.reserve(Integer.BYTES);
+      NativeOps.deviceCount(type, count);
+      return frame.getInt(count);
+    } catch (OpnumException missing) {
+      return 0;
+    }
+  }
+
+  private static synchronized Device open(int type, int index) {
+    String name = NativeOps.deviceTypeName(type) + ":" + index;
+    if (!GPUS.containsKey(name)) {
       try (Frame frame = Frame.open()) {
         long context = frame.reserve(Long.BYTES);
-        NativeOps.contextCreateCuda(index, context);
-        GPUS.put(index, new Device("cuda:" + index, frame.getLong(context)));
+        NativeOps.contextCreateOnDevice(type, index, context);
+        GPUS.put(name, new Device(name, frame.getLong(context)));
       }
     }
-    return GPUS.get(index);
+    return GPUS.get(name);
   }
 
   /** Waits for its work, and throws any failure of it. */
