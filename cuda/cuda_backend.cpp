@@ -72,8 +72,8 @@ void CudaBackend::orderStreams(void* earlier, void* later) const {
 void CudaBackend::enqueue(const gpu::Launch& launch) const {
   const ScopedDevice current(index());
   auto* arguments = const_cast<std::byte*>(launch.arguments.data());
-  // CUDA reads only the first. The emulator learns from the second how much to copy.
-  std::array<void*, 2> list = {arguments, arguments + launch.arguments.size()};
+  // CUDA reads only the first. The tests' emulator reads the second.
+  std::array<void*, 2> list = {arguments, const_cast<gpu::Launch*>(&launch)};
   check(cudaLaunchKernel(launch.kernel, dim3(static_cast<unsigned>(launch.grid.blocks)),
                          dim3(static_cast<unsigned>(launch.grid.threads)), list.data(),
                          static_cast<size_t>(launch.grid.sharedBytes), stream_.handle()),

@@ -26,6 +26,21 @@ install_packages() {
     apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Makes folder $1 an environment with those packages of conda-forge's, for what Debian lacks.
+install_conda_packages() {
+  local prefix=$1
+  shift
+  [[ $(cat "$prefix/packages" 2>/dev/null) != "$*" ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    say "install micromamba, which is to fetch these from conda-forge: $*"
+    return 1
+  fi
+  say "installing $* into $prefix"
+  rm -rf "$prefix"
+  micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+  echo "$*" >"$prefix/packages"
+}
+
 install_build_packages() {
   install_packages g++ make cmake ninja-build pkg-config ccache libhwy-dev libflatbuffers-dev \
     flatbuffers-compiler libcli11-dev liblapack-dev libblas-dev libminizip-dev libprotozero-dev "$@"
@@ -118,4 +133,21 @@ build_cuda() {
   local nvcc
   nvcc=$(find_nvcc)
   build cuda -DOPNUM_NVCC="$nvcc" -DOPNUM_CUDA_ARCHITECTURES="${OPNUM_CUDA_ARCHITECTURES:-90}"
+}
+
+pocl=$root/build/opencl-packages
+llvm_spirv=$pocl/bin/llvm-spirv-$clang_version
+# shellcheck disable=SC2034 # the other scripts export them
+pocl_settings=(OCL_ICD_VENDORS="$pocl/etc/OpenCL/vendors" POCL_CACHE_DIR="$root/build/pocl-cache")
+
+# Debian's PoCL reads no SPIR-V.
+install_opencl_packages() {
+  install_clang
+  install_packages ocl-icd-opencl-dev spirv-headers
+  install_conda_packages "$pocl" 'pocl-cpu>=7.1' "llvm-spirv-$clang_version"
+}
+
+build_opencl() {
+  install_opencl_packages
+  build opencl -DOPNUM_LLVM_VERSION="$clang_version" -DOPNUM_LLVM_SPIRV="$llvm_spirv"
 }

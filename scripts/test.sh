@@ -8,6 +8,12 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 cd "$root"
 
+# Runs a GoogleTest program on all cores.
+in_shards() {
+  seq 0 $(($(nproc) - 1)) | GTEST_TOTAL_SHARDS=$(nproc) xargs -P 0 -I {} \
+    env GTEST_SHARD_INDEX={} "$@" --gtest_brief=1
+}
+
 part_core() {
   build dev
   ctest --preset dev --verbose
@@ -19,19 +25,32 @@ part_python() {
   OPNUM_COMMAND=$root/build/dev/opnum "$venv/bin/pytest" -q -n auto --keep-graphs=build/fuzz/seeds
 }
 
+# Runs the tests that every device must pass, from build $1 on the device of that kind.
+test_device() {
+  local tests=bindings/python/tests
+  in_shards "build/$1/tests_gpu/opnum_gpu_tests" "$1"
+  "$venv/bin/pytest" -q -n auto "tests_$1" "$tests"/test_{devices,selection}.py
+  "$venv/bin/pytest" -q -n auto --graphs-on "$1" \
+    "$tests"/test_{control_flow,graph,legacy_nodes,models,named_*,onnx_{flow,nodes,ops},passes,tensor_lists,tracing}.py
+}
+
 # On the GPU where there is one, and else on the emulator.
 part_cuda() {
   build_cuda
   install_binding
-  local built=$root/build/cuda library tests=bindings/python/tests
+  local built=$root/build/cuda library
   library=$built/libopnum_cuda.so
   [[ $(OPNUM_CUDA_LIBRARY=$library "$built/opnum" info) == *cuda:0* ]] ||
     library=$built/tests_cuda/libopnum_cuda_emulated.so
   local -x OPNUM_CUDA_LIBRARY=$library OPNUM_CUDA_BUILD=$built
-  "$built/tests_cuda/opnum_cuda_tests" --gtest_brief=1
-  "$venv/bin/pytest" -q -n auto tests_cuda "$tests"/test_{cuda,selection}.py
-  "$venv/bin/pytest" -q -n auto --graphs-on cuda \
-    "$tests"/test_{control_flow,graph,legacy_nodes,models,named_*,onnx_{flow,nodes,ops},passes,tensor_lists,tracing}.py
+  test_device cuda
+}
+
+part_opencl() {
+  build_opencl
+  install_binding
+  local -x OPNUM_OPENCL_LIBRARY=$root/build/opencl/libopnum_opencl.so "${pocl_settings[@]}"
+  test_device opencl
 }
 
 # The newest JDK of the system's, if that is newer than the default one.
@@ -42,7 +61,7 @@ newer_java() {
   done | sort -nu | tail -n +2 | tail -n 1 | cut -d ' ' -f 2-
 }
 
-# Arrays on a device are tested too, if the part "cuda" has built its emulator.
+# Arrays on a device are tested too, if the parts "cuda" and "opencl" have built their libraries.
 part_java() {
   install_java_packages
   build java
@@ -52,6 +71,11 @@ part_java() {
   if [[ -f $emulator ]]; then
     build_cuda
     local -x OPNUM_CUDA_LIBRARY=$emulator
+  fi
+  local opencl=$root/build/opencl/libopnum_opencl.so
+  if [[ -f $opencl ]]; then
+    build_opencl
+    local -x OPNUM_OPENCL_LIBRARY=$opencl "${pocl_settings[@]}"
   fi
   maven install
   local nd4j=$root/bindings/java/opnum-nd4j/target
@@ -106,8 +130,7 @@ test_emulated() {
   "$@" "$tests/opnum_digests" >"$tests/emulated_digests.txt"
   build/dev/tests_cpu/opnum_digests | diff - "$tests/emulated_digests.txt"
   say "$(wc -l <"$tests/emulated_digests.txt") pairs of op and dtype give the same bits"
-  seq 0 $(($(nproc) - 1)) | GTEST_TOTAL_SHARDS=$(nproc) xargs -P 0 -I {} \
-    env GTEST_SHARD_INDEX={} "$@" "$tests/opnum_tests" --gtest_brief=1
+  in_shards "$@" "$tests/opnum_tests"
 }
 
 part_aarch64() {
@@ -126,7 +149,7 @@ part_old_x86() {
 # clang, with conda-forge's newest Highway and FlatBuffers.
 part_latest() {
   local prefix=$root/build/latest-packages
-  [[ -d $prefix ]] || micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge libhwy flatbuffers
+  install_conda_packages "$prefix" libhwy flatbuffers
   build_with_clang latest -DCMAKE_PREFIX_PATH="$prefix"
   ctest --test-dir build/latest --output-on-failure
 }
@@ -145,7 +168,7 @@ sources() {
 
 part_lint() {
   install_packages shellcheck libboost-context-dev
-  install_clang
+  install_opencl_packages
   install_java_packages
   install_python_packages scripts/requirements-test.txt
   install_python_packages scripts/requirements-lint.txt
@@ -160,6 +183,7 @@ part_lint() {
 
   # Each file is checked by itself, and the CUDA sources as the emulator builds them.
   cmake --preset dev -B build/lint -DOPNUM_UNITY_BUILD=OFF -DOPNUM_BUILD_CUDA_TESTS=ON \
+    -DOPNUM_BUILD_OPENCL=ON -DOPNUM_LLVM_SPIRV="$llvm_spirv" \
     -DOPNUM_BUILD_JAVA=ON -DOPNUM_BUILD_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python" >/dev/null
   cmake --build build/lint --target opnum_schema opnum_java_sources >/dev/null
   python scripts/tidy.py build/lint

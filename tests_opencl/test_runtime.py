@@ -75,8 +75,8 @@ def test_a_device_without_spirv_is_refused():
 @pytest.mark.parametrize(
     ("lacking", "refused", "cause"),
     [
-        ("float64", "there([1], 'float64') + 1", "add: it needs float64"),
-        ("float64", "xp.sum(there([1, 2], 'float64'))", "sum: it needs float64"),
+        ("float64", "there([1.0], 'float64') + 1", "add: it needs float64"),
+        ("float64", "xp.sum(there([1.0, 2.0], 'float64'))", "sum: it needs float64"),
         ("division", "there([1]) / 3", "divide: it needs correctly rounded division"),
         ("division", "xp.sqrt(there([2]))", "sqrt: it needs correctly rounded division"),
     ],

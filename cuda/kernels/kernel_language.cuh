@@ -11,6 +11,7 @@ namespace opnum::gpu {
 
 // The tests' emulator has its own.
 #ifndef OPNUM_ARGUMENTS
+#define OPNUM_TAKE_BRANCH(number)
 #define OPNUM_ARGUMENTS(Type) const __grid_constant__ Type arguments
 extern __shared__ Element dynamicShared[];
 #endif
@@ -24,6 +25,7 @@ __device__ __forceinline__ T* sharedAs(void* shared) {
 
 template <int kNumber, class Body>
 __device__ __forceinline__ auto branch(const Body& body) {
+  OPNUM_TAKE_BRANCH(kNumber);
   return body();
 }
 

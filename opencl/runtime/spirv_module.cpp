@@ -50,6 +50,8 @@ uint32_t resultOf(Words instruction) {
 // count as numbers, since nothing here follows them.
 bool isLiteral(spv::Op op, size_t word) {
   switch (op) {
+    case OpLifetimeStart:
+    case OpLifetimeStop:
     case OpTypePointer:
       return word == 2;
     case OpFunction:

@@ -5,8 +5,8 @@
 //   streams  Work runs as late as CUDA's ordering allows, so a missing wait gives a wrong result.
 //   blocks   Blocks and threads run in a shuffled order, and each thread as far as it can go, so a
 //            missing barrier does too. CUDA's limits on a launch are enforced.
-//   driver   Choosing a device makes its context. Once CUDA has started, a forked child cannot use
-//   it.
+//   branches A kernel may take only those that its launch announces, since OpenCL has no others.
+//   driver   Choosing a device makes its context. A child forked after CUDA started cannot use it.
 //
 // A fault makes every later call fail, as on a GPU. These variables change it:
 //

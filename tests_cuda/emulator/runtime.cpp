@@ -11,6 +11,7 @@
 #include <set>
 #include <utility>
 
+#include "gpu/launch.h"
 #include "tests_cuda/emulator/machine.h"
 
 struct CUstream_st {
@@ -34,6 +35,9 @@ namespace emulator {
 namespace {
 
 using Stream = std::shared_ptr<CUstream_st>;
+
+// Of the launch that is running.
+opnum::gpu::Branches::Set announcedBranches;
 
 // So that a program that never waits does not fill the host's memory.
 constexpr size_t kLongestQueue = 256;
@@ -114,6 +118,10 @@ cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
   });
 }
 
+void takeBranch(int number) {
+  if (!announcedBranches[number]) fault("branch " + std::to_string(number) + " was not announced");
+}
+
 }  // namespace emulator
 
 using namespace emulator;
@@ -130,11 +138,12 @@ cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** a
   if (grid.x == 0 || grid.x > INT32_MAX || block.x == 0 || block.x > 1024 ||
       sharedBytes > kMostSharedBytes)
     return call([] { return cudaErrorInvalidConfiguration; });
-  const std::vector copy(static_cast<std::byte*>(arguments[0]),
-                         static_cast<std::byte*>(arguments[1]));
+  const auto& launch = *static_cast<const opnum::gpu::Launch*>(arguments[1]);
+  const std::vector copy(launch.arguments.begin(), launch.arguments.end());
   // Every kernel takes what OPNUM_ARGUMENTS declares.
   const auto function = reinterpret_cast<void (*)(const void*, void*)>(const_cast<void*>(kernel));
-  return enqueue(stream, [=] {
+  return enqueue(stream, [=, branches = launch.branches.taken()] {
+    announcedBranches = branches;
     runGrid([&] { function(copy.data(), dynamicShared().data()); }, grid.x, block.x, sharedBytes);
   });
 }

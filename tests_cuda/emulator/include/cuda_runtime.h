@@ -136,9 +136,13 @@ T shuffleValue(unsigned mask, T value, unsigned source) {
   return value;
 }
 
+void takeBranch(int number);
+
 }  // namespace emulator
 
 #define OPNUM_DEVICE_ADDRESS(address, bytes, alignment) emulator::access(address, bytes, alignment)
+
+#define OPNUM_TAKE_BRANCH(number) emulator::takeBranch(number)
 
 #define OPNUM_ARGUMENTS(Type) const Type &arguments, [[maybe_unused]] void *dynamicShared
 

@@ -8,14 +8,17 @@ import static org.opnum.Checks.assertFails;
 import static org.opnum.Checks.assertSameBits;
 
 import java.nio.file.Path;
+import java.util.Locale;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DeviceTest {
-  private static Device gpu() {
-    assumeTrue(
-        System.getenv("OPNUM_CUDA_LIBRARY") != null, "OPNUM_CUDA_LIBRARY names no CUDA backend");
-    return Device.of("cuda");
+  private static Device device(String kind) {
+    String variable = "OPNUM_" + kind.toUpperCase(Locale.ROOT) + "_LIBRARY";
+    assumeTrue(System.getenv(variable) != null, variable + " names no library");
+    return Device.of(kind);
   }
 
   @Test
@@ -23,25 +26,28 @@ class DeviceTest {
     assertSame(Device.CPU, Device.of("cpu"));
     assertSame(Device.CPU, Device.available().get(0));
     assertFails(OpnumException.class, "CUDA", () -> Device.of("cuda:99"));
+    assertFails(OpnumException.class, "OpenCL", () -> Device.of("opencl:99"));
     assertFails(Codes.INVALID_ARGUMENT, "tpu", () -> Device.of("tpu"));
   }
 
-  @Test
-  void arraysStayOnTheirDevice() {
-    Device gpu = gpu();
+  @ParameterizedTest
+  @ValueSource(strings = {"cuda", "opencl"})
+  void arraysStayOnTheirDevice(String kind) {
+    Device gpu = device(kind);
     NDArray x = RandomStream.of(1, 2).normal(0, 1, DType.FLOAT32, 3, 50);
     NDArray there = RandomStream.of(1, 2).on(gpu).normal(0, 1, DType.FLOAT32, 3, 50);
     NDArray result = there.tanh().add(x.to(gpu));
     gpu.synchronize();
     assertSame(gpu, result.device());
     assertSameBits(x.tanh().add(x), result);
-    assertEquals("int64[2] on cuda:0 [0, 1]", NDArray.arange(2).to(gpu).toString());
+    assertEquals("int64[2] on " + kind + ":0 [0, 1]", NDArray.arange(2).to(gpu).toString());
     assertFails(IllegalArgumentException.class, "to(device)", () -> x.add(there));
   }
 
-  @Test
-  void aFusedFunctionFollowsArraysOfAnyDevice() {
-    Device gpu = gpu();
+  @ParameterizedTest
+  @ValueSource(strings = {"cuda", "opencl"})
+  void aFusedFunctionFollowsArraysOfAnyDevice(String kind) {
+    Device gpu = device(kind);
     NDArray here = NDArray.arange(2);
     NDArray there = NDArray.arange(2).to(gpu);
     Fused fused = Fused.of(x -> x.add(x.constant(here)).add(x.constant(there)));
@@ -55,9 +61,10 @@ class DeviceTest {
     }
   }
 
-  @Test
-  void aGraphRunsThere() {
-    Device gpu = gpu();
+  @ParameterizedTest
+  @ValueSource(strings = {"cuda", "opencl"})
+  void aGraphRunsThere(String kind) {
+    Device gpu = device(kind);
     Path examples = Checks.ROOT.resolve("examples");
     Map<String, NDArray> inputs =
         Map.of("images", NDArray.load(examples.resolve("digits_images.npy")));
