@@ -1,11 +1,12 @@
-"""Time the scoreboard's rows on a GPU, beside PyTorch and the card's own copy bandwidth.
+"""Time the scoreboard's rows on a device, beside the CPU backend, PyTorch and a plain copy.
 
-    python cuda_scoreboard.py [--groups math,reduce] [--scale 8] [--device cuda:0]
+    python device_scoreboard.py [--groups math,reduce] [--scale 8] [--device opencl]
 
 A time is the median over batches of calls, each ending in a wait for the device, so it includes
-Python's share. The ratio is the faster PyTorch time over opnum's. "of copy" is the row's bytes
+Python's share. "first" is the first call, in which OpenCL compiles. The ratio is the faster PyTorch
+time over the device's, or the CPU's if PyTorch has no such device. "of copy" is the row's bytes
 per second, with each input read once and the result written once, over a large device-to-device
-copy's. opnum's result is checked against NumPy's first. Without PyTorch, only opnum is timed.
+copy's. The device's result is checked against NumPy's first.
 """
 
 import argparse
@@ -46,7 +47,8 @@ class Contest:
         self.device = device
         self.opnum = board.Opnum()
         self.peers: dict[str, Any] = {}
-        if importlib.util.find_spec("torch") and board.Torch().m.cuda.is_available():
+        has_torch = device.startswith("cuda") and importlib.util.find_spec("torch")
+        if has_torch and board.Torch().m.cuda.is_available():
             self.peers = {"torch": board.Torch(), "compiled": board.Inductor()}
 
     def time_opnum(self, call: Call) -> float:
@@ -71,9 +73,14 @@ class Contest:
         inputs = [xp.asarray(array, device=self.device) for array in arrays]
         out = xp.zeros_like(want, device=self.device)
         call = self.opnum.bind(row, row.view(self.opnum, *inputs), out)
+        start = time.perf_counter()
         call()
+        xp.synchronize(self.device)
+        times = {"first": time.perf_counter() - start}
         board.check(row, np.asarray(out.to_device("cpu")), want)
-        times = {"opnum": self.time_opnum(call)}
+        times["device"] = self.time_opnum(call)
+        on_cpu = row.view(self.opnum, *map(xp.asarray, arrays))
+        times["cpu"] = self.time_opnum(self.opnum.bind(row, on_cpu, xp.zeros_like(want)))
         for name, peer in self.peers.items():
             if name == "compiled" and row.group != "fused":
                 continue
@@ -95,7 +102,7 @@ def main() -> None:
     contest = Contest(options.device)
     bandwidth = contest.copy_bandwidth(int(COPY_BYTES * min(options.scale, 1)))
     print(f"{xp.describe_device(options.device)}: a copy moves {bandwidth / 1e9:.0f} GB/s")
-    names = ["opnum", *contest.peers]
+    names = ["first", "device", "cpu", *contest.peers]
     print(f"{'microseconds':<34}" + "".join(f"{name:>10}" for name in [*names, "ratio", "of copy"]))
     ratios = []
     for row in rows(options.scale):
@@ -103,11 +110,11 @@ def main() -> None:
             continue
         times, size = contest.measure(row)
         cells = [f"{times[name] * 1e6:.1f}" if name in times else "-" for name in names]
-        theirs = [times[name] for name in contest.peers if name in times]
-        ratios += [min(theirs) / times["opnum"]] if theirs else []
+        theirs = [times[name] for name in contest.peers or ["cpu"] if name in times]
+        ratios += [min(theirs) / times["device"]] if theirs else []
         cells += [
             f"{ratios[-1]:.2f}" if theirs else "-",
-            f"{size / times['opnum'] / bandwidth:.0%}",
+            f"{size / times['device'] / bandwidth:.0%}",
         ]
         print(
             f"{row.group:<8}{row.name:<26}" + "".join(f"{cell:>10}" for cell in cells), flush=True
