@@ -74,7 +74,9 @@ void multiply(const GpuBackend& device, const Product& product,
     arguments.depth.addAxis(axis.size, std::span(axis.strides).subspan(1));
   const auto rows = static_cast<int64_t>(arguments.rows.length());
   // A tile that is mostly empty costs more than it saves.
-  const bool isTiled = std::min(rows, product.columns) >= kProductTile / 8;
+  const int64_t filled =
+      std::min<int64_t>(rows, kProductTile) * std::min<int64_t>(product.columns, kProductTile);
+  const bool isTiled = filled >= kProductTile * kProductTile / 8;
   const int64_t side = isTiled ? kProductTile : 1;
   arguments.rowPieces = Divisor(divideUp(rows, side));
   arguments.columnPieces = Divisor(divideUp(product.columns, side));
