@@ -34,15 +34,37 @@ target_include_directories(opnum_schema SYSTEM INTERFACE ${generated} ${OPNUM_FL
 file(GLOB kernels CONFIGURE_DEPENDS loops/*/*_kernels.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   blas/*.cpp compiler/*.cpp formats/*.cpp graph/*.cpp helpers/*.cpp loops/*.cpp ops/*.cpp)
+if(WIN32)
+  file(GLOB platform CONFIGURE_DEPENDS platform/windows/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/(npz|lapack_blas)\\.cpp$")
+else()
+  file(GLOB platform CONFIGURE_DEPENDS platform/linux/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/(no_npz|lapack_loader)\\.cpp$")
+endif()
+list(APPEND sources ${platform})
+
+# What the library's sources are compiled and linked with.
+add_library(opnum_dependencies INTERFACE)
+target_include_directories(opnum_dependencies INTERFACE ${PROJECT_SOURCE_DIR} include)
+target_include_directories(opnum_dependencies SYSTEM INTERFACE
+  ${OPNUM_HIGHWAY_INCLUDE} ${OPNUM_MINIZIP_INCLUDE} ${OPNUM_PROTOZERO_INCLUDE} ${OPNUM_XBYAK_INCLUDE})
+target_link_libraries(opnum_dependencies INTERFACE opnum_schema OpenMP::OpenMP_CXX Threads::Threads
+  ${OPNUM_MINIZIP} ${OPNUM_ZLIB} ${OPNUM_LAPACK} ${OPNUM_BLAS} ${CMAKE_DL_LIBS})
+if(WIN32)
+  target_compile_definitions(opnum_dependencies INTERFACE OPNUM_BUILDS_DLL OPNUM_LOADS_LAPACK)
+else()
+  # nodelete: unloading would take code away from under threads that have yet to exit.
+  target_link_options(opnum_dependencies INTERFACE
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:-z,nodelete LINKER:-Bsymbolic)
+endif()
+
 # Code that runs once for each plan has no loops that gain from the unrolling of -O3, which only makes it larger.
 set(planning ${sources})
 list(FILTER planning INCLUDE REGEX "/(compiler|compiler/passes|formats|formats/[a-z0-9]+|graph/[a-z]+|ops/gradients|ops/library|ops/library/[a-z]+|ops/program|ops/steps)/[a-z_]+\\.cpp$|/blas/(graph|graph_builder|named_ops|npy|selection)\\.cpp$")
 list(FILTER planning EXCLUDE REGEX "/(delivery|engine|interpreter|plan|run_context|step_runner|file_image)\\.cpp$")
 list(REMOVE_ITEM sources ${kernels} ${planning})
 add_library(opnum_planning OBJECT ${planning})
-target_include_directories(opnum_planning PRIVATE ${PROJECT_SOURCE_DIR} include)
-target_include_directories(opnum_planning SYSTEM PRIVATE ${OPNUM_PROTOZERO_INCLUDE})
-target_link_libraries(opnum_planning PRIVATE opnum_schema PkgConfig::Minizip)
+target_link_libraries(opnum_planning PRIVATE opnum_dependencies)
 target_compile_options(opnum_planning PRIVATE ${OPNUM_PLANNING_OPTIONS})
 set_target_properties(opnum_planning PROPERTIES POSITION_INDEPENDENT_CODE ON)
 opnum_join_folders(opnum_planning ${planning})
@@ -52,22 +74,14 @@ list(FILTER sources EXCLUDE REGEX "/loops/([a-z]+/)?[a-z_]+\\.cpp$")
 opnum_join_folders(opnum ${sources})
 add_library(opnum::opnum ALIAS opnum)
 target_include_directories(opnum
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-  PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(opnum PRIVATE opnum_schema PkgConfig::Highway PkgConfig::Minizip OpenMP::OpenMP_CXX
-  ${OPNUM_LAPACK} ${OPNUM_BLAS} ${CMAKE_DL_LIBS})
-# nodelete: unloading would take code away from under threads that have yet to exit.
-target_link_options(opnum PRIVATE
-  LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:-z,nodelete LINKER:-Bsymbolic)
+  INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(opnum PRIVATE opnum_dependencies)
 set_target_properties(opnum PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 set_source_files_properties(blas/device_libraries.cpp PROPERTIES COMPILE_DEFINITIONS ${OPNUM_BUILD_ID_DEFINITION})
 set_source_files_properties(loops/fused/formula.cpp loops/fused/x86_code.cpp PROPERTIES COMPILE_OPTIONS -Os)
 # Their time goes to LAPACK and to kernels, and each is compiled for two or four dtypes.
 file(GLOB callers loops/linalg/*.cpp loops/fourier/*.cpp)
 set_source_files_properties(${callers} PROPERTIES COMPILE_OPTIONS ${OPNUM_PLANNING_OPTIONS})
-if(OPNUM_XBYAK_INCLUDE)
-  target_include_directories(opnum SYSTEM PRIVATE ${OPNUM_XBYAK_INCLUDE})
-endif()
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "${OPNUM_KERNEL_OPTIONS}")
 if(NOT SKBUILD)
   set_target_properties(opnum PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

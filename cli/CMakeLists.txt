@@ -2,6 +2,10 @@ add_executable(opnum_cli array.cpp device.cpp inspect_command.cpp loaded_graph.c
 target_include_directories(opnum_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(opnum_cli SYSTEM PRIVATE ${OPNUM_CLI11_INCLUDE})
 target_link_libraries(opnum_cli PRIVATE opnum)
+if(WIN32)
+  enable_language(RC)
+  target_sources(opnum_cli PRIVATE windows/opnum.rc)
+endif()
 
 if(SKBUILD)
   install(TARGETS opnum_cli DESTINATION opnum)

@@ -107,10 +107,10 @@ volatile std::sig_atomic_t isInterrupted = 0;
 
 // The first Ctrl-C ends the run between two steps, and a second one ends the process.
 void stopOnInterrupt(opnumRunOptions& options) {
-  struct sigaction action{};
-  action.sa_handler = [](int /*signal*/) { isInterrupted = 1; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  sigaction(SIGINT, &action, nullptr);
+  std::signal(SIGINT, [](int number) {
+    isInterrupted = 1;
+    std::signal(number, SIG_DFL);
+  });
   options.shouldStop = [](void* /*user*/) -> int32_t { return isInterrupted; };
 }
 

@@ -22,6 +22,15 @@ set(options -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra)
 if(OPNUM_WARNINGS_ARE_ERRORS)
   list(APPEND options -Werror)
 endif()
+if(OPNUM_PLATFORM)
+  list(APPEND options -DOPNUM_PORTABLE)
+endif()
+if(WIN32)
+  # GCC spills AVX's registers with aligned moves, but cannot align the stack for them here.
+  list(APPEND options -Wa,-muse-unaligned-vector-move -Wa,-mbig-obj)
+  # Windows looks for a program's libraries beside it.
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
 
 # -O3 would unroll the kernels' fixed-length loops before it vectorises them, and do it worse.
 set(OPNUM_KERNEL_OPTIONS -O2)

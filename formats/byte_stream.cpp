@@ -1,8 +1,5 @@
 #include "formats/byte_stream.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cerrno>
 
 #include "helpers/error.h"
@@ -10,9 +7,7 @@
 namespace opnum {
 namespace {
 
-int descriptorIn(void* user) { return static_cast<int>(reinterpret_cast<intptr_t>(user)); }
-
-int64_t orNegatedErrno(int64_t result) { return result < 0 ? -errno : result; }
+const File& fileIn(void* user) { return *static_cast<const File*>(user); }
 
 template <class Callback, class... Arguments>
 int64_t callBack(Callback callback, Arguments... arguments) {
@@ -26,28 +21,21 @@ int64_t callBack(Callback callback, Arguments... arguments) {
 
 }  // namespace
 
-ByteStream::ByteStream(int descriptor)
-    : callbacks_{[](void* user, void* to, int64_t bytes) {
-                   return orNegatedErrno(::read(descriptorIn(user), to, bytes));
-                 },
+ByteStream::ByteStream(const File& file)
+    : callbacks_{[](void* user, void* to, int64_t bytes) { return fileIn(user).read(to, bytes); },
                  [](void* user, const void* from, int64_t bytes) {
-                   return orNegatedErrno(::write(descriptorIn(user), from, bytes));
+                   return fileIn(user).write(from, bytes);
                  },
                  [](void* user, int64_t offset, int32_t whence) {
-                   return orNegatedErrno(lseek(descriptorIn(user), offset, whence));
+                   return fileIn(user).seek(offset, whence);
                  },
-                 reinterpret_cast<void*>(intptr_t{descriptor})} {}
+                 const_cast<File*>(&file)} {}
 
 ByteStream ByteStream::open(const std::string& path) {
-  std::FILE* opened = std::fopen(path.c_str(), "rbe");
-  if (opened == nullptr) throw systemError(errno);
-  std::shared_ptr<std::FILE> file(opened, [](std::FILE* own) { std::fclose(own); });
-  ByteStream stream(fileno(opened));
-  stream.file_ = std::move(file);
-  struct stat facts{};
-  if (fstat(fileno(opened), &facts) != 0) throw systemError(errno);
-  if (S_ISDIR(facts.st_mode)) throw Error(OPNUM_IO_ERROR, "it is a folder", EISDIR);
-  if (S_ISREG(facts.st_mode)) stream.mostBytes = facts.st_size;
+  const auto file = std::make_shared<const File>(File::open(path));
+  ByteStream stream(*file);
+  stream.file_ = file;
+  stream.mostBytes = file->size().value_or(INT64_MAX);
   return stream;
 }
 

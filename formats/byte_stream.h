@@ -7,6 +7,7 @@
 #include <string>
 
 #include "opnum/npy.h"
+#include "platform/file.h"
 
 namespace opnum {
 
@@ -15,8 +16,8 @@ class ByteStream {
  public:
   explicit ByteStream(const opnumStream& callbacks) : callbacks_(callbacks) {}
 
-  // Over a descriptor that someone else closes.
-  explicit ByteStream(int descriptor);
+  // The file must outlive it.
+  explicit ByteStream(const File& file);
 
   // Of a file that is to be read.
   static ByteStream open(const std::string& path);
@@ -33,7 +34,7 @@ class ByteStream {
 
  private:
   opnumStream callbacks_;
-  std::shared_ptr<std::FILE> file_;
+  std::shared_ptr<const File> file_;
 };
 
 }  // namespace opnum

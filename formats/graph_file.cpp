@@ -1,12 +1,8 @@
 #include "formats/graph_file.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <memory>
 
+#include "formats/byte_stream.h"
 #include "formats/nd4j/reader.h"
 #include "formats/onnx/reader.h"
 
@@ -27,11 +23,6 @@ GraphFile readAnyFormat(const Backend& backend, std::span<const std::byte> file,
                                    : readFlatGraph(backend, file, path != nullptr);
 }
 
-[[noreturn]] void failToRead(const char* path) {
-  const int number = errno;
-  throw Error(concat("cannot read '", path, "'"), systemError(number));
-}
-
 }  // namespace
 
 GraphFile readGraph(const Backend& backend, std::span<const std::byte> file) {
@@ -39,25 +30,22 @@ GraphFile readGraph(const Backend& backend, std::span<const std::byte> file) {
 }
 
 GraphFile readGraphFile(const Backend& backend, const char* path) {
-  const auto close = [](std::FILE* stream) { static_cast<void>(std::fclose(stream)); };
-  const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(path, "rbe"), close);
-  if (!stream) failToRead(path);
   const auto subject = [&] { return concat("'", path, "'"); };
-  struct stat facts{};
-  if (fstat(fileno(stream.get()), &facts) != 0) failToRead(path);
+  const auto unreadable = [&] { return concat("cannot read '", path, "'"); };
+  const File source = withSubject(unreadable, [&] { return File::open(path); });
+  const size_t wholeSize = withSubject(unreadable, [&] { return source.size().value_or(0); });
   // In pieces, since a pipe has no size, and the first tells how large the file may be.
   std::vector<std::byte> file;
   size_t size = 0;
   while (size == file.size()) {
-    const size_t known = size > 0 ? std::max<size_t>(size, facts.st_size) : 0;
+    const size_t known = size > 0 ? std::max(size, wholeSize) : 0;
     withSubject(subject, [&] { checkFileSize(file, known); });
     if (known > size && onnx::startsAsModel(textOf(file)))
-      return withSubject(
-          subject, [&] { return onnx::readModel(backend, {fileno(stream.get()), known, path}); });
+      return withSubject(subject, [&] { return onnx::readModel(backend, {source, known, path}); });
     file.resize(known > size ? known + 1 : size + std::max<size_t>(size / 2, 1 << 16));
-    size += std::fread(file.data() + size, 1, file.size() - size, stream.get());
+    size += withSubject(unreadable,
+                        [&] { return ByteStream(source).read(std::span(file).subspan(size)); });
   }
-  if (std::ferror(stream.get()) != 0) failToRead(path);
   return withSubject(subject,
                      [&] { return readAnyFormat(backend, std::span(file).first(size), path); });
 }

@@ -1,42 +1,40 @@
 #pragma once
 
-#include <sys/stat.h>
-
-#include <filesystem>
 #include <functional>
 #include <string>
 
 #include "formats/byte_stream.h"
+#include "helpers/error.h"
+#include "platform/pending_file.h"
 
 namespace opnum {
 
-// A file's new content, kept under another name until commit(). So a failure leaves the old file
-// whole. The new file has the old one's owner and permissions.
-//
-// What has no name of its own to replace is written to at once: a pipe, a device, or /dev/fd/N.
+// A PendingFile with all its content, and with errors that name it.
 class Replacement {
  public:
-  // `content` writes the bytes, a part at a time. A symbolic link is followed.
-  Replacement(std::string path, const std::function<void(const ByteStream&)>& content);
-  ~Replacement();
-  Replacement(const Replacement&) = delete;
-  Replacement& operator=(const Replacement&) = delete;
+  // `content` writes the bytes, a part at a time.
+  Replacement(std::string path, const std::function<void(const ByteStream&)>& content)
+      : path_(std::move(path)), pending_(named([&] { return PendingFile(path_); })) {
+    named([&] {
+      content(ByteStream(pending_.file()));
+      // The data reaches the disk before a rename can.
+      pending_.file().syncAndClose();
+    });
+  }
 
-  // Empty if there is nothing to replace.
-  [[nodiscard]] const std::filesystem::path& target() const { return target_; }
-  void commit();
+  [[nodiscard]] const std::filesystem::path& target() const { return pending_.target(); }
+  void commit() {
+    named([&] { pending_.commit(); });
+  }
 
  private:
-  int create();
-  int createTemporary(const struct stat* old);
-  void overwriteTarget();
-  void removeTemporary() const;
-  void check(int error) const;  // an errno, or 0
+  template <class Work>
+  std::invoke_result_t<Work> named(const Work& work) const {
+    return withSubject([&] { return concat("cannot write '", path_, "'"); }, work);
+  }
 
   std::string path_;
-  std::filesystem::path target_;
-  std::filesystem::path temporary_;
-  bool canRename_ = true;  // or else the old file must stay, for its owner's sake
+  PendingFile pending_;
 };
 
 }  // namespace opnum

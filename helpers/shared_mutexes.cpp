@@ -1,9 +1,9 @@
 #include "helpers/shared_mutexes.h"
 
-#include <pthread.h>
-
 #include <array>
 #include <cstdint>
+
+#include "platform/threads.h"
 
 namespace opnum {
 namespace {
@@ -19,7 +19,7 @@ constinit std::array<LoneMutex, 31> sharedMutexes;
   const auto unlock = [] {
     for (std::mutex& mutex : sharedMutexes) mutex.unlock();
   };
-  pthread_atfork(lock, unlock, unlock);
+  onFork(lock, unlock, unlock);
 }
 
 }  // namespace

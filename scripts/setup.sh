@@ -42,13 +42,13 @@ install_conda_packages() {
 }
 
 install_build_packages() {
-  install_packages g++ make cmake ninja-build pkg-config ccache libhwy-dev libflatbuffers-dev \
+  install_packages g++ make cmake ninja-build ccache libhwy-dev libflatbuffers-dev \
     flatbuffers-compiler libcli11-dev liblapack-dev libblas-dev libminizip-dev libprotozero-dev "$@"
   [[ $(uname -m) != x86_64 ]] || install_packages libxbyak-dev
 }
 
 install_test_packages() {
-  install_build_packages libgtest-dev libbenchmark-dev nlohmann-json3-dev
+  install_build_packages pkg-config libgtest-dev libbenchmark-dev nlohmann-json3-dev
 }
 
 # Brings the virtual environment up to date with a requirements file.
@@ -87,17 +87,44 @@ build_with_clang() {
   build "$@" -DCMAKE_C_COMPILER="clang-$clang_version" -DCMAKE_CXX_COMPILER="clang++-$clang_version"
 }
 
-# Unpacks Debian's AArch64 packages into folder $1, and leaves the system's own as they are.
-unpack_aarch64_packages() {
-  local folder=$1 package
-  shift
-  [[ ! -d $folder/usr ]] || return 0
+# Unpacks Debian's packages for processor $2 into folder $1, and leaves the system's own as they are.
+unpack_packages() {
+  local folder=$1 architecture=amd64 package
+  [[ $2 == x86_64 ]] || architecture=arm64
+  shift 2
+  [[ $(cat "$folder/packages" 2>/dev/null) != "$*" ]] || return 0
+  rm -rf "$folder"
   mkdir -p "$folder/lists/partial"
-  local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Dir::Cache="$folder"
-    -o Dir::State::Lists="$folder/lists" -o Dir::State::status=/dev/null -o APT::Sandbox::User=)
+  local apt=(apt-get -qq -o APT::Architecture="$architecture" -o APT::Architectures="$architecture"
+    -o Dir::Cache="$folder" -o Dir::State::Lists="$folder/lists" -o Dir::State::status=/dev/null
+    -o APT::Sandbox::User=)
   "${apt[@]}" update
   (cd "$folder" && "${apt[@]}" download "$@")
   for package in "$folder"/*.deb; do dpkg-deb --extract "$package" "$folder"; done
+  echo "$*" >"$folder/packages"
+}
+
+# What cmake/Portable.cmake needs for platform $1. With glibc 2.17, Amazon Linux 2 is served too.
+install_toolchain() {
+  local folder=$root/build/toolchains/$1 compiler
+  local packages=(libhwy-dev libflatbuffers-dev libcli11-dev libprotozero-dev)
+  case $1 in
+    linux-x86_64) compiler=(gxx_impl_linux-64=12 sysroot_linux-64=2.17) ;;
+    linux-aarch64) compiler=(gxx_impl_linux-aarch64=14 sysroot_linux-aarch64=2.17) ;;
+    windows-x86_64) compiler=(gxx_impl_win-64=13) packages+=(mingw-w64-common) ;;
+    *) say "there is no platform '$1'; use linux-x86_64, linux-aarch64 or windows-x86_64" && return 2 ;;
+  esac
+  [[ $1 != *-x86_64 ]] || packages+=(libxbyak-dev)
+  [[ $1 != linux-* ]] || packages+=(liblapack-dev libblas-dev libminizip-dev zlib1g-dev)
+  install_conda_packages "$folder" "${compiler[@]}"
+  unpack_packages "$folder/debian" "${1#*-}" "${packages[@]}" nlohmann-json3-dev
+}
+
+# Builds for platform $1 as the packages are built.
+build_portable() {
+  install_java_packages
+  install_toolchain "$1"
+  build "$@"
 }
 
 install_binding() {

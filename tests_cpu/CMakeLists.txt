@@ -4,6 +4,9 @@ target_include_directories(opnum_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(opnum_test_support PUBLIC opnum)
 
 file(GLOB testSources CONFIGURE_DEPENDS *_test.cpp *_test.c)
+if(NOT WIN32)
+  list(APPEND testSources linux/process_test.cpp)
+endif()
 add_executable(opnum_tests ${testSources} call_counts.cpp)
 target_compile_definitions(opnum_test_support PUBLIC OPNUM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(opnum_tests PRIVATE

@@ -82,7 +82,7 @@ TEST(Algorithms, ASingularMatrixIsNamedAndNothingIsWritten) {
   EXPECT_EQ(z, std::vector<double>(8, 7));
 }
 
-#ifndef OPNUM_SANITIZED
+#ifdef OPNUM_COUNTS_CALLS
 // Some of these allocations are made below LAPACK's frames.
 TEST(Algorithms, AFailedAllocationIsReportedAndNothingIsWritten) {
   const char* best = nullptr;

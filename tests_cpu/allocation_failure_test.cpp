@@ -5,7 +5,7 @@
 #include "tests_cpu/call_counts.h"
 #include "tests_cpu/support/saved_graphs.h"
 
-#ifndef OPNUM_SANITIZED
+#ifdef OPNUM_COUNTS_CALLS
 namespace opnum::test {
 namespace {
 
@@ -47,9 +47,9 @@ class AllocationFailure : public testing::TestWithParam<Fixture> {
   fs::path folder_ =
       fs::path(OPNUM_SOURCE_DIR "/bindings/python/tests/data/samediff") / GetParam().name;
   std::string content_ = contentOf(folder_ / "graph.fb");
-  cli::Array x_ = cli::readNpy(folder_ / "x.npy");
+  cli::Array x_ = cli::readNpy((folder_ / "x.npy").string());
   opnumGraphInput input_{"x", x_.data(), x_.shapeInfo()};
-  cli::Array want_ = cli::readNpy(folder_ / (std::string(GetParam().output) + ".npy"));
+  cli::Array want_ = cli::readNpy((folder_ / GetParam().output).string() + ".npy");
 };
 
 TEST_P(AllocationFailure, IsReportedAndLeaksNothing) {

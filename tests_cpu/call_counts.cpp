@@ -1,8 +1,5 @@
 #include "tests_cpu/call_counts.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
-
 #include <atomic>
 #include <cerrno>
 #include <utility>
@@ -36,7 +33,10 @@ int takeMostThreadsInTeams() { return mostInTeams.exchange(0); }
 
 }  // namespace opnum::test
 
-#ifndef OPNUM_SANITIZED
+#ifdef OPNUM_COUNTS_CALLS
+#include <dlfcn.h>
+#include <pthread.h>
+
 namespace {
 
 bool shouldFail() {

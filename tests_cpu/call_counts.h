@@ -1,11 +1,14 @@
-// Watches the library's calls to the system. Sanitizers have their own versions of those functions,
-// so under them nothing is counted.
+// Watches the library's calls to glibc. Sanitizers have their own versions of those functions, so
+// under them nothing is counted.
 #pragma once
 
 #include <cstdint>
 
-#if !defined(OPNUM_SANITIZED) && !defined(__clang__)
+#if defined(__GLIBC__) && !defined(OPNUM_SANITIZED)
+#define OPNUM_COUNTS_CALLS
+#if !defined(__clang__) && !defined(OPNUM_PORTABLE)
 #define OPNUM_COUNTS_TEAMS
+#endif
 #endif
 
 namespace opnum::test {

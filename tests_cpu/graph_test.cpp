@@ -15,7 +15,7 @@ TEST_F(SavedGraphs, MatchTheirCasesWithAnyPasses) {
                      std::to_string(skipped));
         const Result result = run(graph, saved.inputs, name.c_str(), skipped);
         ASSERT_TRUE(result) << opnumLastErrorMessage();
-        expectClose(result, cli::readNpy(saved.folder / file.get<std::string>()),
+        expectClose(result, cli::readNpy((saved.folder / file.get<std::string>()).string()),
                     saved.facts["rtol"], saved.facts["atol"]);
       }
     }

@@ -118,7 +118,7 @@ TEST_F(Serving, APreparedRunOutlivesItsGraph) {
   EXPECT_LT(errorOf(x, y), 1e-5);
 }
 
-#ifndef OPNUM_SANITIZED
+#ifdef OPNUM_COUNTS_CALLS
 TEST_F(Serving, APreparedRunNeitherAllocatesNorLocks) {
   const char* best = nullptr;
   ASSERT_OK(opnumGetInstructionSet(&best));

@@ -15,17 +15,23 @@ add_custom_command(OUTPUT ${output}/native_ops_jni.cpp
 
 add_custom_target(opnum_java_sources DEPENDS ${output}/native_ops_jni.cpp)
 
-add_library(opnum_jni MODULE native/jni_support.cpp native/native_memory.cpp ${output}/native_ops_jni.cpp)
-add_dependencies(opnum_jni opnum_java_sources)
-target_include_directories(opnum_jni PRIVATE ${PROJECT_SOURCE_DIR})
+# It holds the whole library, which then needs no name that another version's could be taken for.
+add_library(opnum_jni MODULE native/jni_support.cpp native/native_memory.cpp ${output}/native_ops_jni.cpp
+  $<TARGET_OBJECTS:opnum> $<TARGET_OBJECTS:opnum_planning>)
+add_dependencies(opnum_jni opnum_java_sources opnum)
 target_include_directories(opnum_jni SYSTEM PRIVATE ${jdkTools}/../include ${jdkTools}/../include/linux)
-target_link_libraries(opnum_jni PRIVATE opnum)
+target_link_libraries(opnum_jni PRIVATE opnum_dependencies)
+target_link_options(opnum_jni PRIVATE -s)
+if(WIN32)
+  # Linux's jni_md.h is right but for this.
+  target_compile_definitions(opnum_jni PRIVATE "JNIEXPORT=__declspec(dllexport)")
+endif()
 
-opnum_gather_licences(${output}/resources/META-INF/licenses libhwy-dev libflatbuffers-dev libprotozero-dev libgomp1 libxbyak-dev
-    liblapack-dev libminizip1 zlib1g)
+opnum_gather_licences(${output}/resources/META-INF/licenses)
 
-set(bundle ${output}/resources/org/opnum/linux-${CMAKE_SYSTEM_PROCESSOR})
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+set(bundle ${output}/resources/org/opnum/${system}-${CMAKE_SYSTEM_PROCESSOR})
 add_custom_command(OUTPUT ${bundle}/files.txt
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/native/bundle.sh $<TARGET_FILE:opnum_jni> ${bundle}
-  DEPENDS opnum opnum_jni native/bundle.sh)
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/native/bundle.sh $<TARGET_FILE:opnum_jni> ${bundle} ${OPNUM_PLATFORM}
+  DEPENDS opnum_jni native/bundle.sh)
 add_custom_target(opnum_java_bundle ALL DEPENDS ${bundle}/files.txt)

@@ -1,25 +1,13 @@
 #include "formats/nd4j/array_reader.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "formats/byte_order.h"
 #include "formats/nd4j/file_codes.h"
+#include "platform/pages.h"
 
 namespace opnum {
 namespace {
-
-// Gives the whole pages among those bytes back to the system.
-void discard(std::span<const std::byte> bytes) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t skipped = -reinterpret_cast<uintptr_t>(bytes.data()) % page;
-  if (bytes.size() >= skipped + page) {
-    madvise(const_cast<std::byte*>(bytes.data()) + skipped, (bytes.size() - skipped) / page * page,
-            MADV_DONTNEED);
-  }
-}
 
 // Copies the elements out of the file. Discarding them there keeps only one copy in memory.
 void fillFromFile(const FileImage::Gap& gap, std::span<const std::byte> file, bool discards) {
@@ -30,7 +18,7 @@ void fillFromFile(const FileImage::Gap& gap, std::span<const std::byte> file, bo
     std::ranges::copy(chunk, gap.array.data() + done);
     if (gap.isBigEndian)
       swapBytes(gap.array.data() + done, std::ssize(chunk), gap.array.view().dtype);
-    if (discards) discard(chunk);
+    if (discards) discardPages(chunk);
   }
 }
 

@@ -6,7 +6,7 @@
 
 #include "formats/nd4j/file_codes.h"
 #include "formats/nd4j/graph_reader.h"
-#include "helpers/host_resources.h"
+#include "platform/resources.h"
 
 namespace opnum {
 namespace {

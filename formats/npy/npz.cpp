@@ -1,13 +1,13 @@
 #include "formats/npy/npz.h"
 
-#include <unzip.h>
-#include <zip.h>
+#include <minizip/unzip.h>
+#include <minizip/zip.h>
 
 #include <algorithm>
 #include <set>
 #include <utility>
 
-#include "helpers/host_resources.h"
+#include "platform/resources.h"
 
 namespace opnum {
 namespace {

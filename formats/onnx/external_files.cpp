@@ -18,7 +18,7 @@ bool liesWithin(const fs::path& folder, const fs::path& file) {
 
 // A cache such as Hugging Face's makes both the model and its weights links into one other folder.
 // So the folder that really holds the model counts as its own too.
-ExternalFiles::File ExternalFiles::resolve(std::string_view location) const {
+ExternalFiles::Found ExternalFiles::resolve(std::string_view location) const {
   if (modelPath_ == nullptr)
     fail(OPNUM_UNSUPPORTED, "its elements are in the file '", location,
          "', so the model must be loaded by its path");
@@ -26,17 +26,19 @@ ExternalFiles::File ExternalFiles::resolve(std::string_view location) const {
     refuseFile("the file of its elements, '", location, "', lies outside the model's folder");
   };
   const fs::path relative = fs::path(location).lexically_normal();
-  if (relative.empty() || relative.is_absolute() || *relative.begin() == "..") refuse();
-  try {
-    const fs::path folder = fs::canonical(fs::absolute(modelPath_).parent_path());
-    const fs::path file = fs::canonical(folder / relative);
-    if (!liesWithin(folder, file) && fs::canonical(modelPath_).parent_path() != file.parent_path())
-      refuse();
-    if (!fs::is_regular_file(file)) refuseFile("'", location, "' is no plain file");
-    return {file, static_cast<int64_t>(fs::file_size(file))};
-  } catch (const fs::filesystem_error& error) {
-    throw Error(concat("cannot read '", location, "'"), systemError(error.code().value()));
-  }
+  if (relative.empty() || relative.has_root_path() || *relative.begin() == "..") refuse();
+  const auto unreadable = [&] { return concat("cannot read '", location, "'"); };
+  const auto real = [&](const fs::path& path) {
+    return withSubject(unreadable, [&] { return realPath(path); });
+  };
+  const fs::path model = modelPath_;
+  const fs::path folder = real(model.has_parent_path() ? model.parent_path() : ".");
+  const fs::path file = real(folder / fs::path(relative).make_preferred());
+  if (!liesWithin(folder, file) && real(model).parent_path() != file.parent_path()) refuse();
+  std::error_code isNoPlainFile;
+  const auto size = static_cast<int64_t>(fs::file_size(file, isNoPlainFile));
+  if (isNoPlainFile) refuseFile("'", location, "' is no plain file");
+  return {file, size};
 }
 
 ExternalBytes ExternalFiles::find(std::string_view location, int64_t offset, int64_t length) {
@@ -56,7 +58,7 @@ ExternalBytes ExternalFiles::find(std::string_view location, int64_t offset, int
 void ExternalBytes::copy(int64_t skipped, std::span<std::byte> to) const {
   withSubject([&] { return concat("cannot read '", file.string(), "'"); },
               [&] {
-                const ByteStream stream = ByteStream::open(file);
+                const ByteStream stream = ByteStream::open(file.string());
                 stream.seek(offset + skipped, SEEK_SET);
                 if (stream.read(to) != std::ssize(to)) refuseFile("it has become shorter");
               });

@@ -24,15 +24,15 @@ class ExternalFiles {
   ExternalBytes find(std::string_view location, int64_t offset, int64_t length);
 
  private:
-  struct File {
+  struct Found {
     std::filesystem::path path;
     int64_t size;
   };
 
-  [[nodiscard]] File resolve(std::string_view location) const;
+  [[nodiscard]] Found resolve(std::string_view location) const;
 
   const char* modelPath_;
-  std::map<std::string_view, File> byLocation_;
+  std::map<std::string_view, Found> byLocation_;
   std::map<std::filesystem::path, int64_t> bytesTaken_;
 };
 

@@ -1,7 +1,5 @@
 #include "formats/onnx/model_file.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <protozero/pbf_reader.hpp>
@@ -16,10 +14,8 @@ constexpr size_t kLeastHoleBytes = 16 << 10;
 }  // namespace
 
 // Pages that are never touched cost nothing.
-ModelFile::ModelFile(int descriptor, size_t size, const char* itsPath)
-    : path(itsPath),
-      descriptor_(descriptor),
-      memory_(static_cast<char*>(std::calloc(size, 1)), std::free) {
+ModelFile::ModelFile(const File& file, size_t size, const char* itsPath)
+    : path(itsPath), file_(&file), memory_(static_cast<char*>(std::calloc(size, 1)), std::free) {
   if (!memory_) fail(OPNUM_OUT_OF_MEMORY, "out of memory: cannot allocate ", size, " bytes");
   bytes = {memory_.get(), size};
   try {
@@ -73,9 +69,9 @@ void ModelFile::readUpTo(const char* end) {
 
 void ModelFile::readAt(const char* place, std::span<std::byte> to) const {
   while (!to.empty()) {
-    const ssize_t count = pread(descriptor_, to.data(), to.size(), place - bytes.data());
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) throw systemError(errno);
+    const int64_t count = file_->readAt(place - bytes.data(), to.data(), std::ssize(to));
+    if (count == -EINTR) continue;
+    if (count < 0) throw systemError(static_cast<int>(-count));
     if (count == 0) refuseFile("it has become shorter");
     place += count;
     to = to.subspan(count);

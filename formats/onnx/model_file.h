@@ -8,6 +8,8 @@
 #include <span>
 #include <string_view>
 
+#include "platform/file.h"
+
 namespace opnum::onnx {
 
 class ModelFile {
@@ -15,8 +17,8 @@ class ModelFile {
   // The path may be null.
   ModelFile(std::string_view whole, const char* itsPath) : bytes(whole), path(itsPath) {}
 
-  // The descriptor stays the caller's.
-  ModelFile(int descriptor, size_t size, const char* itsPath);
+  // The file stays the caller's.
+  ModelFile(const File& file, size_t size, const char* itsPath);
 
   // `content` is that of one field. Any thread may call.
   void copy(std::string_view content, size_t skipped, std::span<std::byte> to) const;
@@ -38,7 +40,7 @@ class ModelFile {
   void readUpTo(const char* end);
   void readAt(const char* place, std::span<std::byte> to) const;
 
-  int descriptor_ = -1;
+  const File* file_ = nullptr;
   std::unique_ptr<char, decltype(&std::free)> memory_{nullptr, std::free};
   size_t done_ = 0;  // read or skipped
   std::map<const char*, size_t> holes_;

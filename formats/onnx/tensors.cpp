@@ -4,10 +4,10 @@
 #include <cstring>
 #include <protozero/varint.hpp>
 
-#include "helpers/host_resources.h"
 #include "helpers/rounding.h"
 #include "ops/library/onnx/call.h"
 #include "ops/planners/elementwise.h"
+#include "platform/resources.h"
 
 namespace opnum::onnx {
 namespace {

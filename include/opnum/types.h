@@ -4,7 +4,13 @@
 
 #include <stdint.h>
 
+#ifndef _WIN32
 #define OPNUM_API __attribute__((visibility("default")))
+#elif defined(OPNUM_BUILDS_DLL)
+#define OPNUM_API __declspec(dllexport)
+#else
+#define OPNUM_API
+#endif
 
 #ifdef __cplusplus
 #define OPNUM_BEGIN_C extern "C" {

@@ -1,9 +1,6 @@
 #include "loops/fused/generated_code.h"
 
-#include <sys/mman.h>
-
 #include <cstdlib>
-#include <cstring>
 #include <string_view>
 #include <unordered_map>
 
@@ -11,22 +8,9 @@
 #include "helpers/shared_mutexes.h"
 #include "loops/fused/x86_code.h"
 #include "loops/runtime/instruction_set.h"
+#include "platform/pages.h"
 
 namespace opnum {
-namespace {
-
-// The pages are never writable and executable at once. Null if the system refuses.
-std::shared_ptr<void> executableCopyOf(std::span<const uint8_t> code) {
-  const size_t size = code.size();
-  if (size == 0) return nullptr;
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) return nullptr;
-  std::shared_ptr<void> pages(memory, [size](void* mapped) { munmap(mapped, size); });
-  std::memcpy(memory, code.data(), size);
-  return mprotect(memory, size, PROT_READ | PROT_EXEC) == 0 ? pages : nullptr;
-}
-
-}  // namespace
 
 bool GeneratedCode::isWanted() {
   const char* setting = std::getenv("OPNUM_JIT");

@@ -35,8 +35,13 @@ class GeneratedCode {
   }
 
  private:
-  using Function = int64_t (*)(std::byte* const* slots, int64_t end, int32_t streams,
-                               int64_t first);
+  using Code = int64_t(std::byte* const* slots, int64_t end, int32_t streams, int64_t first);
+#ifdef _WIN32
+  // The code follows Linux's calling convention everywhere.
+  using Function = __attribute__((sysv_abi)) Code*;
+#else
+  using Function = Code*;
+#endif
 
   std::shared_ptr<void> pages_;
 };

@@ -1,4 +1,5 @@
 // Calls into reference LAPACK, which is linked statically and hidden. Its BLAS is lapack_blas.cpp.
+// Where there is no such archive, as for MinGW, lapack_loader.cpp loads the user's LAPACK instead.
 #pragma once
 
 #include <cmath>
@@ -6,17 +7,29 @@
 
 #include "loops/linalg/blas.h"
 
+#ifdef OPNUM_LOADS_LAPACK
+#define OPNUM_FORTRAN(name) #name
+#else
+#define OPNUM_FORTRAN(name) name
+#endif
+
 // Declares the routines with that name for real numbers and for complex ones, as kName<T>.
-#define OPNUM_LAPACK(kName, real, complex)                                              \
-  extern "C" void s##real##_(), d##real##_(), c##complex##_(), z##complex##_();         \
-  template <class T>                                                                    \
-  inline constexpr LapackRoutine kName =                                                \
-      sizeof(RealOf<T>) == sizeof(float) ? (kIsComplex<T> ? c##complex##_ : s##real##_) \
-                                         : (kIsComplex<T> ? z##complex##_ : d##real##_);
+#define OPNUM_LAPACK(kName, real, complex)                                             \
+  extern "C" void s##real##_(), d##real##_(), c##complex##_(), z##complex##_();        \
+  template <class T>                                                                   \
+  inline constexpr LapackRoutine kName =                                               \
+      sizeof(RealOf<T>) == sizeof(float)                                               \
+          ? (kIsComplex<T> ? OPNUM_FORTRAN(c##complex##_) : OPNUM_FORTRAN(s##real##_)) \
+          : (kIsComplex<T> ? OPNUM_FORTRAN(z##complex##_) : OPNUM_FORTRAN(d##real##_));
 
 namespace opnum {
 
-using LapackRoutine = void (*)();
+using FortranFunction = void (*)();
+#ifdef OPNUM_LOADS_LAPACK
+using LapackRoutine = const char*;
+#else
+using LapackRoutine = FortranFunction;
+#endif
 
 OPNUM_LAPACK(kGetrf, getrf, getrf)
 OPNUM_LAPACK(kGetf2, getf2, getf2)
@@ -29,9 +42,10 @@ OPNUM_LAPACK(kHeevd, syevd, heevd)
 OPNUM_LAPACK(kGesdd, gesdd, gesdd)
 OPNUM_LAPACK(kGeev, geev, geev)
 #undef OPNUM_LAPACK
+#undef OPNUM_FORTRAN
 
-// LAPACK has no argument for a context, so its BLAS finds the backend here.
-extern constinit thread_local const Backend* lapackBackend;
+// Makes the routine ready for this thread to call.
+FortranFunction prepareLapack(const Backend& backend, LapackRoutine routine);
 
 inline int32_t lapackInteger(int64_t size) {
   if (size > INT32_MAX) fail(OPNUM_UNSUPPORTED, "the matrix is too large for LAPACK");
@@ -56,12 +70,13 @@ int32_t callLapack(const Backend& backend, LapackRoutine routine, Arguments... a
     }
   };
   int32_t info = 0;
-  lapackBackend = &backend;
+  const FortranFunction function = prepareLapack(backend, routine);
   [&](auto... held) {
     // Fortran expects the length of each text after the arguments. None here has more than two.
     using Typed = void (*)(decltype(addressOf(held))..., int32_t*, size_t, size_t);
-    reinterpret_cast<Typed>(routine)(addressOf(held)..., &info, 1, 1);
+    reinterpret_cast<Typed>(function)(addressOf(held)..., &info, 1, 1);
   }(narrowed(arguments)...);
+  if (info < 0) fail(OPNUM_LINALG_ERROR, "LAPACK refused its argument ", -info);
   return info;
 }
 

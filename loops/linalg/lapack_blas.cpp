@@ -9,10 +9,10 @@
 #include "loops/runtime/threads.h"
 
 namespace opnum {
-
-constinit thread_local const Backend* lapackBackend = nullptr;
-
 namespace {
+
+// LAPACK has no argument for a context, so its BLAS finds the backend here.
+constinit thread_local const Backend* lapackBackend = nullptr;
 
 using Int = const int32_t*;
 using Letter = const char*;
@@ -192,6 +192,11 @@ struct Fortran {
 };
 
 }  // namespace
+
+FortranFunction prepareLapack(const Backend& backend, LapackRoutine routine) {
+  lapackBackend = &backend;
+  return routine;
+}
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-reserved-identifier)
 #define OPNUM_ROUTINES(T, x)                                                                      \

@@ -1,15 +1,14 @@
 #include "loops/runtime/block_cache.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
 
-#include "helpers/host_resources.h"
 #include "helpers/lasting.h"
+#include "platform/pages.h"
+#include "platform/resources.h"
 
 namespace opnum {
 namespace {
@@ -67,10 +66,7 @@ void cacheBlock(HostBlock block) noexcept {
   const auto [memory, bytes] = block;
   const int64_t most = mostCachedBytes(bytes);
   const bool fits = bytes <= most;
-  if (fits && bytes >= kLeastReclaimableBytes) {
-    const auto gap = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(memory) % kHugePageBytes);
-    madvise(memory + gap, (bytes - gap) / kHugePageBytes * kHugePageBytes, MADV_FREE);
-  }
+  if (fits && bytes >= kLeastReclaimableBytes) offerPages({memory, memory + bytes});
   const std::unique_lock lock(blockCache.mutex, std::try_to_lock);
   while (lock && blockCache.bytes > most) std::free(blockCache.remove(0).memory);
   if (!fits || !lock) {

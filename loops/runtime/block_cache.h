@@ -9,8 +9,6 @@ namespace opnum {
 // Below this, malloc keeps what is freed by itself.
 inline constexpr int64_t kLeastCachedBytes = 64 << 10;
 
-inline constexpr int64_t kHugePageBytes = 2 << 20;
-
 // From malloc.
 struct HostBlock {
   std::byte* memory;

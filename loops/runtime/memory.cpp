@@ -1,8 +1,5 @@
 #include "loops/runtime/memory.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -12,6 +9,8 @@
 #include "helpers/error.h"
 #include "helpers/lasting.h"
 #include "loops/runtime/block_cache.h"
+#include "platform/pages.h"
+#include "platform/resources.h"
 
 namespace opnum {
 namespace {
@@ -35,17 +34,13 @@ constexpr bool kIsSanitized = false;
 
 // Null if there is not enough.
 HostBlock newBlock(int64_t bytes) {
-  void* memory = nullptr;
-  if (bytes < 2 * kHugePageBytes) {
-    memory = std::malloc(bytes);
-  } else if (posix_memalign(&memory, kHugePageBytes, bytes) == 0) {
-    // Only a hint: with 4 KB pages, faults cost more than most ops do.
-    madvise(memory, bytes, MADV_HUGEPAGE);
-  }
-  return {static_cast<std::byte*>(memory), bytes};
+  if (bytes < 2 * kHugePageBytes) return {static_cast<std::byte*>(std::malloc(bytes)), bytes};
+  auto* memory = static_cast<std::byte*>(allocateAligned(kHugePageBytes, bytes));
+  if (memory != nullptr) preferHugePages({memory, memory + bytes});
+  return {memory, bytes};
 }
 
-// posix_memalign takes longer than a small op does. So we align within a block, and keep its
+// An aligned allocation takes longer than a small op does. So we align within a block, and keep its
 // description just before the memory.
 std::byte* alignedWithin(const HostBlock& block) {
   std::byte* memory =
@@ -63,9 +58,8 @@ std::byte* alignedWithin(const HostBlock& block) {
 std::byte* allocateHost(int64_t bytes) {
   if (kIsSanitized) {
     // Slack would hide an overrun, and a kept block a use after free.
-    void* exact = nullptr;
-    if (posix_memalign(&exact, kCacheLine, std::max<int64_t>(bytes, 1)) != 0)
-      refuseAllocation(bytes);
+    void* exact = allocateAligned(kCacheLine, std::max<int64_t>(bytes, 1));
+    if (exact == nullptr) refuseAllocation(bytes);
     return static_cast<std::byte*>(exact);
   }
   static_assert(sizeof(HostBlock) <= alignof(std::max_align_t));
@@ -87,9 +81,7 @@ std::byte* tryFreshZeros(int64_t bytes) {
   const HostBlock block{static_cast<std::byte*>(std::calloc(bytes + kCacheLine, 1)),
                         bytes + kCacheLine};
   if (block.memory == nullptr) return nullptr;
-  const auto gap =
-      static_cast<int64_t>(-reinterpret_cast<uintptr_t>(block.memory) % kHugePageBytes);
-  madvise(block.memory + gap, block.bytes - gap, MADV_HUGEPAGE);
+  preferHugePages({block.memory, block.memory + block.bytes});
   return alignedWithin(block);
 }
 
@@ -120,17 +112,15 @@ Scratch::~Scratch() {
 }
 
 int64_t coreCacheBytes() {
-  return lastingNumber(
-      [] { return std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 256 << 10, 2 << 20); });
+  return lastingNumber([] { return std::clamp<int64_t>(cacheBytes(2), 256 << 10, 2 << 20); });
 }
 
 bool exceedsCache(int64_t bytes) {
   // Large servers report the sum of caches that no one core can use.
-  const int64_t cacheBytes = lastingNumber([] {
-    return std::clamp<int64_t>(sysconf(_SC_LEVEL3_CACHE_SIZE), int64_t{8} << 20, int64_t{32} << 20);
-  });
+  const int64_t shared = lastingNumber(
+      [] { return std::clamp<int64_t>(cacheBytes(3), int64_t{8} << 20, int64_t{32} << 20); });
   // Other cores and other data take their share of it.
-  return bytes > cacheBytes * 7 / 8;
+  return bytes > shared * 7 / 8;
 }
 
 }  // namespace opnum

@@ -2,15 +2,14 @@
 
 #include <omp.h>
 #include <pthread.h>
-#include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <memory>
 #include <optional>
 #include <utility>
+
+#include "platform/threads.h"
 
 namespace opnum {
 namespace {
@@ -22,11 +21,11 @@ constexpr int kCallsBetweenAttempts = 4096;
 struct Trial {
   int threadsLeft;
   int started = 0;
-  pid_t thread = 0;
+  int64_t thread = 0;
 
   static void* run(void* argument) {
     auto* trial = static_cast<Trial*>(argument);
-    trial->thread = gettid();
+    trial->thread = threadId();
     trial->started = startable(trial->threadsLeft);
     return nullptr;
   }
@@ -37,8 +36,7 @@ struct Trial {
     pthread_t handle{};
     if (count <= 0 || pthread_create(&handle, nullptr, run, &trial) != 0) return 0;
     pthread_join(handle, nullptr);
-    // A thread counts against the limits for a moment after it is joined.
-    for (int wait = 0; wait < 1000 && tgkill(getpid(), trial.thread, 0) == 0; ++wait) sched_yield();
+    waitUntilGone(trial.thread);
     return 1 + trial.started;
   }
 };
@@ -55,7 +53,7 @@ class Team {
 
   // A process that is left with one thread forks without any risk, and without Python's warning.
   void beforeFork() {
-    while (isChanging_.exchange(true)) sched_yield();
+    while (isChanging_.exchange(true)) yieldProcessor();
     // All of them, since the team's size may be changing.
     size_t hired = 0;
     while (hired < workers_.size() && workers_[hired].tryHire()) ++hired;
@@ -141,8 +139,8 @@ void Team::watchForks() {
   // This starts LLVM's runtime. Its own handler takes locks, and must come after ours.
   omp_get_num_procs();
   // A child has none of its parent's threads.
-  pthread_atfork([] { theTeam.beforeFork(); }, [] { theTeam.afterFork(); },
-                 [] { std::construct_at(&theTeam); });
+  onFork([] { theTeam.beforeFork(); }, [] { theTeam.afterFork(); },
+         [] { std::construct_at(&theTeam); });
 }
 
 }  // namespace

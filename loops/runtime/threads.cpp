@@ -1,7 +1,6 @@
 #include "loops/runtime/threads.h"
 
 #include <omp.h>
-#include <pthread.h>
 
 #include <algorithm>
 #include <array>
@@ -10,9 +9,10 @@
 #include <utility>
 
 #include "helpers/error.h"
-#include "helpers/host_resources.h"
 #include "helpers/lasting.h"
 #include "loops/runtime/team.h"
+#include "platform/resources.h"
+#include "platform/threads.h"
 
 namespace opnum {
 namespace {
@@ -36,7 +36,7 @@ int firstLimit() {
 
 // A forked child has none of its parent's callers.
 [[gnu::constructor]] void forgetCallersOnFork() {
-  pthread_atfork(nullptr, nullptr, [] { busyThreads = 0; });
+  onFork(nullptr, nullptr, [] { busyThreads = 0; });
 }
 
 // Waking a worker costs the caller tens of microseconds, and it comes too late for short work. So

@@ -1,12 +1,10 @@
 #include "loops/runtime/worker.h"
 
-#include <sched.h>
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "helpers/float_environment.h"
+#include "platform/threads.h"
 
 namespace opnum {
 namespace {
@@ -31,13 +29,6 @@ void relax() {
 #endif
 }
 
-// How often this thread has had to give way to another.
-int64_t switchCount() {
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
-  return usage.ru_nivcsw;
-}
-
 // False if it is time to sleep instead.
 template <class Condition>
 bool spinUntil(const Condition& isMet) {
@@ -51,7 +42,7 @@ bool spinUntil(const Condition& isMet) {
   const int64_t switches = switchCount();
   while (!isMet() && Worker::Clock::now() - start < Worker::kLongestSpin &&
          switchCount() == switches)
-    sched_yield();
+    yieldProcessor();
   return isMet();
 }
 

@@ -8,6 +8,11 @@
 #define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_EMU128 | HWY_SCALAR))
 #endif
 
+// Highway's later versions found that these miscompile its emulated vectors too.
+#if !defined(__clang__) && __GNUC__ < 14
+#define HWY_BROKEN_EMU128 1
+#endif
+
 #include <hwy/targets.h>
 
 #include "loops/runtime/instruction_set.h"

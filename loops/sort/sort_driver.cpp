@@ -3,26 +3,22 @@
 
 #include "loops/sort/sort_driver.h"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
 #include <cstring>
 #include <limits>
-#include <vector>
 
 #include "loops/elementwise/staging.h"
 #include "loops/runtime/memory.h"
 #include "loops/runtime/threads.h"
 #include "loops/sort/network_kernel.h"
+#include "loops/sort/quicksort_kernel.h"
 #include "ops/backend/key_order.h"
 
 namespace opnum {
 namespace {
 
 using Mode = SortTask::Mode;
-__extension__ using Word128 = unsigned __int128;
 
-// Some versions of vqsort make a system call for every line, to seed their pivots.
 constexpr int64_t kShortLine = 48;
 // Lines of up to this many bytes are sorted faster side by side, though with more comparisons.
 constexpr int64_t kNetworkLineBytes = 2048;
@@ -64,25 +60,19 @@ void sortShortLine(Word* words, int64_t count) {
 }
 
 template <class Word>
-void sortWords(const hwy::Sorter& sorter, Word* words, int64_t count) {
-  if (count <= kShortLine) return sortShortLine(words, count);
-  if constexpr (sizeof(Word) == 16) {
-    sorter(reinterpret_cast<hwy::uint128_t*>(words), count, hwy::SortAscending());
-  } else {
-    sorter(words, count, hwy::SortAscending());
-  }
+void sortWords(Word* words, int64_t count) {
+  count <= kShortLine ? sortShortLine(words, count) : quicksortKernel(sizeof(Word))(words, count);
 }
 
 // Each thread picks the words of its own range out of all of them, and sorts those.
 template <class Word>
-void sortInBuckets(std::span<const hwy::Sorter> sorters, const Word* from, Word* to,
-                   int64_t count) {
-  const auto buckets = static_cast<int>(std::min<size_t>(sorters.size(), kMostBuckets));
+void sortInBuckets(int threads, const Word* from, Word* to, int64_t count) {
+  const int buckets = std::min(threads, kMostBuckets);
   std::array<Word, 511> sample;
   for (size_t i = 0; i < sample.size(); ++i)
     sample[i] = from[(i * 0x9E3779B97F4A7C15 >> 8) % count];
-  sortWords(sorters[0], sample.data(), sample.size());
-  parallelFor(buckets, buckets, [&](int64_t first, int64_t end, int worker) {
+  sortWords(sample.data(), sample.size());
+  parallelFor(buckets, buckets, [&](int64_t first, int64_t end, int /*worker*/) {
     for (int64_t bucket = first; bucket < end; ++bucket) {
       const auto bound = [&](int64_t i) {
         return i == 0 ? Word{0} : sample[(i * sample.size() / buckets) - 1];
@@ -101,7 +91,7 @@ void sortInBuckets(std::span<const hwy::Sorter> sorters, const Word* from, Word*
         *next = word;
         next += static_cast<Word>(word - low) <= width ? 1 : 0;
       }
-      sortWords(sorters[worker], start, stop - start);
+      sortWords(start, stop - start);
     }
   });
 }
@@ -129,14 +119,11 @@ class LineSorter {
       return runSideBySide(most);
     const bool sharesLines = lines < most && task_.length >= kLongLine;
     const int threads = sharesLines ? 1 : static_cast<int>(std::min<int64_t>(most, lines));
-    const std::vector<hwy::Sorter> sorters(
-        task_.length <= kShortLine ? 0 : (sharesLines ? most : threads));
     const Scratch scratch(3 * lineBytes_ * threads);
     parallelFor(lines, threads, [&](int64_t first, int64_t end, int worker) {
       for (int64_t line = first; line < end; ++line) {
         sortLine(task_.plan.dataAt(line), scratch.data() + (3 * lineBytes_ * worker),
-                 sharesLines || sorters.empty() ? std::span(sorters)
-                                                : std::span(sorters).subspan(worker, 1));
+                 sharesLines ? most : 1);
       }
     });
   }
@@ -177,13 +164,12 @@ class LineSorter {
                 });
   }
 
-  void sortLine(const PerOperand<std::byte*>& data, std::byte* memory,
-                std::span<const hwy::Sorter> sorters) const {
+  void sortLine(const PerOperand<std::byte*>& data, std::byte* memory, int threads) const {
     auto* words = reinterpret_cast<Word*>(memory);
     std::byte* room = memory + lineBytes_;
     const Bits* keys = readKeys(data, room);
     const bool isInOrder = kIsStable && areInOrder(keys);
-    if (!isInOrder) sortKeys(keys, words, reinterpret_cast<Word*>(room + lineBytes_), sorters);
+    if (!isInOrder) sortKeys(keys, words, reinterpret_cast<Word*>(room + lineBytes_), threads);
     writeResults(data, isInOrder ? nullptr : words, room);
   }
 
@@ -238,15 +224,14 @@ class LineSorter {
     return true;
   }
 
-  void sortKeys(const Bits* keys, Word* words, Word* spare,
-                std::span<const hwy::Sorter> sorters) const {
+  void sortKeys(const Bits* keys, Word* words, Word* spare, int threads) const {
     const int64_t length = task_.length;
-    Word* encoded = sorters.size() > 1 ? spare : words;
+    Word* encoded = threads > 1 ? spare : words;
     encode(keys, encoded);
-    if (sorters.size() > 1) return sortInBuckets(sorters, encoded, words, length);
+    if (threads > 1) return sortInBuckets(threads, encoded, words, length);
     if (std::is_sorted(words, words + length, std::greater()))
       return std::reverse(words, words + length);
-    sorters.empty() ? sortShortLine(words, length) : sortWords(sorters[0], words, length);
+    sortWords(words, length);
   }
 
   static int64_t positionIn(Word word) {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "helpers/error.h"
-#include "helpers/host_resources.h"
+#include "platform/resources.h"
 
 namespace opnum {
 

@@ -68,7 +68,8 @@ struct SavedCase {
         content(contentOf(path / "graph.fb")) {
     arrays.reserve(facts["inputs"].size());
     for (const auto& [name, file] : facts["inputs"].items()) {
-      const cli::Array& array = arrays.emplace_back(cli::readNpy(folder / file.get<std::string>()));
+      const cli::Array& array =
+          arrays.emplace_back(cli::readNpy((folder / file.get<std::string>()).string()));
       inputs.push_back({name.c_str(), array.data(), array.shapeInfo()});
     }
   }

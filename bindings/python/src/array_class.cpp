@@ -69,17 +69,22 @@ nb::tuple byteStrides(const Array& self) {
   return toTuple(strides);
 }
 
+constexpr std::array<std::pair<int, const char*>, 4> kCommonOperators = {
+    {{Py_nb_add, "add"},
+     {Py_nb_subtract, "subtract"},
+     {Py_nb_multiply, "multiply"},
+     {Py_nb_true_divide, "divide"}}};
+
 // Python's way from an operator to a method takes a tenth of a small op's time, so these skip it.
-template <binaryfunc PyNumberMethods::* kSlot>
-void shortenOperator(nb::handle type, const char* name) {
-  static const opnumOpInfo kOp = opOfFunction(name);
+template <size_t kIndex>
+PyType_Slot operatorSlot() {
+  static const opnumOpInfo kOp = opOfFunction(kCommonOperators[kIndex].second);
   static const auto kApply = [](nb::handle x, nb::handle y) {
     return callOp(kOp, std::array{x, y}, {.isOperator = true});
   };
   static const nb::handle kRaising =
       nb::cpp_function(kApply, nb::arg().none(), nb::arg().none()).release();
-  reinterpret_cast<PyTypeObject*>(type.ptr())->tp_as_number->*kSlot = [](PyObject* x,
-                                                                         PyObject* y) noexcept {
+  const binaryfunc apply = [](PyObject* x, PyObject* y) noexcept {
     try {
       return kApply(x, y).release().ptr();
     } catch (nb::python_error& error) {
@@ -90,14 +95,19 @@ void shortenOperator(nb::handle type, const char* name) {
       return PyObject_CallFunctionObjArgs(kRaising.ptr(), x, y, nullptr);
     }
   };
+  return {kCommonOperators[kIndex].first, reinterpret_cast<void*>(apply)};
 }
 
 }  // namespace
 
 void defineArray(nb::module_& module) {
-  static const std::array<PyType_Slot, 3> kSlots = {
+  static const std::array<PyType_Slot, 7> kSlots = {
       {{Py_bf_getbuffer, reinterpret_cast<void*>(exportBuffer)},
        {Py_bf_releasebuffer, reinterpret_cast<void*>(releaseBuffer)},
+       operatorSlot<0>(),
+       operatorSlot<1>(),
+       operatorSlot<2>(),
+       operatorSlot<3>(),
        {0, nullptr}}};
   nb::class_<Array> array(module, "Array", nb::type_slots(kSlots.data()), nb::is_final(),
                           nb::is_weak_referenceable(),
@@ -124,10 +134,6 @@ void defineArray(nb::module_& module) {
   defineOperators(array);
   defineScalarConversions(array);
   defineViews(array);
-  shortenOperator<&PyNumberMethods::nb_add>(array, "add");
-  shortenOperator<&PyNumberMethods::nb_subtract>(array, "subtract");
-  shortenOperator<&PyNumberMethods::nb_multiply>(array, "multiply");
-  shortenOperator<&PyNumberMethods::nb_true_divide>(array, "divide");
 }
 
 }  // namespace opnum::python

@@ -123,7 +123,7 @@ class Call {
       if (held_[i].read(objects_[i], raw_[i])) continue;
       if (options_.isOperator) return false;
       raiseError(PyExc_TypeError, "%s takes arrays and numbers, not %s", calledFunction(op_.name),
-                 Py_TYPE(objects_[i].ptr())->tp_name);
+                 nb::inst_name(objects_[i]).c_str());
     }
     if (std::ranges::any_of(held_, &Operand::isHugeInteger)) placeHugeIntegers(op_, held_);
     return true;
@@ -244,7 +244,7 @@ opnumOpInfo opNamed(const char* name) {
 nb::object outputArray(nb::handle out) {
   if (asOwnArray(out) != nullptr) return nb::borrow(out);
   if (std::optional<Array> shared = shareMemory(out, false)) return nb::cast(*std::move(shared));
-  raiseError(PyExc_TypeError, "out must be an array, not %s", Py_TYPE(out.ptr())->tp_name);
+  raiseError(PyExc_TypeError, "out must be an array, not %s", nb::inst_name(out).c_str());
 }
 
 nb::object callOp(const opnumOpInfo& op, std::span<const nb::handle> operands,

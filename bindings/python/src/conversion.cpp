@@ -182,7 +182,8 @@ nb::object listOf(int32_t dtype, std::span<const int64_t> shape, const char*& ne
     case OPNUM_FLOAT64:
       return nb::float_(valueAt<double>(element));
     default:
-      return nb::steal(PyComplex_FromCComplex(valueAt<Py_complex>(element)));
+      return nb::steal(PyComplex_FromDoubles(valueAt<double>(element),
+                                             valueAt<double>(element + sizeof(double))));
   }
 }
 
@@ -201,12 +202,14 @@ void Number::setFloat(double value) {
 
 std::optional<Number> toNumber(nb::handle object) {
   PyObject* raw = object.ptr();
-  if (PyFloat_CheckExact(raw)) return numberOf(OPNUM_FLOAT64, PyFloat_AS_DOUBLE(raw));
+  if (PyFloat_CheckExact(raw)) return numberOf(OPNUM_FLOAT64, PyFloat_AsDouble(raw));
   if (PyBool_Check(raw)) return numberOf(OPNUM_BOOL, raw == Py_True);
   if (PyLong_Check(raw)) return integerOf(object);
   if (PyObject_CheckBuffer(raw) != 0) return std::nullopt;
-  if (PyFloat_Check(raw)) return numberOf(OPNUM_FLOAT64, PyFloat_AS_DOUBLE(raw));
-  if (PyComplex_Check(raw)) return numberOf(OPNUM_COMPLEX128, PyComplex_AsCComplex(raw));
+  if (PyFloat_Check(raw)) return numberOf(OPNUM_FLOAT64, PyFloat_AsDouble(raw));
+  if (PyComplex_Check(raw))
+    return numberOf(OPNUM_COMPLEX128,
+                    std::array{PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw)});
   return std::nullopt;
 }
 
@@ -236,7 +239,7 @@ std::optional<Array> tryToArray(nb::handle object, int32_t dtype) {
 Array toArray(nb::handle object, int32_t dtype) {
   if (std::optional<Array> array = tryToArray(object, dtype)) return *std::move(array);
   raiseError(PyExc_TypeError, "cannot make an array from an object of type %s",
-             Py_TYPE(object.ptr())->tp_name);
+             nb::inst_name(object).c_str());
 }
 
 int64_t toInteger(nb::handle object) {

@@ -45,11 +45,11 @@ PyObject* exceptionFor(opnumStatus status) {
 
 // The functions of the other modules run what the user has named: an op, a graph or a file. The
 // library's message names that.
-bool isInArrayFunction(PyFrameObject* frame) {
+bool isInArrayFunction(nb::handle frame) {
   constexpr std::array<std::string_view, 7> kOthers = {"_gradients", "_trees", "native",  "dask",
                                                        "_fuse",      "_graph", "_storage"};
   constexpr std::string_view kPackage = "opnum.";
-  const nb::object globals = nb::getattr(reinterpret_cast<PyObject*>(frame), "f_globals");
+  const nb::object globals = frame.attr("f_globals");
   PyObject* name = PyDict_GetItemString(globals.ptr(), "__name__");
   if (name == nullptr || !PyUnicode_Check(name)) return false;
   const std::string_view module = nb::borrow<nb::str>(name).c_str();
@@ -64,13 +64,11 @@ PyObject* traceErrorClass() { return traceError; }
 
 const char* calledFunction(const char* function) {
   nb::object frame = nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
-  while (frame.is_valid()) {
-    auto* raw = reinterpret_cast<PyFrameObject*>(frame.ptr());
-    if (!isInArrayFunction(raw)) break;
+  while (frame.is_valid() && !frame.is_none() && isInArrayFunction(frame)) {
     // The text lives as long as the running code.
     const char* name = nb::str(frame.attr("f_code").attr("co_name")).c_str();
     if (*name != '_' && *name != '<') function = name;
-    frame = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetBack(raw)));
+    frame = frame.attr("f_back");
   }
   return function;
 }

@@ -58,8 +58,8 @@ class File {
       const nb::object part = callMethod(file, "read", nb::make_tuple(std::min(bytes, kMostBytes)));
       if (!nb::isinstance<nb::bytes>(part))
         throw nb::type_error("the file must be open in binary mode");
-      const int64_t count = PyBytes_GET_SIZE(part.ptr());
-      std::memcpy(to, PyBytes_AS_STRING(part.ptr()), std::min(count, bytes));
+      const int64_t count = PyBytes_Size(part.ptr());
+      std::memcpy(to, PyBytes_AsString(part.ptr()), std::min(count, bytes));
       return count;
     });
   }

@@ -73,8 +73,14 @@ Array copyOf(const ForeignMemory& memory) {
   return copy;
 }
 
-bool hasTypeName(const PyTypeObject* type, const char* name) {
-  return std::strcmp(type->tp_name, name) == 0;
+// NumPy is optional, and has no objects until the program imports it. Null until then.
+PyTypeObject* numPyType(const char* name, nb::handle& known) {
+  if (!known.is_valid()) {
+    PyObject* module = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy");
+    nb::object type = module != nullptr ? nb::getattr(module, name, nb::none()) : nb::none();
+    if (type.is_type()) known = type.release();
+  }
+  return reinterpret_cast<PyTypeObject*>(known.ptr());
 }
 
 }  // namespace
@@ -121,7 +127,8 @@ void noteExport(const Array& array) {
 }
 
 void refuseMasked(nb::handle object) {
-  if (hasTypeName(Py_TYPE(object.ptr()), "numpy.ndarray") || isNumPyScalar(object)) return;
+  static nb::handle plain;
+  if (Py_TYPE(object.ptr()) == numPyType("ndarray", plain) || isNumPyScalar(object)) return;
   if (!hasAttribute(object.type(), "filled")) return;
   const nb::object mask = attributeOf(object, "mask");
   if (hasAttribute(mask, "any") && nb::bool_(callMethod(mask, "any")).is(Py_True)) {
@@ -132,10 +139,9 @@ void refuseMasked(nb::handle object) {
 }
 
 bool isNumPyScalar(nb::handle object) {
-  for (const PyTypeObject* type = Py_TYPE(object.ptr()); type != nullptr; type = type->tp_base) {
-    if (hasTypeName(type, "numpy.generic")) return true;
-  }
-  return false;
+  static nb::handle known;
+  PyTypeObject* scalar = numPyType("generic", known);
+  return scalar != nullptr && PyObject_TypeCheck(object.ptr(), scalar) != 0;
 }
 
 }  // namespace opnum::python

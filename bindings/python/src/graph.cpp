@@ -296,7 +296,7 @@ const char* toPath(const nb::bytes& path) {
 
 const char* toName(nb::handle text) {
   if (!PyUnicode_Check(text.ptr()))
-    raiseError(PyExc_TypeError, "a name is a string, not %s", Py_TYPE(text.ptr())->tp_name);
+    raiseError(PyExc_TypeError, "a name is a string, not %s", nb::inst_name(text).c_str());
   Py_ssize_t size = 0;
   const char* name = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
   if (name == nullptr) throw nb::python_error();

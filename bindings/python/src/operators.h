@@ -33,7 +33,10 @@ void defineOperators(nb::class_<Self>& array) {
   using namespace nb::literals;
   using Row = std::pair<std::string, const char*>;
   const auto define = [&](const std::string& name, const auto& function) {
-    array.def(("__" + name + "__").c_str(), function, "other"_a.none());
+    const std::string method = "__" + name + "__";
+    // A method would displace the class's own slot.
+    if (!nb::bool_(array.attr("__dict__").attr("__contains__")(method.c_str())))
+      array.def(method.c_str(), function, "other"_a.none());
   };
   const auto defineForward = [&](const std::string& name, const opnumOpInfo& op) {
     define(name, [op](nb::handle self, nb::handle other) {

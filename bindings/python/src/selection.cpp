@@ -187,7 +187,7 @@ opnumIndex toIndex(nb::handle item) {
     raiseError(PyExc_IndexError,
                "an index is an integer, a slice, None, ... or an array of integers "
                "or bools, not %s",
-               Py_TYPE(item.ptr())->tp_name);
+               nb::inst_name(item).c_str());
   }
   return {OPNUM_INDEX_AT, position, 0, 0};
 }

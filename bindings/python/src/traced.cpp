@@ -138,12 +138,17 @@ Trace* traceOf(nb::handle object) {
 Trace* traceWithin(nb::handle items) {
   const auto ofItem = [](nb::handle item) {
     if (!PySlice_Check(item.ptr())) return traceOf(item);
-    const auto* slice = reinterpret_cast<const PySliceObject*>(item.ptr());
-    return findTrace(std::array{slice->start, slice->stop, slice->step});
+    static const std::array kParts = {PyUnicode_InternFromString("start"),
+                                      PyUnicode_InternFromString("stop"),
+                                      PyUnicode_InternFromString("step")};
+    return findTrace(std::array{nb::getattr(item, kParts[0]), nb::getattr(item, kParts[1]),
+                                nb::getattr(item, kParts[2])});
   };
-  if (!PyTuple_Check(items.ptr()) && !PyList_Check(items.ptr())) return ofItem(items);
-  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(items.ptr()); ++i) {
-    if (Trace* trace = ofItem(PySequence_Fast_GET_ITEM(items.ptr(), i))) return trace;
+  const bool isTuple = PyTuple_Check(items.ptr());
+  if (!isTuple && !PyList_Check(items.ptr())) return ofItem(items);
+  const auto itemAt = isTuple ? PyTuple_GetItem : PyList_GetItem;
+  for (Py_ssize_t i = 0; i < Py_SIZE(items.ptr()); ++i) {
+    if (Trace* trace = ofItem(itemAt(items.ptr(), i))) return trace;
   }
   return nullptr;
 }

@@ -1,4 +1,4 @@
-#include "formats/file_access.h"
+#include "platform/linux/file_access.h"
 
 #include <linux/limits.h>
 #include <sys/xattr.h>

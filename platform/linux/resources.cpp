@@ -1,4 +1,4 @@
-#include "helpers/host_resources.h"
+#include "platform/resources.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -107,6 +107,10 @@ int64_t addressSpaceLimit() noexcept {
       tightest = std::min(tightest, limit.rlim_cur);
   }
   return static_cast<int64_t>(tightest);
+}
+
+int64_t cacheBytes(int level) noexcept {
+  return sysconf(level == 2 ? _SC_LEVEL2_CACHE_SIZE : _SC_LEVEL3_CACHE_SIZE);
 }
 
 }  // namespace opnum

@@ -13,4 +13,7 @@ int64_t usableMemoryBytes() noexcept;
 // The bytes that `ulimit -v` and `ulimit -d` allow just now, or INT64_MAX.
 int64_t addressSpaceLimit() noexcept;
 
+// Of the processor's cache of level 2 or 3. Not positive if it is unknown.
+int64_t cacheBytes(int level) noexcept;
+
 }  // namespace opnum
