@@ -22,8 +22,9 @@ set(options -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra)
 if(OPNUM_WARNINGS_ARE_ERRORS)
   list(APPEND options -Werror)
 endif()
-if(OPNUM_PLATFORM)
-  list(APPEND options -DOPNUM_PORTABLE)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  # It takes any reference from a call with a temporary argument for one into that argument.
+  list(APPEND options -Wno-dangling-reference)
 endif()
 if(WIN32)
   # GCC spills AVX's registers with aligned moves, but cannot align the stack for them here.

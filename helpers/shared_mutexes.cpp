@@ -10,7 +10,7 @@ namespace {
 
 struct alignas(64) LoneMutex : std::mutex {};
 
-constinit std::array<LoneMutex, 31> sharedMutexes;
+std::array<LoneMutex, 31> sharedMutexes;
 
 [[gnu::constructor]] void holdMutexesOnFork() {
   const auto lock = [] {

@@ -18,7 +18,7 @@ cd "$root"
 version=${OPNUM_PYTHON_VERSION:-3.12}
 install_test_packages
 build_cuda
-install_conda_packages "build/python-$version" "python=$version" pip
+install_python "$version"
 mkdir -p "$pack"/{bin,cuda,lib,wheels}
 built=build/cuda
 cp "$built"/{opnum,tests_gpu/opnum_gpu_tests} "$pack/bin"

@@ -117,8 +117,22 @@ install_toolchain() {
   [[ $1 != *-x86_64 ]] || packages+=(libxbyak-dev)
   [[ $1 != linux-* ]] || packages+=(liblapack-dev libblas-dev libminizip-dev zlib1g-dev)
   install_conda_packages "$folder" "${compiler[@]}"
+  # Or else each library would look for others in this folder, wherever it is installed.
+  sed -i 's/%{!static:-rpath [^}]*}//' "$folder"/lib/gcc/*/*/specs
   unpack_packages "$folder/debian" "${1#*-}" "${packages[@]}" nlohmann-json3-dev
 }
+
+# Sets `aarch64` to the command that runs a program for that processor, with Debian's libraries and JVM.
+install_aarch64_system() {
+  local folder=$root/build/aarch64-system
+  install_packages qemu-user
+  unpack_packages "$folder" aarch64 libc6 libgcc-s1 libstdc++6 zlib1g openjdk-17-jre-headless
+  # shellcheck disable=SC2034 # the other scripts use it
+  aarch64=(qemu-aarch64 -L "$folder")
+}
+
+# shellcheck disable=SC2034 # the other scripts export them
+wine_settings=(WINEPREFIX="$root/build/wine" WINEDEBUG=-all LC_ALL=C.UTF-8)
 
 # Builds for platform $1 as the packages are built.
 build_portable() {
@@ -126,6 +140,8 @@ build_portable() {
   install_toolchain "$1"
   build "$@"
 }
+
+install_python() { install_conda_packages "$root/build/python-$1" "python=$1" pip; }
 
 install_binding() {
   install_python_packages "$root"/scripts/requirements-test.txt

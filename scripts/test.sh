@@ -2,7 +2,7 @@
 # Installs what is missing, builds, and runs the tests.
 #
 #   scripts/test.sh            core and python
-#   scripts/test.sh PART...    any of those that docs/internals.md lists
+#   scripts/test.sh PART...    any of those that docs/testing.md lists
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -122,28 +122,36 @@ part_races() {
     build/races/tests_cpu/opnum_tests --gtest_brief=1 --gtest_filter='-*Fork*:*NoThread*'
 }
 
-# Runs the core tests of build $1 by the command that follows, and compares its bits with this machine's.
+# Runs the core tests in folder $1 by the command that follows, and compares their bits with this machine's.
 test_emulated() {
-  local tests=build/$1/tests_cpu
+  local tests=$1
   shift
   build dev
-  "$@" "$tests/opnum_digests" >"$tests/emulated_digests.txt"
+  "$@" "$tests"/opnum_digests* | tr -d '\r' >"$tests/emulated_digests.txt"
   build/dev/tests_cpu/opnum_digests | diff - "$tests/emulated_digests.txt"
   say "$(wc -l <"$tests/emulated_digests.txt") pairs of op and dtype give the same bits"
-  in_shards "$@" "$tests/opnum_tests"
+  in_shards "$@" "$tests"/opnum_tests*
 }
 
 part_aarch64() {
-  install_packages g++-aarch64-linux-gnu qemu-user
-  unpack_aarch64_packages "$root/build/aarch64-packages" libhwy-dev libhwy1 libgtest-dev libgmock-dev \
-    liblapack-dev libblas-dev libminizip-dev libminizip1 zlib1g-dev zlib1g
-  build aarch64
-  test_emulated aarch64 qemu-aarch64 -L /usr/aarch64-linux-gnu
+  install_aarch64_system
+  build_portable linux-aarch64 -DOPNUM_BUILD_TESTS=ON
+  test_emulated build/linux-aarch64/tests_cpu "${aarch64[@]}"
 }
 
 part_old_x86() {
   install_packages qemu-user
-  test_emulated dev qemu-x86_64 -cpu Nehalem
+  test_emulated build/dev/tests_cpu qemu-x86_64 -cpu Nehalem
+}
+
+part_windows() {
+  install_packages wine wine64
+  install_conda_packages build/windows-lapack --platform win-64 --no-deps libopenblas
+  build_portable windows-x86_64 -DOPNUM_BUILD_TESTS=ON
+  local -x "${wine_settings[@]}" OPNUM_LAPACK_LIBRARY=$root/build/windows-lapack/Library/bin/openblas.dll
+  test_emulated build/windows-x86_64 wine
+  install_binding
+  OPNUM_COMMAND=$root/build/windows-x86_64/opnum.exe "$venv/bin/pytest" -q bindings/python/tests/test_command.py
 }
 
 # clang, with conda-forge's newest Highway and FlatBuffers.
@@ -154,7 +162,13 @@ part_latest() {
   ctest --test-dir build/latest --output-on-failure
 }
 
+# One wheel and the jars, for this machine's processor.
 part_packages() {
+  OPNUM_PYTHON_VERSIONS=3.12 scripts/package.sh "linux-$(uname -m)"
+  tests_cpu/install/check_packages.sh
+}
+
+part_all_packages() {
   scripts/package.sh
   tests_cpu/install/check_packages.sh
 }

@@ -1,15 +1,27 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<project xmlns="http://maven.apache.org/POM/4.0.0">
+<project xmlns="http://maven.apache.org/POM/4.0.0" child.project.url.inherit.append.path="false">
   <modelVersion>4.0.0</modelVersion>
   <groupId>org.opnum</groupId>
   <artifactId>opnum-parent</artifactId>
   <version>0.1.0</version>
   <packaging>pom</packaging>
+  <url>${opnum.repository}</url>
   <licenses>
     <license>
       <name>Apache-2.0</name>
+      <url>https://www.apache.org/licenses/LICENSE-2.0.txt</url>
     </license>
   </licenses>
+  <developers>
+    <developer>
+      <name>The opnum contributors</name>
+      <url>${opnum.repository}</url>
+    </developer>
+  </developers>
+  <scm child.scm.connection.inherit.append.path="false" child.scm.url.inherit.append.path="false">
+    <connection>scm:git:${opnum.repository}</connection>
+    <url>${opnum.repository}</url>
+  </scm>
 
   <modules>
     <module>opnum</module>
@@ -23,6 +35,8 @@
     <opnum.root>${project.basedir}/../../..</opnum.root>
     <!-- What the CMake preset "java" builds. -->
     <opnum.native>${opnum.root}/build/java/java</opnum.native>
+    <!-- The public address of the sources. scripts/package.sh takes it from OPNUM_REPOSITORY. -->
+    <opnum.repository></opnum.repository>
     <nd4j.version>1.0.0-M2.1</nd4j.version>
     <!-- Which of ND4J's native builds the tests and benchmarks compare with. -->
     <nd4j.classifier>linux-x86_64</nd4j.classifier>
@@ -122,4 +136,62 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- What Maven Central asks for beside a jar: a POM that stands alone, sources and Javadoc. -->
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>flatten-maven-plugin</artifactId>
+            <version>1.7.3</version>
+            <configuration>
+              <flattenMode>ossrh</flattenMode>
+              <outputDirectory>${project.build.directory}</outputDirectory>
+              <flattenedPomFilename>${project.artifactId}.pom</flattenedPomFilename>
+              <pomElements>
+                <developers>expand</developers>
+                <scm>expand</scm>
+                <url>expand</url>
+              </pomElements>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>process-resources</phase>
+                <goals>
+                  <goal>flatten</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <configuration>
+              <excludeResources>true</excludeResources>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -42,15 +42,26 @@ int64_t totalBytes(const StringTable& table, std::span<const int64_t> codes) {
   return total;
 }
 
-// memmem takes linear time for any delimiter, which string_view::find does not.
+// Knuth, Morris and Pratt's search takes linear time for any delimiter, unlike string_view::find.
 template <class Visit>
 void forEachPiece(std::string_view text, std::string_view delimiter, const Visit& visit) {
-  while (const void* found = memmem(text.data(), text.size(), delimiter.data(), delimiter.size())) {
-    const size_t length = static_cast<const char*>(found) - text.data();
-    visit(text.substr(0, length));
-    text.remove_prefix(length + delimiter.size());
+  if (text.size() < delimiter.size()) return visit(text);
+  // For each prefix of the delimiter, the longest shorter one that also ends it.
+  std::vector<size_t> borders(delimiter.size() + 1);
+  const auto extended = [&](size_t matched, char next) {
+    while (matched > 0 && delimiter[matched] != next) matched = borders[matched];
+    return delimiter[matched] == next ? matched + 1 : 0;
+  };
+  for (size_t i = 1; i < delimiter.size(); ++i) borders[i + 1] = extended(borders[i], delimiter[i]);
+  size_t start = 0;
+  for (size_t matched = 0, end = 1; end <= text.size(); ++end) {
+    matched = extended(matched, text[end - 1]);
+    if (matched < delimiter.size()) continue;
+    visit(text.substr(start, end - matched - start));
+    start = end;
+    matched = 0;
   }
-  visit(text);
+  visit(text.substr(start));
 }
 
 // For each piece, the coordinates of its string and then its place in that, all in one vector.

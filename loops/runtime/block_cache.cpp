@@ -31,7 +31,7 @@ struct BlockCache {
   }
 };
 
-constinit BlockCache blockCache;
+BlockCache blockCache;
 
 int64_t findMostCachedBytes() {
   const int64_t chosen = lastingNumber([]() -> int64_t {

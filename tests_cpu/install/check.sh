@@ -10,7 +10,7 @@ cmake --install "$1" --prefix "$work/prefix" >/dev/null
 "$work/prefix/bin/opnum" info
 
 cp "$here/CMakeLists.txt" "$work"
-"$here/readme_code.sh" c >"$work/main.c"
+"$here/manual_code.sh" c >"$work/main.c"
 cmake -S "$work" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/prefix" >/dev/null
 cmake --build "$work/build" >/dev/null
 [ "$("$work/build/consumer")" = "$expected" ]

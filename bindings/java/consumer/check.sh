@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Uses the jar $1 as a user would: in the example, in the README's code, and in a new Maven project that has nothing else.
+# Uses the jar $1 as a user would: in the example, in the manual's code, and in a new Maven project that has nothing else.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 root=$here/../../..
@@ -19,10 +19,11 @@ cp -r "$root/examples" "$work"
 cd "$work"
 {
   echo 'import java.nio.file.*; import java.util.*; import org.opnum.*;'
-  echo "class Readme { public static void main(String[] arguments) { $("$root/tests_cpu/install/readme_code.sh" java)"
+  echo "class Manual { public static void main(String[] arguments) {"
+  "$root/tests_cpu/install/manual_code.sh" java "$root"/{README,docs/*}.md
   echo '} }'
-} >Readme.java
-[[ $(java -cp opnum.jar Readme.java) == *'[3, 1, 4, 1, 5, 9, 2, 6]'* ]]
+} >Manual.java
+[[ $(java -cp opnum.jar Manual.java) == *'[3, 1, 4, 1, 5, 9, 2, 6]'* ]]
 
 mvn --batch-mode --quiet compile
 if [[ -d $mnist ]]; then

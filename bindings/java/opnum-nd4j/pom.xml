@@ -7,6 +7,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>opnum-nd4j</artifactId>
+  <name>opnum for ND4J</name>
   <description>A backend for ND4J and Deeplearning4j, in place of nd4j-native</description>
 
   <properties>
@@ -43,6 +44,13 @@
       <artifactId>javacpp</artifactId>
       <version>1.5.7</version>
       <classifier>linux-arm64</classifier>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>javacpp</artifactId>
+      <version>1.5.7</version>
+      <classifier>windows-x86_64</classifier>
       <scope>runtime</scope>
     </dependency>
     <dependency>

@@ -7,6 +7,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>opnum</artifactId>
+  <name>opnum</name>
   <description>Fast, accurate and reproducible arrays, with the native library inside</description>
 
   <build>

@@ -196,9 +196,16 @@ def test_the_memory_limit_counts_their_bytes(g):
         xp.Graph.load(g.to_bytes()).run({}, z, max_memory=1 << 20)
 
 
-@pytest.mark.parametrize("delimiter", [" ", ", ", "本"])
+@pytest.mark.parametrize("delimiter", [" ", ", ", "本", "aab", "aba"])
 @pytest.mark.parametrize(
-    "text", ["a b", ["first string", "a  b, c ", "", "日本語"], [["a, b c"], [", "]], []]
+    "text",
+    [
+        "a b",
+        ["first string", "a  b, c ", "", "日本語"],
+        [["a, b c"], [", "]],
+        [],
+        "aaababababaabab",
+    ],
 )
 def test_splitting(g, text, delimiter):
     inputs = g.placeholder("x", "utf8"), g.text("delimiter", delimiter)

@@ -12,13 +12,14 @@ import java.nio.file.attribute.PosixFilePermissions;
 
 /**
  * Unpacks the native library into a new, private folder, loads it, and removes the folder. So JVMs
- * share no file, and none is left behind. This runs at start-up, and avoids what is slow there:
+ * share no file, and none is left behind, but on Windows. This runs at start-up, and avoids what is slow there:
  * lambdas, and {@code SecureRandom} behind {@code Files.createTempDirectory}.
  */
 final class NativeLibrary {
   private static final String FOLDER_PROPERTY = "opnum.tmpdir";
   private static final String INSTALLED_PROPERTY = "opnum.library.path";
-  private static final String ENTRY = "libopnum_jni.so";
+  private static final boolean IS_WINDOWS = System.getProperty("os.name").startsWith("Windows");
+  private static final String ENTRY = IS_WINDOWS ? "libopnum_jni.dll" : "libopnum_jni.so";
 
   private static boolean isLoaded;
 
@@ -54,10 +55,33 @@ final class NativeLibrary {
       throw unusableFolder("unpack its native library into " + parent, error);
     } finally {
       if (folder != null) {
-        for (String name : names) {
-          new File(folder, name).delete();
-        }
-        folder.delete();
+        remove(folder, names);
+      }
+    }
+    if (IS_WINDOWS) {
+      removeLeftovers(parent, names);
+    }
+  }
+
+  private static void remove(File folder, String[] names) {
+    for (String name : names) {
+      new File(folder, name).delete();
+    }
+    folder.delete();
+  }
+
+  /**
+   * Windows removes no library that is loaded, so each JVM removes those of JVMs that have ended.
+   * One that was unpacked a moment ago may be about to be loaded.
+   */
+  private static void removeLeftovers(String parent, String[] names) {
+    long aMinuteAgo = System.currentTimeMillis() - 60_000;
+    File[] files = new File(parent).listFiles();
+    for (File file : files != null ? files : new File[0]) {
+      if (file.getName().startsWith("opnum-")
+          && file.getName().matches("opnum--?\\d+-\\d+")
+          && file.lastModified() < aMinuteAgo) {
+        remove(file, names);
       }
     }
   }
@@ -94,9 +118,14 @@ final class NativeLibrary {
     for (int attempt = 0; ; attempt++) {
       File folder = new File(parent, "opnum-" + System.nanoTime() + "-" + attempt);
       try {
-        Files.createDirectory(
-            folder.toPath(),
-            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        if (IS_WINDOWS) {
+          // Each user has a private temporary folder there.
+          Files.createDirectory(folder.toPath());
+        } else {
+          Files.createDirectory(
+              folder.toPath(),
+              PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        }
         return folder;
       } catch (FileAlreadyExistsException taken) {
         if (attempt == 100) {
@@ -120,7 +149,7 @@ final class NativeLibrary {
     String processor = System.getProperty("os.arch");
     String system = System.getProperty("os.name");
     return "org/opnum/"
-        + (system.equals("Linux") ? "linux" : system)
+        + (IS_WINDOWS ? "windows" : system.equals("Linux") ? "linux" : system)
         + "-"
         + (processor.equals("amd64") ? "x86_64" : processor);
   }
