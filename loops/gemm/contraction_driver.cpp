@@ -1,14 +1,15 @@
-// Cuts a product into units of some rows, columns and depth, and deals them to threads. However it
-// is cut, each element is the same sums of kContractionDepth terms, added in the same order.
+// Deals a product's units to threads, packs their operands and calls the kernel. However the
+// product is cut, each element is the same sums of kContractionDepth terms, added in the same
+// order.
 
 #include "loops/gemm/contraction_driver.h"
 
-#include <bit>
 #include <cstring>
 
 #include "helpers/lasting.h"
 #include "loops/cpu_backend.h"
 #include "loops/elementwise/kernel.h"
+#include "loops/gemm/contraction_blocking.h"
 #include "loops/gemm/kept_addend.h"
 #include "loops/gemm/packed_weights.h"
 #include "loops/gemm/row_products.h"
@@ -19,23 +20,10 @@
 namespace opnum {
 namespace {
 
-constexpr int64_t kUnitRows = 96;
-// A unit that packs its own part of y needs more rows to repay that.
-constexpr int64_t kPackingUnitRows = 1056;
-constexpr int64_t kVectorGranule = 8;
-constexpr int64_t kRowGranule = 12;
-// Packed, x is strips of a few rows by the depth. This is one step along a strip.
-constexpr int64_t kStripBytes = 48;
-// The extra line keeps the strips in different cache sets.
-constexpr int64_t kStripStep = (kContractionDepth * kStripBytes) + kCacheLine;
+using namespace contraction;
+
 constexpr int64_t kBandBytes = 12 << 10;
 constexpr int64_t kLongestKeptTable = 4096;
-constexpr int64_t kLeastFetchedBytes = 128 << 10;
-// Fewer rows do not repay packing y.
-constexpr int64_t kFewRows = 8;
-// The hardware prefetcher follows only so many rows of y at once.
-constexpr int64_t kStreamedRows = 12;
-constexpr int64_t kStreamedRowBytes = 32 << 10;
 
 // Most products read rows of x, and share one table for that.
 const int64_t* contiguousOffsets(int64_t elementSize) {
@@ -50,7 +38,7 @@ const int64_t* contiguousOffsets(int64_t elementSize) {
   return tables[elementSize == sizeof(float) ? 0 : 1].data();
 }
 
-// From `depth` runs of that many bytes.
+// Packs a transposed x, which is `depth` runs of that many bytes, `step` apart.
 void packStrips(std::byte* to, const std::byte* x, int64_t step, int64_t depth, int64_t bytes) {
   constexpr int64_t kRunsAhead = 8;
   for (int64_t k = 0; k < depth; ++k, x += step, to += kStripBytes) {
@@ -63,62 +51,49 @@ void packStrips(std::byte* to, const std::byte* x, int64_t step, int64_t depth, 
   }
 }
 
-bool hasTransposedX(const ProductShape& shape) {
-  return shape.rows.only() != nullptr && shape.depth.only() != nullptr &&
-         shape.rows.only()->x == sizeOf(shape.dtype) && shape.depth.only()->x > kCacheLine;
+Packing packingFor(const ProductShape& shape) {
+  const ContractionKernel kernel = contractionKernel(shape.dtype, shape.columns.size);
+  return {kernel, {shape.columns.size, kernel.lanes}, sizeOf(shape.dtype)};
 }
 
 class ContractionRoutine final : public Routine {
  public:
   // If there is a `constantY`, it owns `y`.
   ContractionRoutine(ProductShape shape, const Tensor* constantY, std::byte* y)
-      : shape_(std::move(shape)), size_(sizeOf(shape_.dtype)) {
+      : shape_(std::move(shape)),
+        size_(sizeOf(shape_.dtype)),
+        packing_(packingFor(shape_)),
+        packedCopy_(constantY != nullptr && !shape_.halves && !shape_.hasPanels
+                        ? packOnce(packing_, yAt(y, 0), shape_.depth.length, *constantY)
+                        : nullptr),
+        blocking_(shape_, packing_, packedCopy_ != nullptr),
+        isDepthContiguous_(shape_.depth.only() != nullptr && shape_.depth.only()->x == size_) {
     const int64_t depth = shape_.depth.length;
-    const ContractionKernel kernel = contractionKernel(shape_.dtype, shape_.columns.size);
-    packing_ = {kernel, {shape_.columns.size, kernel.lanes}, size_};
-    isDepthContiguous_ = shape_.depth.only() != nullptr && shape_.depth.only()->x == size_;
     if (!isDepthContiguous_ && depth <= kLongestKeptTable) {
       depthOffsets_.resize(depth);
       listDepth(0, depth, depthOffsets_.data());
     }
-    if (constantY != nullptr && !shape_.halves && !shape_.hasPanels)
-      packedCopy_ = packOnce(packing_, yAt(y, 0), depth, *constantY);
-    isPacked_ = packedCopy_ || (shape_.hasPanels && !shape_.halves);
-    packsY_ = !isPacked_ && (shape_.rows.length > kFewRows || shape_.columns.y != size_ ||
-                             shape_.columns.size < kernel.lanes || shape_.halves);
-    streamsY_ = !isPacked_ && !packsY_ && !shape_.isTransposed && depth > kStreamedRows &&
-                shape_.yDepthStep >= 2048 &&
-                shape_.batches.length * depth * shape_.columns.size > coreCacheBytes() * 16 / size_;
-    // Far-apart lines of x would fight over cache sets each time that they are read again.
-    packsX_ = hasTransposedX(shape_) && shape_.depth.only()->x > 8 * kCacheLine && depth > 32 &&
-              packing_.vectors.count() > kernel.panelVectors;
-
-    readsYOnce_ = isPacked_ && !packsX_ && shape_.rows.length >= 4 &&
-                  shape_.rows.length <= kUnitRows &&
-                  packing_.bytes(depth, packing_.vectors.count()) >= kLeastFetchedBytes;
-
-    // Fewer than 4 rows wait for y as long as 4 would compute.
-    const auto rows = static_cast<double>(shape_.batches.length) *
-                      static_cast<double>(std::max<int64_t>(shape_.rows.length, 4));
-    nanoseconds_ =
-        rows * static_cast<double>(depth + 4) * static_cast<double>(packing_.vectors.count()) / 6;
   }
 
   void run(const Backend& backend, std::byte* const* data) const override {
     const int threads =
-        threadsFor(nanoseconds_, static_cast<const CpuBackend&>(backend).threadLimit());
-    const bool sharesDepth = shouldShareDepth(threads);
+        threadsFor(blocking_.nanoseconds, static_cast<const CpuBackend&>(backend).threadLimit());
+    const bool sharesDepth = blocking_.shouldShareDepth(threads);
     const bool writesOnce = shape_.depth.length <= kContractionDepth && !shape_.isTransposed;
     const KeptAddend kept(shape_, data, writesOnce);
     data = kept.operands();
-    const Cuts cuts = cutFor(sharesDepth ? 1 : threads);
-    const int64_t workerBytes = workerStride(kCacheLine + cuts.yBytes + cuts.xBytes + cuts.zBytes);
-    const Scratch scratch((threads * workerBytes) + (sharesDepth ? partialsBytes(threads) : 0));
+    const ContractionUnits units = blocking_.unitsFor(sharesDepth ? 1 : threads);
+    const int64_t workerBytes =
+        workerStride(kCacheLine + units.yBytes + units.xBytes + units.zBytes);
+    const int64_t partialsBytes =
+        sharesDepth ? blocking_.partialsAtOnce(threads) * blocking_.matrixBytes() : 0;
+    const Scratch scratch((threads * workerBytes) + partialsBytes);
     for (int worker = 0; worker < threads; ++worker)
-      new (scratch.data() + (worker * workerBytes)) Packed();
-    const Job job{data, {shape_.ending, shape_.dtype, data + 2}, cuts, scratch.data(), workerBytes};
+      new (scratch.data() + (worker * workerBytes)) PackedPart();
+    const Job job{
+        data, {shape_.ending, shape_.dtype, data + 2}, units, scratch.data(), workerBytes};
     if (sharesDepth) return runByDepth(job, threads);
-    parallelFor(shape_.batches.length * cuts.down * cuts.across, threads,
+    parallelFor(shape_.batches.length * units.down * units.across, threads,
                 [&](int64_t first, int64_t end, int worker) {
                   for (int64_t unit = first; unit < end; ++unit)
                     runUnit(job, unit, {0, shape_.depth.length}, worker, nullptr);
@@ -126,22 +101,10 @@ class ContractionRoutine final : public Routine {
   }
 
  private:
-  // A unit's size, how many cover one matrix of z, and a worker's room for each operand.
-  struct Cuts {
-    int64_t rows;
-    int64_t vectors;
-    int64_t down;
-    int64_t across;
-    int64_t packedDepth;  // how much of y a worker packs at once
-    int64_t yBytes;
-    int64_t xBytes;
-    int64_t zBytes;
-  };
-
   struct Job {
     std::byte* const* data;
     BoundEnding ending;
-    Cuts cuts;
+    ContractionUnits units;
     std::byte* memory;
     int64_t workerBytes;
   };
@@ -152,7 +115,7 @@ class ContractionRoutine final : public Routine {
   };
 
   // The part of y that a worker has packed last, which its next unit may want too.
-  struct Packed {
+  struct PackedPart {
     const std::byte* y = nullptr;
     int64_t firstVector = 0;
     int64_t depth = 0;
@@ -162,103 +125,19 @@ class ContractionRoutine final : public Routine {
     return {y + (k * shape_.yDepthStep), shape_.yDepthStep, shape_.columns.y};
   }
 
-  [[nodiscard]] int64_t matrixBytes() const {
-    return shape_.rows.length * shape_.columns.size * size_;
-  }
-
-  // With a small result, threads that shared its rows would each read all of y.
-  [[nodiscard]] bool shouldShareDepth(int threads) const {
-    constexpr int64_t kSmallSide = 256;
-    return threads > 1 && shape_.batches.length == 1 && !shape_.isTransposed && !isPacked_ &&
-           shape_.depth.length >= 2 * threads * kContractionDepth &&
-           shape_.rows.length <= kSmallSide && shape_.columns.size <= kSmallSide;
-  }
-
-  [[nodiscard]] int64_t partialsAtOnce(int threads) const {
-    constexpr int64_t kBytesForEachThread = 512 << 10;
-    return std::min(threads * std::max<int64_t>(kBytesForEachThread / matrixBytes(), 2),
-                    divideUp(shape_.depth.length, kContractionDepth));
-  }
-  [[nodiscard]] int64_t partialsBytes(int threads) const {
-    return partialsAtOnce(threads) * matrixBytes();
-  }
-
-  [[nodiscard]] Cuts cutFor(int threads) const {
-    const int64_t rows = shape_.rows.length;
-    const int64_t depth = shape_.depth.length;
-    const int64_t vectors = packing_.vectors.count();
-    if (readsYOnce_) return cutIntoStreams(threads);
-    const int64_t wanted =
-        threads == 1 ? 1
-                     : divideUp((rows > 4 && !streamsY_ ? 4 : 1) * threads, shape_.batches.length);
-    // Of a row of z. A unit's part of y then stays in the L2 cache.
-    const int64_t unitBytes = std::max<int64_t>(
-        std::bit_floor<uint64_t>(coreCacheBytes() / 3 /
-                                 std::clamp<int64_t>(depth, 32, kContractionDepth)),
-        512);
-    int64_t across = rows <= 4 && !packsY_ && !shape_.isTransposed
-                         ? 1
-                         : divideUp(shape_.columns.size * size_, unitBytes);
-    if (streamsY_) across = divideUp(shape_.columns.size * size_, kStreamedRowBytes);
-    // If all the depth fits there, a worker packs it once for many short units.
-    const bool keepsY = packsY_ && rows > 4 * kUnitRows &&
-                        packing_.bytes(depth, divideUp(vectors, across)) <= coreCacheBytes() / 2;
-    // A narrow product waits for x, which then comes in longer runs.
-    const int64_t shortRows = vectors == 1 && depth > kContractionDepth ? kUnitRows / 4 : kUnitRows;
-    int64_t down = divideUp(rows, packsY_ && !keepsY ? kPackingUnitRows : shortRows);
-    across = std::max(across, std::min(divideUp(wanted, down), divideUp(vectors, kVectorGranule)));
-    // Each further cut of the rows packs y again.
-    const int64_t needed = packsY_ && !keepsY && rows < 4 * kUnitRows
-                               ? divideUp(threads, shape_.batches.length)
-                               : wanted;
-    Cuts cuts{};
-    cuts.vectors = roundUp(divideUp(vectors, across), kVectorGranule);
-    // A last unit that is much narrower than the others does not count.
-    down = std::max(down, divideUp(needed, std::max<int64_t>(
-                                               (vectors + (cuts.vectors / 4)) / cuts.vectors, 1)));
-    cuts.rows = roundUp(divideUp(rows, down), rows > 48 * down ? kRowGranule : 4);
-    cuts.down = divideUp(rows, cuts.rows);
-    // A lone last vector joins the unit before it.
-    cuts.across = std::max<int64_t>(divideUp(vectors - 1, cuts.vectors), 1);
-    cuts.packedDepth = keepsY ? depth : std::min(depth, kContractionDepth);
-    const int64_t widest = std::min(cuts.vectors + 1, vectors);
-    if (packsY_) cuts.yBytes = roundUp(packing_.bytes(cuts.packedDepth, widest), kCacheLine);
-    if (shape_.halves && !shape_.hasPanels) cuts.yBytes *= 2;
-    if (packsX_) cuts.xBytes = kUnitRows * size_ / kStripBytes * kStripStep;
-    if (shape_.isTransposed || streamsY_)
-      cuts.zBytes =
-          cuts.rows * (roundUp(widest * packing_.kernel.lanes * size_, kCacheLine) + kCacheLine);
-    return cuts;
-  }
-
-  // Few and long ones, since the start of each is not fetched ahead.
-  [[nodiscard]] Cuts cutIntoStreams(int threads) const {
-    constexpr int64_t kLeastPanels = 6;
-    const int64_t vectors = packing_.vectors.count();
-    const int64_t panels = divideUp(vectors, packing_.kernel.panelVectors);
-    const int64_t each =
-        threads == 1 ? 1 : std::clamp<int64_t>(panels / threads / kLeastPanels, 1, 4);
-    Cuts cuts{};
-    cuts.vectors = divideUp(panels, threads * each) * packing_.kernel.panelVectors;
-    cuts.across = std::max<int64_t>(divideUp(vectors - 1, cuts.vectors), 1);
-    cuts.down = panels < threads && shape_.rows.length >= 2 * kRowGranule ? 2 : 1;
-    cuts.rows = divideUp(shape_.rows.length, cuts.down);
-    return cuts;
-  }
-
   // Each part of the depth gives a matrix of its own, and those are then added in order.
   void runByDepth(const Job& job, int threads) const {
     std::byte* partials = job.memory + (threads * job.workerBytes);
     const int64_t depth = shape_.depth.length;
-    const int64_t atOnce = partialsAtOnce(threads) * kContractionDepth;
+    const int64_t atOnce = blocking_.partialsAtOnce(threads) * kContractionDepth;
     for (int64_t start = 0; start < depth; start += atOnce) {
       const int64_t count = divideUp(std::min(atOnce, depth - start), kContractionDepth);
       parallelFor(count, threads, [&](int64_t first, int64_t end, int worker) {
         for (; first < end; ++first) {
           const int64_t k = start + (first * kContractionDepth);
-          for (int64_t unit = 0; unit < job.cuts.down * job.cuts.across; ++unit) {
+          for (int64_t unit = 0; unit < job.units.down * job.units.across; ++unit) {
             runUnit(job, unit, {k, std::min(k + kContractionDepth, depth)}, worker,
-                    partials + (first * matrixBytes()));
+                    partials + (first * blocking_.matrixBytes()));
           }
         }
       });
@@ -281,23 +160,23 @@ class ContractionRoutine final : public Routine {
         copy(z + row.z, partials + ((first + i) * rowBytes));
       });
     };
-    const int64_t worthwhile = std::max<int64_t>(count * matrixBytes() >> 17, 1);
-    parallelFor(shape_.rows.length, static_cast<int>(std::min<int64_t>(threads, worthwhile)),
-                [&](int64_t first, int64_t end, int /*worker*/) {
-                  if (!isFirst) {
-                    forEachRow(first, end, [&](std::byte* old, std::byte* sum) {
-                      add.run({sum, {old, sum}, {-1, -1}, &none}, shape_.columns.size);
-                    });
-                  }
-                  std::byte* sums = partials + (first * rowBytes);
-                  for (int64_t part = 1; part < count; ++part) {
-                    add.run({sums, {sums, sums + (part * matrixBytes())}, {-1, -1}, &none},
-                            (end - first) * shape_.columns.size);
-                  }
-                  forEachRow(first, end, [&](std::byte* to, std::byte* sum) {
-                    std::memcpy(to, sum, rowBytes);
-                  });
-                });
+    const int64_t worthwhile = std::max<int64_t>(count * blocking_.matrixBytes() >> 17, 1);
+    parallelFor(
+        shape_.rows.length, static_cast<int>(std::min<int64_t>(threads, worthwhile)),
+        [&](int64_t first, int64_t end, int /*worker*/) {
+          if (!isFirst) {
+            forEachRow(first, end, [&](std::byte* old, std::byte* sum) {
+              add.run({sum, {old, sum}, {-1, -1}, &none}, shape_.columns.size);
+            });
+          }
+          std::byte* sums = partials + (first * rowBytes);
+          for (int64_t part = 1; part < count; ++part) {
+            add.run({sums, {sums, sums + (part * blocking_.matrixBytes())}, {-1, -1}, &none},
+                    (end - first) * shape_.columns.size);
+          }
+          forEachRow(first, end,
+                     [&](std::byte* to, std::byte* sum) { std::memcpy(to, sum, rowBytes); });
+        });
   }
 
   void listDepth(int64_t first, int64_t count, int64_t* offsets) const {
@@ -307,12 +186,14 @@ class ContractionRoutine final : public Routine {
 
   // The result goes to `partial` if that is given, as a dense matrix.
   void runUnit(const Job& job, int64_t unit, Range depth, int worker, std::byte* partial) const {
-    const Cuts& cuts = job.cuts;
+    const ContractionUnits& units = job.units;
     std::byte* memory = job.memory + (worker * job.workerBytes);
     // Units that share packed y follow each other.
-    const int64_t across = packsY_ ? unit / cuts.down % cuts.across : unit % cuts.across;
-    const int64_t firstRow = (packsY_ ? unit : unit / cuts.across) % cuts.down * cuts.rows;
-    const ProductAxis batch = shape_.batches.offsetsAt(unit / cuts.across / cuts.down);
+    const int64_t across =
+        blocking_.packsY ? unit / units.down % units.across : unit % units.across;
+    const int64_t firstRow =
+        (blocking_.packsY ? unit : unit / units.across) % units.down * units.rows;
+    const ProductAxis batch = shape_.batches.offsetsAt(unit / units.across / units.down);
     std::array<std::byte*, 2> inputs = {job.data[0] + batch.x, job.data[1] + batch.y};
     if (shape_.isTransposed) std::swap(inputs[0], inputs[1]);
     std::array<const std::byte*, kPackingUnitRows> xRows;
@@ -322,14 +203,15 @@ class ContractionRoutine final : public Routine {
     block.addendRows = addendRows.data();
     block.xRows = xRows.data();
     block.zRows = zRows.data();
-    block.rows = std::min(cuts.rows, shape_.rows.length - firstRow);
+    block.rows = std::min(units.rows, shape_.rows.length - firstRow);
     block.columns = shape_.columns.size;
-    block.firstVector = across * cuts.vectors;
+    block.firstVector = across * units.vectors;
     block.endVector =
-        across + 1 == cuts.across ? packing_.vectors.count() : block.firstVector + cuts.vectors;
+        across + 1 == units.across ? packing_.vectors.count() : block.firstVector + units.vectors;
     const int64_t firstColumn = packing_.vectors.firstColumn(block.firstVector);
     block.firstColumn = shape_.isTransposed ? firstColumn : 0;
-    const Grid own{memory + kCacheLine + cuts.yBytes + cuts.xBytes, cuts.zBytes / cuts.rows, size_};
+    const Grid own{memory + kCacheLine + units.yBytes + units.xBytes, units.zBytes / units.rows,
+                   size_};
     const Grid apart = partial != nullptr ? Grid{partial + (firstRow * block.columns * size_),
                                                  block.columns * size_, size_}
                                           : own;
@@ -347,12 +229,12 @@ class ContractionRoutine final : public Routine {
         part.accumulates = k > depth.first;
         const bool isLast = k + part.depth == depth.end;
         if (isLast && !isApart && !shape_.ending.isEmpty()) part.ending = &job.ending;
-        findY(part, inputs[1], k, cuts.packedDepth, memory);
-        streamsY_ ? multiplyInRuns(part, k, own, firstColumn)
-                  : multiply(part, k, memory + kCacheLine + cuts.yBytes);
+        findY(part, inputs[1], k, units.packedDepth, memory);
+        blocking_.streamsY ? multiplyInRuns(part, k, own, firstColumn)
+                           : multiply(part, k, memory + kCacheLine + units.yBytes);
       }
     };
-    if (readsYOnce_) return forEachPanel(block, runAllDepth);
+    if (blocking_.readsYOnce) return forEachPanel(block, runAllDepth);
     runAllDepth(block);
     if (!shape_.isTransposed) return;
     const int64_t endColumn = std::min(block.endVector * packing_.kernel.lanes, block.columns);
@@ -376,19 +258,21 @@ class ContractionRoutine final : public Routine {
     }
   }
 
+  // Points the block at row k of y, and first packs that part if the worker does not hold it.
   void findY(ContractionBlock& block, std::byte* y, int64_t k, int64_t packedDepth,
              std::byte* memory) const {
     const int64_t whole = shape_.depth.length;
-    block.yRowStep = isPacked_ || packsY_ ? packing_.rowStep() : shape_.yDepthStep;
-    if (isPacked_) {
+    block.yRowStep =
+        blocking_.isYPacked || blocking_.packsY ? packing_.rowStep() : shape_.yDepthStep;
+    if (blocking_.isYPacked) {
       block.y = (packedCopy_ ? packedCopy_.get() : y) + packing_.bytes(whole, block.firstVector) +
                 (k * block.yRowStep);
       block.yPanelStep = whole * block.yRowStep;
-    } else if (packsY_) {
+    } else if (blocking_.packsY) {
       const int64_t start = k - (k % packedDepth);
       const int64_t depth = std::min(packedDepth, whole - start);
       const Grid part = yAt(y, start);
-      auto& held = *reinterpret_cast<Packed*>(memory);
+      auto& held = *reinterpret_cast<PackedPart*>(memory);
       if (held.y != part.data || held.firstVector != block.firstVector || held.depth != depth)
         packY(memory + kCacheLine, part, depth, {block.firstVector, block.endVector});
       held = {part.data, block.firstVector, depth};
@@ -399,7 +283,7 @@ class ContractionRoutine final : public Routine {
     }
   }
 
-  // Halves are widened here, a part at a time. They have room after the floats.
+  // Halves are widened here, a part at a time. Until then they lie after the floats.
   void packY(std::byte* to, Grid y, int64_t depth, Range vectors) const {
     if (!shape_.halves) return packing_.pack(to, y, depth, vectors.first, vectors.end);
     const Kernel widen = castKernel(*shape_.halves, shape_.dtype);
@@ -420,7 +304,7 @@ class ContractionRoutine final : public Routine {
   void multiply(ContractionBlock block, int64_t k, std::byte* xPanel) const {
     std::array<int64_t, kContractionDepth> offsets;
     block.depthOffsets = offsets.data();
-    if (!packsX_) {
+    if (!blocking_.packsX) {
       if (isDepthContiguous_ && k + block.depth <= kLongestKeptTable) {
         block.depthOffsets = contiguousOffsets(size_) + k;
       } else if (!depthOffsets_.empty()) {
@@ -447,11 +331,11 @@ class ContractionRoutine final : public Routine {
     }
   }
 
-  // Reads a few rows of y at a time. The sums wait in `room`, which starts at that column.
-  void multiplyInRuns(ContractionBlock last, int64_t k, Grid room, int64_t column) const {
+  // Reads a few rows of y at a time. The sums wait in `buffer`, which starts at that column.
+  void multiplyInRuns(ContractionBlock last, int64_t k, Grid buffer, int64_t column) const {
     std::array<std::byte*, kFewRows> sums;
     for (int64_t i = 0; i < last.rows; ++i)
-      sums[i] = const_cast<std::byte*>(addressAhead(room.shifted(i, 0).data, -column * size_));
+      sums[i] = const_cast<std::byte*>(addressAhead(buffer.shifted(i, 0).data, -column * size_));
     for (; last.depth > kStreamedRows + (kStreamedRows / 2); k += kStreamedRows) {
       ContractionBlock run = last;
       run.zRows = sums.data();
@@ -471,7 +355,7 @@ class ContractionRoutine final : public Routine {
     const int64_t rowBytes = block.depth * size_;
     const int64_t band = roundUp(kBandBytes / rowBytes, kRowGranule);
     const bool isWide =
-        block.yPanelStep != 0 && !readsYOnce_ &&
+        block.yPanelStep != 0 && !blocking_.readsYOnce &&
         packing_.bytes(block.depth, block.endVector - block.firstVector) > kBandBytes * 2;
     for (int64_t left = block.rows; left > 0; left -= block.rows) {
       block.rows = isWide && left > band + 8 ? band : left;
@@ -485,25 +369,12 @@ class ContractionRoutine final : public Routine {
 
   ProductShape shape_;
   int64_t size_;
-  Packing packing_{};
-  std::vector<int64_t> depthOffsets_;  // unless they are contiguous, or too many
-  std::shared_ptr<const std::byte> packedCopy_;
-  bool isPacked_;  // y itself, or that copy
+  Packing packing_;
+  std::shared_ptr<const std::byte> packedCopy_;  // of a constant y
+  ContractionBlocking blocking_;
   bool isDepthContiguous_;
-  bool readsYOnce_;  // then it comes from far, and is read as one stream that is fetched ahead
-  bool packsY_;
-  bool packsX_;
-  bool streamsY_;
-  double nanoseconds_;
+  std::vector<int64_t> depthOffsets_;  // unless they are contiguous, or too many
 };
-
-// Few columns leave lanes idle. If x's rows lie side by side, those fill them instead.
-bool isBetterTransposed(const ProductShape& shape) {
-  const int64_t bytes = shape.columns.size * sizeOf(shape.dtype);
-  return hasTransposedX(shape) && shape.depth.length >= 16 && shape.columns.size > 1 &&
-         bytes < 4 * kCacheLine && bytes % kCacheLine != 0 &&
-         shape.rows.length >= 8 * shape.columns.size;
-}
 
 }  // namespace
 
