@@ -86,9 +86,8 @@ bool isNamedAmong(const OpInfo& op, std::initializer_list<std::string_view> name
   return std::ranges::find(names, op.name) != names.end();
 }
 
-// Bools have no -1. NumPy refuses these too.
 void refuseSignedArithmetic(const OpInfo& op) {
-  if (isNamedAmong(op, {"subtract", "reverse_subtract", "negative"})) {
+  if (isSignedArithmetic(op)) {
     fail(OPNUM_WRONG_DTYPE,
          "bools cannot be subtracted or negated; cast them to an integer dtype, "
          "or use logical_xor or logical_not");
@@ -161,6 +160,10 @@ CallTypes resolveTypes(const Call& call, DType z) {
     types.compute = call.op.types.computeType(types.operand);
   }
   return types;
+}
+
+bool isSignedArithmetic(const OpInfo& op) {
+  return isNamedAmong(op, {"subtract", "reverse_subtract", "negative"});
 }
 
 bool isComparison(const OpInfo& op) {

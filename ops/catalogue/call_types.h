@@ -18,6 +18,9 @@ CallTypes resolveTypes(const Call& call);
 // The same for a given z, which is checked.
 CallTypes resolveTypes(const Call& call, DType z);
 
+// Subtraction and negation. Under promotion they refuse bools, as NumPy's do.
+bool isSignedArithmetic(const OpInfo& op);
+
 bool isComparison(const OpInfo& op);
 
 // No dtype holds both a uint64 u and a signed integer s, and float64 would round them. As uint64,

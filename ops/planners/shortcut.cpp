@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/catalogue/call_types.h"
+
 namespace opnum {
 namespace {
 
@@ -56,6 +58,8 @@ bool tryShortcut(const Backend& backend, const OpInfo& op, const opnumCall& call
       !z.isRowMajor())
     return false;
 
+  if (z.dtype == DType::BOOL && (call.flags & OPNUM_PROMOTE) != 0 && isSignedArithmetic(op))
+    return false;
   IterationPlan plan(1 + op.operandCount, z.length);
   plan.data[0] = z.data;
   plan.dtypes = {z.dtype, z.dtype, z.dtype, z.dtype};
