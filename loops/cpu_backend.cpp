@@ -111,21 +111,19 @@ int64_t CpuBackend::panelColumns() const {
 int32_t CpuBackend::routineCode() const { return static_cast<int32_t>(currentInstructionSet()); }
 
 void CpuBackend::forEachBlock(int64_t count, int workers, BlockWork work) const {
-  constexpr double kNanosecondsPerBlock = 20'000;
   if (count > 1) workers = threadsFor(static_cast<double>(count) * kNanosecondsPerBlock, workers);
   // With too few blocks to share evenly, the threads share each step instead.
   if (count < 3 * workers && count % workers != 0) {
     for (int64_t block = 0; block < count; ++block) work(*this, block, 0);
     return;
   }
-  static constexpr CpuBackend kAlone(1);
   std::atomic<bool> hasFailed = false;
   std::exception_ptr failure;
   parallelFor(count, workers, [&](int64_t first, int64_t end, int worker) {
     try {
       for (int64_t block = first; block < end && !hasFailed.load(std::memory_order_relaxed);
            ++block)
-        work(kAlone, block, worker);
+        work(kSingleThreadBackend, block, worker);
     } catch (...) {
       if (!hasFailed.exchange(true)) failure = std::current_exception();
     }

@@ -39,4 +39,15 @@ class CpuBackend final : public Backend {
   std::atomic<int> threadLimit_;
 };
 
+// For work that is already one thread's share, or is too small to share.
+inline constexpr CpuBackend kSingleThreadBackend(1);
+
+// How long forEachBlock expects a block to take.
+inline constexpr double kNanosecondsPerBlock = 20'000;
+
+// For a routine that the CPU compiled, which only a CpuBackend runs.
+inline int threadLimitOf(const Backend& backend) {
+  return static_cast<const CpuBackend&>(backend).threadLimit();
+}
+
 }  // namespace opnum

@@ -100,8 +100,7 @@ class FusedRoutine final : public Routine {
   }
 
   void run(const Backend& backend, std::byte* const* data) const override {
-    const int threads =
-        threadsFor(nanoseconds_, static_cast<const CpuBackend&>(backend).threadLimit());
+    const int threads = threadsFor(nanoseconds_, threadLimitOf(backend));
     const int64_t workerBytes =
         workerStride(slotsBytes_ + (registerCount_ * registerBytes_) + panelsBytes_);
     const Scratch scratch(threads * workerBytes);

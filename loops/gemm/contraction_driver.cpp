@@ -76,8 +76,7 @@ class ContractionRoutine final : public Routine {
   }
 
   void run(const Backend& backend, std::byte* const* data) const override {
-    const int threads =
-        threadsFor(blocking_.nanoseconds, static_cast<const CpuBackend&>(backend).threadLimit());
+    const int threads = threadsFor(blocking_.nanoseconds, threadLimitOf(backend));
     const bool sharesDepth = blocking_.shouldShareDepth(threads);
     const bool writesOnce = shape_.depth.length <= kContractionDepth && !shape_.isTransposed;
     const KeptAddend kept(shape_, data, writesOnce);

@@ -23,8 +23,7 @@ class RowProducts final : public Routine {
     constexpr double kBytesPerNanosecond = 20;
     const double bytes = static_cast<double>(shape_.batches.length * like_.zStep) *
                          static_cast<double>(like_.length) * static_cast<double>(like_.depth);
-    const int threads = threadsFor(bytes / kBytesPerNanosecond,
-                                   static_cast<const CpuBackend&>(backend).threadLimit());
+    const int threads = threadsFor(bytes / kBytesPerNanosecond, threadLimitOf(backend));
     const int64_t share =
         roundUp(divideUp(like_.length, divideUp(threads, shape_.batches.length)), 16);
     const int64_t parts = divideUp(like_.length, share);

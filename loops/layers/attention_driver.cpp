@@ -57,8 +57,8 @@ class AttentionRoutine final : public Routine {
   void run(const Backend& backend, std::byte* const* data) const override {
     const double vectors = static_cast<double>(heads_ * divideUp(queries_, product_.lanes)) *
                            static_cast<double>(keys_ + 4);
-    const int threads = threadsFor(vectors * static_cast<double>(depth_ + width_ + 24) / 6,
-                                   static_cast<const CpuBackend&>(backend).threadLimit());
+    const int threads =
+        threadsFor(vectors * static_cast<double>(depth_ + width_ + 24) / 6, threadLimitOf(backend));
     const int64_t roomBytes = (depth_ + width_ + (3 * kBlockKeys)) * kWidestPanel * kSize;
     // Rows that lie far apart would fight over cache sets each time that they are read again.
     const bool packs = queries_ > kLeastQueriesToPack;

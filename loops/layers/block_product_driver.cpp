@@ -29,7 +29,7 @@ class BlockProductRoutine final : public Routine {
   void run(const Backend& backend, std::byte* const* data) const override {
     const double work =
         static_cast<double>(depth_ * columns_) * static_cast<double>(rows_ + 4) / 100;
-    const int threads = threadsFor(work, static_cast<const CpuBackend&>(backend).threadLimit());
+    const int threads = threadsFor(work, threadLimitOf(backend));
     const Job job{data,
                   {ending_, DType::FLOAT32, data + 4},
                   reinterpret_cast<float*>(data[4 + ending_.inputCount()])};

@@ -28,8 +28,7 @@ class ByteProductRoutine final : public Routine {
   void run(const Backend& backend, std::byte* const* data) const override {
     const double products = static_cast<double>(std::max<int64_t>(rows_.length, 8) * panels_) *
                             static_cast<double>(depth_ + 32) * kWidestPanel;
-    const int threads =
-        threadsFor(products / 300, static_cast<const CpuBackend&>(backend).threadLimit());
+    const int threads = threadsFor(products / 300, threadLimitOf(backend));
     const BoundEnding ending(ending_, DType::FLOAT32, data + firstOfEnding());
     const int64_t down = divideUp(rows_.length, kUnitRows);
     const int64_t across = std::min(threads == 1 ? 1 : divideUp(8 * threads, down), panels_);

@@ -18,8 +18,8 @@ class NormalisationRoutine final : public Routine {
   void run(const Backend& backend, std::byte* const* data) const override {
     const BoundEnding ending(ending_, DType::FLOAT32, data + 1);
     std::byte* z = data[1 + ending_.inputCount()];
-    const int threads = threadsFor(static_cast<double>(rows_.length * (length_ + 128)) / 6,
-                                   static_cast<const CpuBackend&>(backend).threadLimit());
+    const int threads =
+        threadsFor(static_cast<double>(rows_.length * (length_ + 128)) / 6, threadLimitOf(backend));
     parallelFor(rows_.length, threads, [&](int64_t first, int64_t end, int /*worker*/) {
       rows_.forEach(first, end - first, [&](int64_t /*i*/, const ProductAxis& row) {
         kernel_(reinterpret_cast<float*>(z + row.z),

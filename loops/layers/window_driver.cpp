@@ -45,8 +45,7 @@ class WindowRoutine final : public Routine {
 
   void run(const Backend& backend, std::byte* const* data) const override {
     const BoundEnding ending(ending_, DType::FLOAT32, data + (hasWeights_ ? 2 : 1));
-    const int threads =
-        threadsFor(nanoseconds_, static_cast<const CpuBackend&>(backend).threadLimit());
+    const int threads = threadsFor(nanoseconds_, threadLimitOf(backend));
     parallelFor(z_.batch * z_.height * parts_, threads,
                 [&](int64_t first, int64_t end, int /*worker*/) {
                   for (; first < end; ++first)

@@ -34,8 +34,7 @@ class WinogradRoutine final : public Routine {
   void run(const Backend& backend, std::byte* const* data) const override {
     const double products = static_cast<double>(tiles_ * kWinogradPoints) *
                             static_cast<double>(x_.channels * z_.channels);
-    const int threads =
-        threadsFor(products / 80, static_cast<const CpuBackend&>(backend).threadLimit());
+    const int threads = threadsFor(products / 80, threadLimitOf(backend));
     // Whole blocks for each thread if there are enough, so that none transforms another's tiles.
     int64_t blocks = divideUp(tiles_, kMostTiles);
     if (blocks > 1 || panels_ < threads)

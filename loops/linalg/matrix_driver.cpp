@@ -199,11 +199,10 @@ template <class T>
 MatrixFault factorise(const Backend& backend, const AlgorithmTask& task, int64_t index) {
   using Real = RealOf<T>;
   // Threads would lose more by passing a small matrix between their caches than they gain.
-  static constexpr CpuBackend kAlone(1);
   const int64_t bytes = task.inputs[0].shape[1] *
                         std::max(task.inputs[0].shape[2], task.inputs.back().shape[2]) *
                         int64_t{sizeof(T)};
-  const Factorisations<T> lapack(bytes <= 300 << 10 ? kAlone : backend);
+  const Factorisations<T> lapack(bytes <= 300 << 10 ? kSingleThreadBackend : backend);
   const auto output = [&]<class Element = T>(size_t i, Element /*type*/ = {}) {
     return i < task.outputs.size() ? Matrix<Element>::of(task.outputs[i], index)
                                    : Matrix<Element>();
@@ -241,7 +240,6 @@ void runBatch(const CpuBackend& backend, const AlgorithmTask& task, FirstFault& 
   if constexpr (!kIsComplex<T>) {
     if (fitsLanes(task)) return runAcrossLanes<T>(backend, task, fault);
   }
-  constexpr double kNanosecondsPerBlock = 20'000;
   const int64_t batch = task.inputs[0].shape[0];
   const auto block = static_cast<int64_t>(kNanosecondsPerBlock / (nanosecondsOf(task) + 1000)) + 1;
   backend.forEachBlock(divideUp(batch, block), backend.workerLimit(),

@@ -76,10 +76,9 @@ class Stream {
 // Box and Muller's, from 52 bits in either dtype. TensorFlow's would end at 5.7 deviations. Each
 // block of uniform draws is the radii and then the angles of as many normal ones.
 void drawNormals(const CpuBackend& backend, const ArrayView& state, const ArrayView& z) {
-  static constexpr CpuBackend kAlone(1);
   const int64_t pairs = std::min<int64_t>(divideUp(z.length, 2), 512);
   const Layout layout(DType::FLOAT64, std::array{2 * pairs});
-  const Stream stream(kAlone, state, 0);
+  const Stream stream(kSingleThreadBackend, state, 0);
   const Kernel write = castKernel(DType::FLOAT64, z.dtype);
   const auto functionNamed = [pairs](std::string_view name) {
     return [pairs, kernel = functorKernel(findOpByName(name), DType::FLOAT64)](double* to,
