@@ -43,7 +43,8 @@ std::vector<opnumIndex> indexesOfChange(Sizes shape, int32_t change, Axes axes) 
     return indexesAt(squeezedAxes(shape, axes), rank, {OPNUM_INDEX_AT, 0, 0, 0});
   if (change == OPNUM_FLIP_AXES)
     return indexesAt(resolveAxes(axes, rank), rank, {OPNUM_INDEX_SLICE, INT64_MAX, INT64_MIN, -1});
-  if (change != OPNUM_EXPAND_AXES) fail(OPNUM_INVALID_ARGUMENT, "there is no axis change ", change);
+  if (change != OPNUM_EXPAND_AXES)
+    fail(OPNUM_INVALID_ARGUMENT, "the change is ", change, ", which is not an opnumAxisChange");
   const int64_t expanded = rank + std::ssize(axes);
   if (expanded > kMaxRank)
     fail(OPNUM_WRONG_SHAPE, "the result would have ", expanded, " axes, but the most is ",

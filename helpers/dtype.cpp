@@ -24,7 +24,7 @@ constexpr std::array kNarrowestFirst = {
 
 DType dtypeFromCode(int64_t code, std::string_view argument) {
   if (!isDTypeCode(code))
-    fail(OPNUM_WRONG_DTYPE, argument, " is ", code, ", which is no dtype code");
+    fail(OPNUM_WRONG_DTYPE, argument, " is ", code, ", which is not a dtype code");
   return static_cast<DType>(code);
 }
 

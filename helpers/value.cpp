@@ -12,8 +12,8 @@ Value narrowed(Wide wide, DType type) {
 
 }  // namespace
 
-// By way of the widest type of the value's kind, which is exact and needs 3 x 15 cases, not 15
-// x 15.
+// It goes by way of the widest type of the value's kind, which is exact. That takes 3 cases for
+// each target dtype, where a direct cast would take 15.
 Value Value::castTo(DType type) const {
   if (type == type_) return *this;
   return visitDType(type_, [&]<class From>(From from) {

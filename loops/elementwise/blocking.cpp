@@ -24,7 +24,7 @@ constexpr int64_t kTransposedPanelBytes = 256 << 10;
 
 // Whether each input is dense, or has one number for each row. RunLoop::runRows needs no panel for
 // those, which pays while the operands fit the cache.
-bool hasNumbersForRows(const IterationPlan& plan) {
+bool isDenseOrScalarPerRow(const IterationPlan& plan) {
   constexpr int64_t kLeastRows = 16;
   // A row is rounded up to whole granules.
   constexpr int64_t kLeastRowLength = 2 * kMaxGranule;
@@ -46,7 +46,7 @@ bool hasNumbersForRows(const IterationPlan& plan) {
 
 Blocking::Blocking(const IterationPlan& source, int threads)
     : plan(source), rowLength(plan.axes[0].size) {
-  if (hasNumbersForRows(plan)) {
+  if (isDenseOrScalarPerRow(plan)) {
     chooseBlockSize(threads);
     return;
   }

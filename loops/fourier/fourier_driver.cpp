@@ -135,22 +135,22 @@ class AxisTransform {
 
   void runUnit(Grid z, Grid x, int64_t lines, T* scratch) const {
     const auto takeTile = [&] { return std::exchange(scratch, scratch + tileSize()); };
-    T* given = readsDirectly() ? reinterpret_cast<T*>(x.data) : takeTile();
-    T* made = writesDirectly() ? reinterpret_cast<T*>(z.data) : takeTile();
+    T* input = readsDirectly() ? reinterpret_cast<T*>(x.data) : takeTile();
+    T* output = writesDirectly() ? reinterpret_cast<T*>(z.data) : takeTile();
     const TileAccess<T> access(kernels_, rowKernels_.lanes);
     const int64_t halfSpectrum = (length_ / 2) + 1;
     if (!readsDirectly()) {
-      isFromReals_ ? access.loadReals(given, x, length_, lines, isPaired_)
-                   : access.loadComplex(given, x, isToReals_ ? halfSpectrum : length_, lines);
+      isFromReals_ ? access.loadReals(input, x, length_, lines, isPaired_)
+                   : access.loadComplex(input, x, isToReals_ ? halfSpectrum : length_, lines);
     }
-    if (isToReals_) isPaired_ ? untangle(given) : mirror(given);
-    plan_->complex->run(made, given, isInverse_, {kernels_, scratch, innerThreads_});
-    if (isFromReals_ && isPaired_) untangle(made);
-    if (isFromReals_ && !isPaired_) std::fill_n(made + rowKernels_.lanes, rowKernels_.lanes, 0);
-    if (!isPaired_ && scale_ != 1) kernels_.scale(made, 2 * rows_ * rowKernels_.lanes, scale_);
+    if (isToReals_) isPaired_ ? untangle(input) : mirror(input);
+    plan_->complex->run(output, input, isInverse_, {kernels_, scratch, innerThreads_});
+    if (isFromReals_ && isPaired_) untangle(output);
+    if (isFromReals_ && !isPaired_) std::fill_n(output + rowKernels_.lanes, rowKernels_.lanes, 0);
+    if (!isPaired_ && scale_ != 1) kernels_.scale(output, 2 * rows_ * rowKernels_.lanes, scale_);
     if (writesDirectly()) return;
-    isToReals_ ? access.storeReals(z, made, length_, lines, isPaired_)
-               : access.storeComplex(z, made, isFromReals_ ? halfSpectrum : length_, lines);
+    isToReals_ ? access.storeReals(z, output, length_, lines, isPaired_)
+               : access.storeComplex(z, output, isFromReals_ ? halfSpectrum : length_, lines);
   }
 
   // The spectrum's two ends are real, and share the first row of the pairs'.

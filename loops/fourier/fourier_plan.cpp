@@ -24,7 +24,7 @@ std::vector<int64_t> radicesOf(int64_t length) {
   return radices;
 }
 
-// The least that is no less, and has no prime factor above 7.
+// The smallest length from `least` on that has no prime factor above 7.
 int64_t smoothLengthFrom(int64_t least) {
   int64_t best = 2 * least;
   for (int64_t sevens = 1; sevens < best; sevens *= 7) {
@@ -63,8 +63,8 @@ class MixedRadix final : public FourierPlan<T> {
     }
   }
 
-  void run(T* to, const T* from, bool isInverse, const FourierRoom<T>& room) const override {
-    room.kernels.transform(to, from, passes_, isInverse);
+  void run(T* to, const T* from, bool isInverse, const FourierContext<T>& context) const override {
+    context.kernels.transform(to, from, passes_, isInverse);
   }
   [[nodiscard]] int64_t scratchSize(int64_t /*lanes*/, int /*threads*/) const override { return 0; }
   [[nodiscard]] int64_t tableBytes() const override { return bytes_; }
@@ -103,14 +103,14 @@ class FourStep final : public FourierPlan<T> {
                            [&](int64_t i) { return (i % rows_) * (i / rows_) * kTwistLanes; });
   }
 
-  void run(T* to, const T* from, bool isInverse, const FourierRoom<T>& room) const override {
+  void run(T* to, const T* from, bool isInverse, const FourierContext<T>& context) const override {
     const auto matrix = [](const T* line, int64_t columns) {
       constexpr int64_t kSize = sizeof(ComplexOf<T>);
       return Grid{reinterpret_cast<std::byte*>(const_cast<T*>(line)), columns * kSize, kSize};
     };
     const Grid result = matrix(to, rows_);
-    sweep(result.transposed(), matrix(from, columns_), true, isInverse, room);
-    sweep(result, result, false, isInverse, room);
+    transformColumns(result.transposed(), matrix(from, columns_), true, isInverse, context);
+    transformColumns(result, result, false, isInverse, context);
   }
 
   [[nodiscard]] int64_t scratchSize(int64_t lanes, int threads) const override {
@@ -122,7 +122,7 @@ class FourStep final : public FourierPlan<T> {
   }
 
  private:
-  // Near the root, and so that few lanes are idle.
+  // A divisor near the square root of the length, which leaves few lanes idle.
   static int64_t rowsFor(int64_t length) {
     int64_t best = 1;
     double leastCost = HUGE_VAL;
@@ -137,28 +137,31 @@ class FourStep final : public FourierPlan<T> {
     return best;
   }
 
-  void sweep(Grid to, Grid from, bool isFirst, bool isInverse, const FourierRoom<T>& room) const {
-    const int64_t lanes = room.kernels.tiles.lanes;
+  void transformColumns(Grid to, Grid from, bool isFirst, bool isInverse,
+                        const FourierContext<T>& context) const {
+    const int64_t lanes = context.kernels.tiles.lanes;
     const int64_t length = isFirst ? rows_ : columns_;
     const int64_t lines = isFirst ? columns_ : rows_;
-    const TileAccess<T> access(room.kernels, lanes);
-    parallelFor(divideUp(lines, lanes), room.threads, [&](int64_t tile, int64_t end, int worker) {
-      T* given = room.scratch + (worker * scratchSize(lanes, room.threads) / room.threads);
-      T* made = given + paddedTileSize(length, lanes);
-      for (int64_t line = tile * lanes; line < end * lanes; line += lanes) {
-        const int64_t count = std::min(lanes, lines - line);
-        access.loadComplex(given, from.shifted(0, line), length, count);
-        (isFirst ? first_ : second_).run(made, given, isInverse, room);
-        if (isFirst) {
-          const int64_t groupStart = line / kTwistLanes * rows_;
-          const T* fine =
-              &fine_[(coarse_.empty() ? 2 * kTwistLanes * groupStart : 0) + (line % kTwistLanes)];
-          room.kernels.twist(made, rows_, fine, coarse_.empty() ? nullptr : &coarse_[groupStart],
-                             isInverse);
-        }
-        access.storeComplex(to.shifted(0, line), made, length, count);
-      }
-    });
+    const TileAccess<T> access(context.kernels, lanes);
+    parallelFor(
+        divideUp(lines, lanes), context.threads, [&](int64_t tile, int64_t end, int worker) {
+          T* input =
+              context.scratch + (worker * scratchSize(lanes, context.threads) / context.threads);
+          T* output = input + paddedTileSize(length, lanes);
+          for (int64_t line = tile * lanes; line < end * lanes; line += lanes) {
+            const int64_t count = std::min(lanes, lines - line);
+            access.loadComplex(input, from.shifted(0, line), length, count);
+            (isFirst ? first_ : second_).run(output, input, isInverse, context);
+            if (isFirst) {
+              const int64_t groupStart = line / kTwistLanes * rows_;
+              const T* fine = &fine_[(coarse_.empty() ? 2 * kTwistLanes * groupStart : 0) +
+                                     (line % kTwistLanes)];
+              context.kernels.twist(output, rows_, fine,
+                                    coarse_.empty() ? nullptr : &coarse_[groupStart], isInverse);
+            }
+            access.storeComplex(to.shifted(0, line), output, length, count);
+          }
+        });
   }
 
   int64_t rows_;
@@ -205,20 +208,20 @@ class Bluestein final : public FourierPlan<T> {
                       static_cast<T>(response[i].im / count)};
   }
 
-  void run(T* to, const T* from, bool isInverse, const FourierRoom<T>& room) const override {
-    const RowKernels<T>& rows = isForLine_ ? room.kernels.lines : room.kernels.tiles;
+  void run(T* to, const T* from, bool isInverse, const FourierContext<T>& context) const override {
+    const RowKernels<T>& rows = isForLine_ ? context.kernels.lines : context.kernels.tiles;
     const int64_t row = 2 * rows.lanes;
     const auto multiply = [&](T* z, const T* x, const typename FourierPlan<T>::Table& factors) {
-      parallelFor(std::ssize(factors), room.threads,
+      parallelFor(std::ssize(factors), context.threads,
                   [&](int64_t first, int64_t end, int /*worker*/) {
                     rows.multiply(z + (first * row), x + (first * row), &factors[first],
                                   end - first, isInverse);
                   });
     };
-    T* signal = room.scratch;
+    T* signal = context.scratch;
     T* spectrum = signal + paddedTileSize(padded_, rows.lanes);
-    const FourierRoom<T> rest{room.kernels, spectrum + paddedTileSize(padded_, rows.lanes),
-                              room.threads};
+    const FourierContext<T> rest{context.kernels, spectrum + paddedTileSize(padded_, rows.lanes),
+                                 context.threads};
     multiply(signal, from, chirp_);
     std::fill(signal + (length_ * row), signal + (padded_ * row), 0);
     inner_->run(spectrum, signal, false, rest);

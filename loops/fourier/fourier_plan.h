@@ -10,7 +10,7 @@ namespace opnum {
 
 // What one transform may use.
 template <class T>
-struct FourierRoom {
+struct FourierContext {
   const FourierKernels<T>& kernels;
   T* scratch;
   int threads;
@@ -28,7 +28,8 @@ class FourierPlan {
   virtual ~FourierPlan() = default;
 
   // `to` and `from` are apart. Nothing is scaled, and nothing can fail.
-  virtual void run(T* to, const T* from, bool isInverse, const FourierRoom<T>& room) const = 0;
+  virtual void run(T* to, const T* from, bool isInverse,
+                   const FourierContext<T>& context) const = 0;
 
   // In elements of T, for tiles of that many lanes.
   [[nodiscard]] virtual int64_t scratchSize(int64_t lanes, int threads) const = 0;

@@ -15,7 +15,7 @@
 namespace opnum {
 namespace {
 
-// What is smaller is probably in a near cache already.
+// A smaller operand is probably in the cache already.
 constexpr int64_t kLargeBytes = 1 << 20;
 constexpr int32_t kTileBytes = 4096;
 constexpr int64_t kLengthForCode = 2048;
@@ -41,7 +41,7 @@ std::vector<TileProgram::Slot> inputSlots(const FusedTask& task, const Tiling& t
   return slots;
 }
 
-bool repaysCode(const FusedTask& task) {
+bool isWorthGeneratingCode(const FusedTask& task) {
   const int64_t pieces = std::ranges::max(task.repetitions, {}, &Repetition::count).count;
   return task.inputs[0].length >= kLengthForCode / pieces && GeneratedCode::isWanted();
 }
@@ -50,7 +50,7 @@ class FusedRoutine final : public Routine {
  public:
   explicit FusedRoutine(const FusedTask& task)
       : tiling_(task),
-        program_(task.code, inputSlots(task, tiling_), task.outputs, repaysCode(task)),
+        program_(task.code, inputSlots(task, tiling_), task.outputs, isWorthGeneratingCode(task)),
         inputCount_(static_cast<int>(task.inputs.size())),
         runScale_(task.code.runScale),
         sumRuns_(runSumKernel(task.outputs[0].dtype)) {
@@ -71,7 +71,7 @@ class FusedRoutine final : public Routine {
     const bool alternates =
         program_.sweepCount() > 1 && std::ranges::max(wholeBytes) >= kLargeBytes;
     tiling_.chooseSizes(kTileBytes / (alternates ? 4 : 1) / program_.widestElement);
-    // A tile that nothing waits in need not fit the cache.
+    // A tile that holds no intermediate values need not fit the cache.
     if (program_.isOneFormula() && length * program_.widestElement >= 16 * kTileBytes &&
         hasOnlyDirectOperands())
       tiling_.chooseSizes(4 * kTileBytes / program_.widestElement);
@@ -104,11 +104,11 @@ class FusedRoutine final : public Routine {
     const int64_t workerBytes =
         workerStride(slotsBytes_ + (registerCount_ * registerBytes_) + panelsBytes_);
     const Scratch scratch(threads * workerBytes);
-    const Cuts cuts = cutsFor(data);
+    const TileCounts counts = tileCountsFor(data);
     parallelFor(
-        cuts.alongRow * cuts.alongColumn * tiling_.outerCount, threads,
+        counts.alongRow * counts.alongColumn * tiling_.outerCount, threads,
         [&](int64_t first, int64_t end, int worker) {
-          Worker(*this, data, scratch.data() + (worker * workerBytes)).run(cuts, first, end);
+          Worker(*this, data, scratch.data() + (worker * workerBytes)).run(counts, first, end);
         });
   }
 
@@ -134,7 +134,7 @@ class FusedRoutine final : public Routine {
   };
 
   // How many tiles there are each way.
-  struct Cuts {
+  struct TileCounts {
     int64_t alongRow;
     int64_t alongColumn;
     int64_t skew;  // by which the first is short
@@ -178,21 +178,21 @@ class FusedRoutine final : public Routine {
       if (tiling_.sumsRuns) routes_[routine.inputCount_] = Route::kSummed;
     }
 
-    void run(const Cuts& cuts, int64_t first, int64_t end) {
-      int64_t piece = first % cuts.alongRow;
-      int64_t band = first / cuts.alongRow % cuts.alongColumn;
-      int64_t outer = first / cuts.alongRow / cuts.alongColumn;
+    void run(const TileCounts& counts, int64_t first, int64_t end) {
+      int64_t piece = first % counts.alongRow;
+      int64_t band = first / counts.alongRow % counts.alongColumn;
+      int64_t outer = first / counts.alongRow / counts.alongColumn;
       moveTo(outer, band);
       for (; first < end; ++first, ++piece) {
-        if (piece == cuts.alongRow) {
+        if (piece == counts.alongRow) {
           piece = 0;
-          if (++band == cuts.alongColumn) {
+          if (++band == counts.alongColumn) {
             moveTo(++outer, band = 0);
           } else {
             advance(tiling_.rows, tiling_.tileRows);
           }
         }
-        const int64_t start = (piece * tiling_.tileColumns) - cuts.skew;
+        const int64_t start = (piece * tiling_.tileColumns) - counts.skew;
         const int64_t column = std::max<int64_t>(start, 0);
         const Tile tile{column,
                         std::min(start + tiling_.tileColumns, tiling_.columns.size) - column,
@@ -359,7 +359,7 @@ class FusedRoutine final : public Routine {
   }
 
   // A shorter first tile puts the later ones of a lone row on the output's cache lines.
-  [[nodiscard]] Cuts cutsFor(std::byte* const* data) const {
+  [[nodiscard]] TileCounts tileCountsFor(std::byte* const* data) const {
     const bool isLoneRow =
         !tiling_.sumsRuns && tiling_.rows.size == 1 && tiling_.tileColumns < tiling_.columns.size;
     const auto misalignment =

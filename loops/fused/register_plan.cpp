@@ -26,9 +26,9 @@ std::vector<Id> neededTerms(const Formula& formula) {
 
 // Linear scan over one kind of register. With none free, the value that lasts longest stays in
 // memory.
-class Scan {
+class LinearScan {
  public:
-  Scan(int count, std::span<const int> lastUses, std::vector<int>& homes)
+  LinearScan(int count, std::span<const int> lastUses, std::vector<int>& homes)
       : holders_(count, -1), lastUses_(lastUses), homes_(homes) {}
 
   void define(Id id, int time) {
@@ -70,8 +70,8 @@ RegisterPlan::RegisterPlan(const Formula& formula, int vectorRegisters, int mask
   int firstFree = 0;
   for (vectors = 4; vectors > 0; --vectors) {
     homes.assign(formula.terms.size(), kInMemory);
-    Scan values(vectorRegisters / vectors, lastUses, homes);
-    Scan masks(maskRegisters / vectors, lastUses, homes);
+    LinearScan values(vectorRegisters / vectors, lastUses, homes);
+    LinearScan masks(maskRegisters / vectors, lastUses, homes);
     for (int time = 0; time < std::ssize(order); ++time) {
       const Formula::Term& term = formula.terms[order[time]];
       if (term.hasResult() && !term.isInvariant())

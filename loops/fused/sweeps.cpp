@@ -31,7 +31,7 @@ void TileProgram::formSweeps(bool generatesCode) {
   types.reserve(passes_.size());
   for (const Pass& pass : passes_)
     types.push_back(generatesCode ? recordableType(pass) : std::nullopt);
-  const std::vector<Life> spans = lives();
+  const std::vector<LiveRange> spans = liveRanges();
   for (bool hasChanged = true; std::exchange(hasChanged, false);) {
     sweeps_.clear();
     for (size_t index = 0; index < passes_.size(); ++index) {
@@ -66,7 +66,7 @@ void TileProgram::formSweeps(bool generatesCode) {
 }
 
 void TileProgram::generate(Sweep& sweep, std::span<int32_t> lookAheads) {
-  const std::vector<Life> spans = lives();
+  const std::vector<LiveRange> spans = liveRanges();
   Fingerprint key;
   std::vector<int32_t> used;
   for (const Pass& pass : std::span(passes_).first(sweep.endPass).subspan(sweep.firstPass)) {
@@ -104,7 +104,7 @@ void TileProgram::fillFormula(const Sweep& sweep, Formula& formula) const {
     }
     return formula.add(term);
   };
-  const std::vector<Life> spans = lives();
+  const std::vector<LiveRange> spans = liveRanges();
   for (const Pass& pass : std::span(passes_).first(sweep.endPass).subspan(sweep.firstPass)) {
     for (const Operation& operation : pass.operations) {
       std::vector<Formula::Id> operands;

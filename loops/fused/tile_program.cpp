@@ -64,7 +64,7 @@ TileProgram::TileProgram(const FusedCode& code, std::vector<Slot> inputs,
     outputSlots.push_back(slot);
   }
   lastWritten = passes_.back().operations.back().output;
-  dropIdleStores();
+  dropDeadStores();
   formSweeps(generatesCode);
   assignRegisters();
   for (const Slot& slot : slots) widestElement = std::max(widestElement, sizeOf(slot.dtype));
@@ -187,7 +187,7 @@ int32_t TileProgram::converted(int32_t slot, DType dtype) {
   return conversions_.back()[1];
 }
 
-void TileProgram::dropIdleStores() {
+void TileProgram::dropDeadStores() {
   std::vector<bool> isRead(slots.size());
   for (const int32_t slot : outputSlots) isRead[slot] = true;
   for (const Pass& pass : passes_) {
@@ -207,8 +207,8 @@ void TileProgram::dropIdleStores() {
   }
 }
 
-std::vector<TileProgram::Life> TileProgram::lives() const {
-  std::vector<Life> all(slots.size());
+std::vector<TileProgram::LiveRange> TileProgram::liveRanges() const {
+  std::vector<LiveRange> all(slots.size());
   for (size_t index = 0; index < passes_.size(); ++index) {
     for (const Operation& operation : passes_[index].operations) {
       for (const int32_t input : operation.usedInputs()) all[input].last = index;
@@ -220,15 +220,15 @@ std::vector<TileProgram::Life> TileProgram::lives() const {
 }
 
 void TileProgram::assignRegisters() {
-  std::vector<Life> spans = lives();
+  std::vector<LiveRange> spans = liveRanges();
   // The interpreter may take over in the middle of a tile. So no pass of a sweep may overwrite what
   // the sweep reads or gives.
   for (const Sweep& sweep : sweeps_) {
-    for (Life& life : spans) {
-      const bool startsWithin = life.first >= sweep.firstPass && life.first < sweep.endPass;
-      const bool endsWithin = life.last >= sweep.firstPass && life.last < sweep.endPass;
-      if (startsWithin && !endsWithin) life.first = sweep.firstPass;
-      if (endsWithin && !startsWithin) life.last = sweep.endPass - 1;
+    for (LiveRange& range : spans) {
+      const bool startsWithin = range.first >= sweep.firstPass && range.first < sweep.endPass;
+      const bool endsWithin = range.last >= sweep.firstPass && range.last < sweep.endPass;
+      if (startsWithin && !endsWithin) range.first = sweep.firstPass;
+      if (endsWithin && !startsWithin) range.last = sweep.endPass - 1;
     }
   }
   std::vector<int32_t> written;

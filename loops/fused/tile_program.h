@@ -104,7 +104,7 @@ class TileProgram {
   };
 
   // The passes in which a slot is written and last read.
-  struct Life {
+  struct LiveRange {
     size_t first = 0;
     size_t last = 0;
   };
@@ -116,8 +116,8 @@ class TileProgram {
   int32_t addInstruction(const FusedCode::Instruction& instruction,
                          std::span<const int32_t> slotOfValue);
   int32_t converted(int32_t slot, DType dtype);
-  void dropIdleStores();
-  [[nodiscard]] std::vector<Life> lives() const;
+  void dropDeadStores();
+  [[nodiscard]] std::vector<LiveRange> liveRanges() const;
   [[nodiscard]] std::optional<DType> recordableType(const Pass& pass) const;
   void formSweeps(bool generatesCode);
   void assignRegisters();

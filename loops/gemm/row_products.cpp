@@ -13,20 +13,21 @@ namespace {
 
 class RowProducts final : public Routine {
  public:
-  RowProducts(const VectorProduct& like, ProductShape shape)
-      : like_(like),
-        multiplier_(widened(like, shape), shape.dtype),
+  RowProducts(const VectorProduct& prototype, ProductShape shape)
+      : prototype_(prototype),
+        multiplier_(widened(prototype, shape), shape.dtype),
         shape_(std::move(shape)),
-        kernel_(contractionKernel(shape_.dtype, like.length)) {}
+        kernel_(contractionKernel(shape_.dtype, prototype.length)) {}
 
   void run(const Backend& backend, std::byte* const* data) const override {
     constexpr double kBytesPerNanosecond = 20;
-    const double bytes = static_cast<double>(shape_.batches.length * like_.zStep) *
-                         static_cast<double>(like_.length) * static_cast<double>(like_.depth);
+    const double bytes = static_cast<double>(shape_.batches.length * prototype_.zStep) *
+                         static_cast<double>(prototype_.length) *
+                         static_cast<double>(prototype_.depth);
     const int threads = threadsFor(bytes / kBytesPerNanosecond, threadLimitOf(backend));
     const int64_t share =
-        roundUp(divideUp(like_.length, divideUp(threads, shape_.batches.length)), 16);
-    const int64_t parts = divideUp(like_.length, share);
+        roundUp(divideUp(prototype_.length, divideUp(threads, shape_.batches.length)), 16);
+    const int64_t parts = divideUp(prototype_.length, share);
     const KeptAddend kept(shape_, data, false);
     data = kept.operands();
     const BoundEnding ending(shape_.ending, shape_.dtype, data + 2);
@@ -37,7 +38,7 @@ class RowProducts final : public Routine {
                 [&](int64_t first, int64_t end, int worker) {
                   for (; first < end; ++first) {
                     const ProductAxis batch = shape_.batches.offsetsAt(first / parts);
-                    VectorProduct product = like_;
+                    VectorProduct product = prototype_;
                     product.vector = data[0] + batch.x;
                     product.matrix = data[1] + batch.y;
                     product.z = shape_.zIn(data) + batch.z;
@@ -61,7 +62,7 @@ class RowProducts final : public Routine {
     return product;
   }
 
-  [[nodiscard]] int64_t rowBytes() const { return widened(like_, shape_).steps.row; }
+  [[nodiscard]] int64_t rowBytes() const { return widened(prototype_, shape_).steps.row; }
 
   void multiply(const VectorProduct& product, std::byte* scratch) const {
     if (!shape_.halves) return multiplier_.multiply(product, scratch);
@@ -77,7 +78,7 @@ class RowProducts final : public Routine {
     }
   }
 
-  VectorProduct like_;
+  VectorProduct prototype_;
   VectorMultiplier multiplier_;
   ProductShape shape_;
   ContractionKernel kernel_;
@@ -91,24 +92,26 @@ std::unique_ptr<Routine> compileRowProducts(const ProductShape& shape) {
   constexpr int64_t kFewestInColumns = 256 << 10;  // a smaller y is quicker packed, in the cache
   if (shape.rows.length > 1 || shape.depth.only() == nullptr || shape.hasPanels) return nullptr;
   const int64_t size = sizeOf(shape.dtype);
-  const VectorProduct like{nullptr,
-                           nullptr,
-                           nullptr,
-                           size,
-                           {shape.columns.y, shape.yDepthStep},
-                           shape.depth.only()->x,
-                           shape.columns.size,
-                           shape.depth.length};
-  const int64_t elements = like.length * like.depth;
-  const bool suits = like.steps.row == size ? elements >= kFewestInColumns
-                                            : like.depth >= kShortestDot &&
-                                                  elements * shape.batches.length >= kFewestInDots;
+  const VectorProduct prototype{nullptr,
+                                nullptr,
+                                nullptr,
+                                size,
+                                {shape.columns.y, shape.yDepthStep},
+                                shape.depth.only()->x,
+                                shape.columns.size,
+                                shape.depth.length};
+  const int64_t elements = prototype.length * prototype.depth;
+  const bool suits =
+      prototype.steps.row == size
+          ? elements >= kFewestInColumns
+          : prototype.depth >= kShortestDot && elements * shape.batches.length >= kFewestInDots;
   // Halves are widened a few contiguous rows at a time.
-  const bool hasKernel = shape.halves ? like.steps.column == size / 2 && like.vectorStep == size &&
-                                            like.depth >= kShortestDot
-                                      : static_cast<bool>(VectorMultiplier(like, shape.dtype));
+  const bool hasKernel = shape.halves
+                             ? prototype.steps.column == size / 2 && prototype.vectorStep == size &&
+                                   prototype.depth >= kShortestDot
+                             : static_cast<bool>(VectorMultiplier(prototype, shape.dtype));
   if (!suits || !hasKernel) return nullptr;
-  return std::make_unique<RowProducts>(like, shape);
+  return std::make_unique<RowProducts>(prototype, shape);
 }
 
 }  // namespace opnum

@@ -55,16 +55,16 @@ void multiplyComplexColumns(RealKernel scaledColumns, const VectorProduct& p, st
 
 }  // namespace
 
-VectorMultiplier::VectorMultiplier(const VectorProduct& like, DType dtype)
+VectorMultiplier::VectorMultiplier(const VectorProduct& prototype, DType dtype)
     : dtype_(dtype),
-      hasRows_(like.steps.column == sizeOf(dtype) && like.vectorStep == sizeOf(dtype) &&
-               like.depth > 1) {
-  if (!hasRows_ && (like.steps.row != sizeOf(dtype) || like.length == 1)) return;
+      hasRows_(prototype.steps.column == sizeOf(dtype) && prototype.vectorStep == sizeOf(dtype) &&
+               prototype.depth > 1) {
+  if (!hasRows_ && (prototype.steps.row != sizeOf(dtype) || prototype.length == 1)) return;
   const VectorProductKernels kernels = vectorProductKernels(partTypeOf(dtype));
   kernel_ = hasRows_ ? kernels.dots : kernels.scaledColumns;
   if (kindOf(dtype) == Kind::kComplex)
     scratchBytes_ +=
-        roundUp(2 * (hasRows_ ? like.depth : kColumnPiece) * sizeOf(dtype), kCacheLine);
+        roundUp(2 * (hasRows_ ? prototype.depth : kColumnPiece) * sizeOf(dtype), kCacheLine);
 }
 
 void VectorMultiplier::multiply(const VectorProduct& product, std::byte* scratch) const {

@@ -7,8 +7,8 @@ namespace opnum {
 
 class VectorMultiplier {
  public:
-  // For products with those sizes and steps.
-  VectorMultiplier(const VectorProduct& like, DType dtype);
+  // For products with the prototype's sizes and steps.
+  VectorMultiplier(const VectorProduct& prototype, DType dtype);
 
   // False if no kernel suits the steps.
   explicit operator bool() const { return kernel_ != nullptr; }

@@ -17,7 +17,7 @@
 namespace opnum {
 namespace {
 
-// The results depend on it.
+// Sums are rescaled after each block, so another size would change the last bits of results.
 constexpr int64_t kBlockKeys = 96;
 
 // An operand, as a list of matrices.
@@ -59,11 +59,11 @@ class AttentionRoutine final : public Routine {
                            static_cast<double>(keys_ + 4);
     const int threads =
         threadsFor(vectors * static_cast<double>(depth_ + width_ + 24) / 6, threadLimitOf(backend));
-    const int64_t roomBytes = (depth_ + width_ + (3 * kBlockKeys)) * kWidestPanel * kSize;
+    const int64_t bufferBytes = (depth_ + width_ + (3 * kBlockKeys)) * kWidestPanel * kSize;
     // Rows that lie far apart would fight over cache sets each time that they are read again.
     const bool packs = queries_ > kLeastQueriesToPack;
     const int64_t workerBytes =
-        workerStride(kCacheLine + roomBytes +
+        workerStride(kCacheLine + bufferBytes +
                      (packs ? roundUp(keys_ * (depth_ + width_) * kSize, kCacheLine) : 0));
     const Scratch scratch(threads * workerBytes);
     for (int worker = 0; worker < threads; ++worker)
@@ -71,7 +71,7 @@ class AttentionRoutine final : public Routine {
     parallelFor(heads_ * panels_, threads, [&](int64_t first, int64_t end, int worker) {
       std::byte* memory = scratch.data() + (worker * workerBytes);
       auto& packedHead = *reinterpret_cast<int64_t*>(memory);
-      const Grid packedK{memory + kCacheLine + roomBytes, depth_ * kSize, kSize};
+      const Grid packedK{memory + kCacheLine + bufferBytes, depth_ * kSize, kSize};
       const Grid packedV{packedK.shifted(packs ? keys_ : 0, 0).data, width_ * kSize, kSize};
       for (; first < end; ++first) {
         const int64_t head = first / panels_;
@@ -115,12 +115,12 @@ class AttentionRoutine final : public Routine {
   }
 
   void runPanel(std::byte* const* data, int64_t head, int64_t panel, const Grid& k, const Grid& v,
-                float* room) const {
+                float* buffer) const {
     const auto operand = [&](size_t index) { return operands_[index].at(data[index], head); };
     Block block{head, panel * product_.panelWidth, 0, 0};
     block.queries = std::min(product_.panelWidth, queries_ - block.firstQuery);
     const int64_t lanes = roundUp(block.queries, product_.lanes);
-    const QueryColumns q{room, depth_, lanes};
+    const QueryColumns q{buffer, depth_, lanes};
     const QueryColumns sums{q.data + (depth_ * lanes), width_, lanes};
     QueryColumns scores{sums.data + (width_ * lanes), 0, lanes};
     copyIn(q, operand(0).shifted(block.firstQuery, 0), block.queries);
@@ -144,7 +144,7 @@ class AttentionRoutine final : public Routine {
           width_);
   }
 
-  // Operands are staged in the room after the scores.
+  // Operands are staged in the buffer, after the scores.
   void changeScores(std::byte* const* data, const Block& block, const QueryColumns& scores) const {
     size_t index = 3;
     for (const Attention::Change& change : layer_.changes) {

@@ -12,7 +12,7 @@
 namespace opnum {
 namespace {
 
-// Those of one window that lie inside the image, along one axis.
+// The taps of one window that lie inside the image, along one axis.
 struct InnerTaps {
   InnerTaps(const WindowAxis& axis, int64_t position, int64_t size) {
     const int64_t start = (position * axis.stride) - axis.before;
@@ -74,9 +74,9 @@ class WindowRoutine final : public Routine {
     for (const int64_t end = std::min(column + kUnitPixels, z_.width); column < end;
          column += run.pixels) {
       const InnerTaps across(axis, column, x_.width);
-      const int64_t room = x_.width - 1 - across.place - ((axis.kernel - 1) * axis.dilation);
+      const int64_t columnsLeft = x_.width - 1 - across.place - ((axis.kernel - 1) * axis.dilation);
       run.pixels =
-          across.count == axis.kernel ? std::min((room / axis.stride) + 1, end - column) : 1;
+          across.count == axis.kernel ? std::min((columnsLeft / axis.stride) + 1, end - column) : 1;
       run.taps = {down.count, across.count};
       run.x = x_.pixel(data[0], image, down.place, across.place);
       run.z = z + (z_.placeOf(image, row, column) * zElementSize_);

@@ -39,12 +39,12 @@ class WinogradRoutine final : public Routine {
     int64_t blocks = divideUp(tiles_, kMostTiles);
     if (blocks > 1 || panels_ < threads)
       blocks = std::min(roundUp(blocks, threads), divideUp(tiles_, kFewestTiles));
-    const Room room(*this, divideUp(tiles_, blocks));
-    const int64_t workerBytes = workerStride(kCacheLine + (room.length * int64_t{sizeof(float)}));
+    const ScratchLayout layout(*this, divideUp(tiles_, blocks));
+    const int64_t workerBytes = workerStride(kCacheLine + (layout.length * int64_t{sizeof(float)}));
     const Scratch scratch(threads * workerBytes);
     for (int worker = 0; worker < threads; ++worker)
       new (scratch.data() + (worker * workerBytes)) int64_t(-1);
-    const Job job{data, {ending_, DType::FLOAT32, data + 2}, room};
+    const Job job{data, {ending_, DType::FLOAT32, data + 2}, layout};
     parallelFor(blocks * panels_, threads, [&](int64_t first, int64_t end, int worker) {
       std::byte* memory = scratch.data() + (worker * workerBytes);
       auto& heldBlock = *reinterpret_cast<int64_t*>(memory);
@@ -66,8 +66,8 @@ class WinogradRoutine final : public Routine {
 
   // A worker's three arrays, of 16 points each. A line between points keeps them in different cache
   // sets.
-  struct Room {
-    Room(const WinogradRoutine& routine, int64_t tiles) {
+  struct ScratchLayout {
+    ScratchLayout(const WinogradRoutine& routine, int64_t tiles) {
       constexpr int64_t kGap = kCacheLine / sizeof(float);
       tileStride = routine.x_.channels + kGap;
       xStride = (tiles * tileStride) | kGap;
@@ -90,7 +90,7 @@ class WinogradRoutine final : public Routine {
   struct Job {
     std::byte* const* data;
     BoundEnding ending;
-    Room room;
+    ScratchLayout layout;
   };
 
   struct Tiles {
@@ -124,13 +124,13 @@ class WinogradRoutine final : public Routine {
 
   void transformTiles(const Job& job, Tiles tiles, float* memory) const {
     forEachTile(tiles, [&](int64_t i, int64_t image, int64_t row, int64_t column) {
-      kernel_.transformTile(memory + (i * job.room.tileStride), job.room.xStride,
+      kernel_.transformTile(memory + (i * job.layout.tileStride), job.layout.xStride,
                             pixelsOf(job.data[0], image, row, column), x_.channels);
     });
   }
 
-  // Those of a panel from that channel on, or else of the next panel. Each tap has a run of them,
-  // and the points share the 9 runs out: whole ones for two, and halves for the others.
+  // Prefetches a panel's weights from that channel on, or else the next panel's. Each tap has a run
+  // of them, and the points share the 9 runs out: whole ones for two, and halves for the others.
   void fetchNextWeights(PanelProduct& product, const WinogradWeights& weights, int64_t channel,
                         int64_t point) const {
     const int64_t run = std::min(kChunkChannels, x_.channels) * channelStride_;
@@ -144,20 +144,21 @@ class WinogradRoutine final : public Routine {
   }
 
   void runPanel(const Job& job, Tiles tiles, int64_t firstColumn, float* memory) const {
-    const Room& room = job.room;
+    const ScratchLayout& layout = job.layout;
     const WinogradWeights weights{
         reinterpret_cast<const float*>(job.data[1]) +
             (firstColumn / storedColumns_ * storedPanelStride_) + (firstColumn % storedColumns_),
         x_.channels, channelStride_, std::min(product_.panelWidth, z_.channels - firstColumn)};
     for (int64_t channel = 0; channel < x_.channels; channel += kChunkChannels) {
       const int64_t count = std::min(kChunkChannels, x_.channels - channel);
-      kernel_.transformWeights(memory + room.weights, room.weightsStride, weights, channel, count);
+      kernel_.transformWeights(memory + layout.weights, layout.weightsStride, weights, channel,
+                               count);
       for (int64_t point = 0; point < kWinogradPoints; ++point) {
-        PanelProduct product{memory + (point * room.xStride) + channel,
-                             room.tileStride,
+        PanelProduct product{memory + (point * layout.xStride) + channel,
+                             layout.tileStride,
                              1,
-                             memory + room.weights + (point * room.weightsStride),
-                             memory + room.sums + (point * room.sumsStride),
+                             memory + layout.weights + (point * layout.weightsStride),
+                             memory + layout.sums + (point * layout.sumsStride),
                              tiles.count,
                              count,
                              weights.width,
@@ -171,7 +172,7 @@ class WinogradRoutine final : public Routine {
     forEachTile(tiles, [&](int64_t i, int64_t image, int64_t row, int64_t column) {
       const TilePixels pixels = pixelsOf(job.data[0], image, row, column);
       WinogradTile tile{
-          memory + room.sums + (i * weights.width), room.sumsStride, pixels, {}, firstColumn};
+          memory + layout.sums + (i * weights.width), layout.sumsStride, pixels, {}, firstColumn};
       for (int place = 0; place < 4; ++place) {
         if (z_.has(row + (place / 2), column + (place % 2)))
           tile.z[place] = z_.pixel(z, image, row + (place / 2), column + (place % 2));

@@ -31,8 +31,8 @@ void shareStream(const CpuBackend& backend, int64_t count, int64_t bytes, const 
 // z = alpha x y + beta z for real numbers, of which z's rows are contiguous. x's depth may be in
 // pairs, as the parts of complex numbers are.
 template <class Real>
-void runEngine(const CpuBackend& backend, Real alpha, Grid x, bool hasPairs, Grid y, Real beta,
-               Matrix<Real> z, int64_t depth) {
+void runContraction(const CpuBackend& backend, Real alpha, Grid x, bool hasPairs, Grid y, Real beta,
+                    Matrix<Real> z, int64_t depth) {
   constexpr int64_t kSize = sizeof(Real);
   const int64_t parts = hasPairs ? 2 : 1;
   // A product can add to z itself only if it writes each element once.
@@ -196,12 +196,12 @@ void Blas<T>::gemm(T alpha, Matrix<T> a, Matrix<T> b, T beta, Matrix<T> c) const
   } else if (beta != T(0) && depth > 4 * kContractionDepth && c.rows * c.columns <= 16 * depth) {
     // Only then can threads share the depth.
     const OwnedMatrix<T> product(c.columns, c.rows);
-    multiplyInEngine(alpha, a, b, 0, product.transposed());
+    multiplyAsContraction(alpha, a, b, 0, product.transposed());
     for (int64_t i = 0; i < c.rows; ++i) {
       for (int64_t j = 0; j < c.columns; ++j) c(i, j) = (beta * c(i, j)) + product(j, i);
     }
   } else {
-    multiplyInEngine(alpha, a, b, beta, c);
+    multiplyAsContraction(alpha, a, b, beta, c);
   }
 }
 
@@ -232,7 +232,7 @@ bool Blas<T>::tryCombining(T alpha, const Matrix<T>& a, const Matrix<T>& b, T be
 }
 
 template <class T>
-void Blas<T>::multiplyInEngine(T alpha, Matrix<T> a, Matrix<T> b, T beta, Matrix<T> c) const {
+void Blas<T>::multiplyAsContraction(T alpha, Matrix<T> a, Matrix<T> b, T beta, Matrix<T> c) const {
   if constexpr (kIsComplex<T>) {
     // A real product, with the parts of a and c side by side. Each row of b becomes two: what a
     // real part of a is multiplied by, and what an imaginary one is.
@@ -252,9 +252,9 @@ void Blas<T>::multiplyInEngine(T alpha, Matrix<T> a, Matrix<T> b, T beta, Matrix
     const Grid y{expanded.grid().data, expanded.grid().columnStep, sizeof(Real)};
     const Matrix<Real> z{reinterpret_cast<Real*>(c.data), c.rows, 2 * c.columns, 2 * c.rowStride,
                          1};
-    runEngine<Real>(backend_, 1, a.grid(), true, y, beta != T(0) ? 1 : 0, z, a.columns);
+    runContraction<Real>(backend_, 1, a.grid(), true, y, beta != T(0) ? 1 : 0, z, a.columns);
   } else {
-    runEngine(backend_, alpha, a.grid(), false, b.grid(), beta, c, a.columns);
+    runContraction(backend_, alpha, a.grid(), false, b.grid(), beta, c, a.columns);
   }
 }
 

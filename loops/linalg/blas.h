@@ -61,7 +61,7 @@ class Blas {
  private:
   [[nodiscard]] bool tryCombining(T alpha, const Matrix<T>& a, const Matrix<T>& b, T beta,
                                   const Matrix<T>& c) const;
-  void multiplyInEngine(T alpha, Matrix<T> a, Matrix<T> b, T beta, Matrix<T> c) const;
+  void multiplyAsContraction(T alpha, Matrix<T> a, Matrix<T> b, T beta, Matrix<T> c) const;
   void substitute(Triangle<T> a, Matrix<T> b) const;
 
   const CpuBackend& backend_;

@@ -13,7 +13,7 @@ namespace {
 
 using enum MatrixFault;
 
-// Then LAPACK's unblocked routines are quicker, since they make fewer calls.
+// For a small matrix LAPACK's unblocked routines are quicker, since they make fewer calls.
 template <class T>
 bool isSmall(const Matrix<T>& a, int64_t side) {
   return a.rows * a.columns * (kIsComplex<T> ? 2 : 1) <= side * side;
@@ -32,7 +32,7 @@ bool isFinite(const Blas<T>& blas, Matrix<T> a) {
 
 // Calls routine(work, its size) twice: LAPACK first says how much it wants.
 template <class T, class Routine>
-MatrixFault iterate(const Routine& routine) {
+MatrixFault callWithWorkspace(const Routine& routine) {
   T answer = 0;
   routine(&answer, int64_t{-1});
   const OwnedMatrix<T> work(workspaceSize(answer));
@@ -218,7 +218,7 @@ MatrixFault Factorisations<T>::eigh(Matrix<T> a, Real* values, Matrix<T> vectors
   const OwnedMatrix<Real> reals(!kIsComplex<T> ? 0 : 1 + (5 * n) + (job == 'V' ? 2 * n * n : 0));
   // Its query leaves out what the last step, which goes in blocks, needs for speed.
   const int64_t spare = job == 'V' ? (64 * n) + (65 * 64) : 0;
-  const MatrixFault fault = iterate<T>([&](T* work, int64_t size) {
+  const MatrixFault fault = callWithWorkspace<T>([&](T* work, int64_t size) {
     const auto call = [&](auto... more) {
       return callLapack(blas_.backend(), kHeevd<T>, job, 'L', n, own.data, own.columnStride, values,
                         work, size, more..., integers.data, integers.rows);
@@ -240,7 +240,7 @@ MatrixFault Factorisations<T>::eig(Matrix<T> a, Complex* values, Matrix<Complex>
   if (!isFinite(blas_, own)) return kNotFinite;
   const OwnedMatrix<T> right(n, vectors.columns);
   const OwnedMatrix<Real> reals(2 * n);
-  const MatrixFault fault = iterate<T>([&](T* work, int64_t size) {
+  const MatrixFault fault = callWithWorkspace<T>([&](T* work, int64_t size) {
     if constexpr (kIsComplex<T>) {
       return callLapack(blas_.backend(), kGeev<T>, 'N', job, n, own.data, own.columnStride, values,
                         right.data, 1, right.data, right.columnStride, work, size, reals.data);
@@ -286,7 +286,7 @@ MatrixFault Factorisations<T>::svd(Matrix<T> a, Real* values, Matrix<T> u, Matri
   const OwnedMatrix<int32_t> integers(8 * least);
   const int64_t realsEach = job == 'N' ? 7 : std::max((5 * least) + 7, (2 * (most + least)) + 1);
   const OwnedMatrix<Real> reals(kIsComplex<T> ? lapackInteger(least * realsEach) : 0);
-  const MatrixFault fault = iterate<T>([&](T* work, int64_t size) {
+  const MatrixFault fault = callWithWorkspace<T>([&](T* work, int64_t size) {
     const auto call = [&](auto... more) {
       return callLapack(blas_.backend(), kGesdd<T>, job, a.rows, a.columns, own.data,
                         own.columnStride, values, left.data, left.columnStride, right.data,

@@ -13,7 +13,7 @@
 namespace opnum {
 namespace {
 
-// The one with the lowest index, whichever thread finds it.
+// The fault of the matrix with the lowest index, whichever thread finds it.
 class FirstFault {
  public:
   void note(int64_t index, MatrixFault fault) {
@@ -31,9 +31,9 @@ class FirstFault {
     int64_t index = code_ / kKinds;
     for (size_t axis = place.size(); axis-- > 0; index /= batchShape[axis])
       place[axis] = index % batchShape[axis];
-    constexpr std::array<const char*, 5> kCauses = {"", " is singular", " is not positive definite",
-                                                    " holds NaN or infinity",
-                                                    " made the iteration fail to converge"};
+    constexpr std::array<const char*, 5> kCauses = {
+        "", " is singular", " is not positive definite", " holds NaN or infinity",
+        " could not be decomposed: the iteration did not converge"};
     fail(OPNUM_LINALG_ERROR, "the matrix", place.empty() ? "" : concat(" at ", Sizes(place)),
          kCauses[code_ % kKinds]);
   }
@@ -78,7 +78,8 @@ void findDeterminant(const AlgorithmTask& task, int64_t index) {
       T(exponent == 0 ? product : shifted(product, exponent)) + T(0);
 }
 
-// The batch does not count, so a matrix has the same results alone. Jacobi's method loses sooner.
+// Whether to put one matrix in each lane. The batch's size plays no part, so that a matrix has the
+// same results alone. Eigh and SVD use Jacobi's method there, which LAPACK beats at a smaller size.
 bool fitsLanes(const AlgorithmTask& task) {
   const ArrayView& a = task.inputs[0];
   const int64_t side = std::max({a.shape[1], a.shape[2], task.inputs.back().shape[2]});

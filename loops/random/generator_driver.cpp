@@ -73,8 +73,8 @@ class Stream {
   int64_t offset_ = 0;
 };
 
-// Box and Muller's, from 52 bits in either dtype. TensorFlow's would end at 5.7 deviations. Each
-// block of uniform draws is the radii and then the angles of as many normal ones.
+// Box and Muller's method, from 52 bits in either dtype. TensorFlow's would end at 5.7 deviations.
+// Each block of uniform draws is the radii and then the angles of as many normal ones.
 void drawNormals(const CpuBackend& backend, const ArrayView& state, const ArrayView& z) {
   const int64_t pairs = std::min<int64_t>(divideUp(z.length, 2), 512);
   const Layout layout(DType::FLOAT64, std::array{2 * pairs});
@@ -126,7 +126,9 @@ void drawIntegers(Stream& stream, const ArrayView& least, const ArrayView& great
   for (int64_t i = 0; i < std::ssize(z); ++i) {
     const T low = elementOf<T>(least, i);
     const T high = elementOf<T>(greatest, i);
-    if (low > high) fail(OPNUM_INVALID_ARGUMENT, "there is no integer from ", low, " to ", high);
+    if (low > high)
+      fail(OPNUM_INVALID_ARGUMENT, "the range is empty: its lowest value, ", low,
+           ", is above its highest, ", high);
     z[i] = low + stream.below(static_cast<uint64_t>(high) - static_cast<uint64_t>(low) + 1);
   }
 }
@@ -161,12 +163,13 @@ void drawWeighted(Stream& stream, const ArrayView& probabilities, bool replaces,
   int64_t possible = 0;
   for (int64_t i = 0; i < count; ++i) {
     const double weight = sums[count + i] = elementOf<double>(probabilities, i);
-    if (!(weight >= 0)) fail(OPNUM_INVALID_ARGUMENT, "a probability is ", weight);
+    if (!(weight >= 0))
+      fail(OPNUM_INVALID_ARGUMENT, "a probability is ", weight, ", but must be at least 0");
     possible += weight > 0 ? 1 : 0;
   }
   for (int64_t node = count - 1; node > 0; --node)
     sums[node] = sums[2 * node] + sums[(2 * node) + 1];
-  // It is the root of float32's precision, since they may have been of that dtype.
+  // The square root of float32's epsilon, since the probabilities may have been of that dtype.
   constexpr double kTolerance = 3.5e-4;
   if (!(std::abs(sums[1] - 1) <= kTolerance))
     fail(OPNUM_INVALID_ARGUMENT, "the probabilities add up to ", sums[1], ", not 1");

@@ -11,9 +11,10 @@
 namespace opnum {
 namespace {
 
-// Lomuto's, without a branch to mispredict. It gives the count of those that now come first.
+// Lomuto's partition, without a branch to mispredict. The keys up to `greatest` move to the front,
+// and it returns their count.
 template <class Bits>
-int64_t moveForward(Bits* keys, int64_t count, Bits greatest) {
+int64_t partitionKeys(Bits* keys, int64_t count, Bits greatest) {
   int64_t moved = 0;
   for (int64_t i = 0; i < count; ++i) {
     const Bits key = keys[i];
@@ -45,11 +46,11 @@ void placeRanks(Bits* keys, int64_t first, int64_t end, Sizes ranks, int triesLe
   if (ranks.empty()) return;
   if (count <= 8 || triesLeft == 0) return std::sort(keys + first, keys + end);
   const Bits pivot = pivotFor(keys + first, count, ranks[ranks.size() / 2] - first);
-  const int64_t above = first + moveForward(keys + first, count, pivot);
+  const int64_t above = first + partitionKeys(keys + first, count, pivot);
   // If none is larger, the pivot's equals are set apart, so that each round makes headway.
   const int64_t below =
       above < end ? above
-                  : first + (pivot == 0 ? 0 : moveForward<Bits>(keys + first, count, pivot - 1));
+                  : first + (pivot == 0 ? 0 : partitionKeys<Bits>(keys + first, count, pivot - 1));
   placeRanks(keys, first, below, {ranks.begin(), std::ranges::lower_bound(ranks, below)},
              triesLeft - 1);
   placeRanks(keys, above, end, {std::ranges::lower_bound(ranks, above), ranks.end()},
@@ -70,14 +71,15 @@ class LineSelector {
     const bool isTopK = task_.call.algorithm == Algorithm::kTopK;
     const int threads = static_cast<int>(std::min<int64_t>(
         threadsFor(static_cast<double>(x_.length) * (isTopK ? 1 : 3), threadLimit), x_.shape[0]));
-    const int64_t bytes = isTopK ? candidateRoom() * int64_t{sizeof(Candidate)} : length_ * kSize;
+    const int64_t bytes =
+        isTopK ? candidateCapacity() * int64_t{sizeof(Candidate)} : length_ * kSize;
     const int64_t workerBytes = workerStride(roundUp(bytes, kCacheLine));
     const Scratch scratch(threads * workerBytes);
     parallelFor(x_.shape[0], threads, [&](int64_t line, int64_t end, int worker) {
-      std::byte* room = scratch.data() + (worker * workerBytes);
+      std::byte* buffer = scratch.data() + (worker * workerBytes);
       for (; line < end; ++line) {
-        isTopK ? findFirst(line, reinterpret_cast<Candidate*>(room))
-               : select(line, reinterpret_cast<Bits*>(room));
+        isTopK ? findTopK(line, reinterpret_cast<Candidate*>(buffer))
+               : select(line, reinterpret_cast<Bits*>(buffer));
       }
     });
   }
@@ -118,12 +120,12 @@ class LineSelector {
       outputOf<Bits>(0, line)[i] = order_.decode(hasNan ? greatest : keys[ranks[i]]);
   }
 
-  [[nodiscard]] int64_t candidateRoom() const {
+  [[nodiscard]] int64_t candidateCapacity() const {
     return std::min(length_, (2 * wanted_) + kBlock) + 1;
   }
 
   // Only keys below the last of the best so far are candidates, and those soon become rare.
-  void findFirst(int64_t line, Candidate* candidates) const {
+  void findTopK(int64_t line, Candidate* candidates) const {
     int64_t count = 0;
     Bits greatest = std::numeric_limits<Bits>::max();
     for (int64_t first = 0; first < length_; first += kBlock) {

@@ -141,8 +141,8 @@ class LineSorter {
     const GridCopy copy = gridCopyFor(sizeof(Word));
     parallelFor(divideUp(task_.plan.length, kLinesAtOnce), threads,
                 [&](int64_t batch, int64_t end, int worker) {
-                  std::byte* room = scratch.data() + (worker * workerBytes);
-                  const Grid lines{room + (2 * lineBytes_), lineBytes_, sizeof(Word)};
+                  std::byte* buffer = scratch.data() + (worker * workerBytes);
+                  const Grid lines{buffer + (2 * lineBytes_), lineBytes_, sizeof(Word)};
                   const Grid columns{lines.shifted(kLinesAtOnce, 0).data, sizeof(Word),
                                      kNetworkRowBytes};
                   const auto wordsOf = [&](int64_t i) {
@@ -154,42 +154,43 @@ class LineSorter {
                     std::array<PerOperand<std::byte*>, kLinesAtOnce> data;
                     for (int64_t i = 0; i < count; ++i) {
                       data[i] = task_.plan.dataAt((batch * kLinesAtOnce) + i);
-                      encode(readKeys(data[i], room), wordsOf(i));
+                      encode(readKeys(data[i], buffer), wordsOf(i));
                     }
                     copy(columns, lines, count, length);
                     sortColumns(columns.data, length);
                     copy(lines, columns, count, length);
-                    for (int64_t i = 0; i < count; ++i) writeResults(data[i], wordsOf(i), room);
+                    for (int64_t i = 0; i < count; ++i) writeResults(data[i], wordsOf(i), buffer);
                   }
                 });
   }
 
   void sortLine(const PerOperand<std::byte*>& data, std::byte* memory, int threads) const {
     auto* words = reinterpret_cast<Word*>(memory);
-    std::byte* room = memory + lineBytes_;
-    const Bits* keys = readKeys(data, room);
+    std::byte* buffer = memory + lineBytes_;
+    const Bits* keys = readKeys(data, buffer);
     const bool isInOrder = kIsStable && areInOrder(keys);
-    if (!isInOrder) sortKeys(keys, words, reinterpret_cast<Word*>(room + lineBytes_), threads);
-    writeResults(data, isInOrder ? nullptr : words, room);
+    if (!isInOrder) sortKeys(keys, words, reinterpret_cast<Word*>(buffer + lineBytes_), threads);
+    writeResults(data, isInOrder ? nullptr : words, buffer);
   }
 
-  // `room` is for two lines.
-  const Bits* readKeys(const PerOperand<std::byte*>& data, std::byte* room) const {
+  // `buffer` holds two lines.
+  const Bits* readKeys(const PerOperand<std::byte*>& data, std::byte* buffer) const {
     if (keys_.isDirect(task_.steps[1])) return reinterpret_cast<const Bits*>(data[1]);
-    keys_.read(room, 0, {data[1], 0, task_.steps[1]}, 1, task_.length, room + lineBytes_);
-    return reinterpret_cast<const Bits*>(room);
+    keys_.read(buffer, 0, {data[1], 0, task_.steps[1]}, 1, task_.length, buffer + lineBytes_);
+    return reinterpret_cast<const Bits*>(buffer);
   }
 
   // A stable sort has no words if its keys were in order.
-  void writeResults(const PerOperand<std::byte*>& data, const Word* words, std::byte* room) const {
+  void writeResults(const PerOperand<std::byte*>& data, const Word* words,
+                    std::byte* buffer) const {
     if (task_.mode == Mode::kByKey) {
       if (words == nullptr) return;
-      for (const int operand : {0, 1}) permute(data[operand], operand, words, room);
+      for (const int operand : {0, 1}) permute(data[operand], operand, words, buffer);
       return;
     }
     const int64_t length = task_.length;
     const KeyOrder<Bits> order = order_;
-    std::byte* results = output_.isDirect(task_.steps[0]) ? data[0] : room;
+    std::byte* results = output_.isDirect(task_.steps[0]) ? data[0] : buffer;
     for (int64_t i = 0; i < length; ++i) {
       if constexpr (kIsStable) {
         reinterpret_cast<int64_t*>(results)[i] = words == nullptr ? i : positionIn(words[i]);
@@ -197,8 +198,8 @@ class LineSorter {
         reinterpret_cast<Bits*>(results)[i] = order.decode(static_cast<Bits>(words[i]));
       }
     }
-    if (results == room)
-      output_.write({data[0], 0, task_.steps[0]}, room, 0, 1, length, room + lineBytes_);
+    if (results == buffer)
+      output_.write({data[0], 0, task_.steps[0]}, buffer, 0, 1, length, buffer + lineBytes_);
   }
 
   void encode(const Bits* keys, Word* words) const {

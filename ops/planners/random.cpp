@@ -35,14 +35,14 @@ constexpr Range kMeanCount{0, 0x1p52, "from 0 to 2^52"};
 constexpr Range kCount{0, 0x1p52, "a whole number from 0 to 2^52", true};
 
 // What a random op takes beyond its row.
-struct Form {
+struct RandomSignature {
   int leastInputs;
   int mostInputs;
   int replacedParameter;  // by an input, or -1
   std::array<const Range*, 2> ranges;
 };
 
-Form formOf(const OpInfo& op) {
+RandomSignature signatureOf(const OpInfo& op) {
   switch (op.number) {
     case opnumRandomDropOut:
     case opnumRandomDropOutInverted:
@@ -82,10 +82,10 @@ std::string_view parameterName(const OpInfo& op, int index) {
 }
 
 void checkParameters(const OpInfo& op, const ParameterValues& parameters, int skipped) {
-  const Form form = formOf(op);
+  const RandomSignature signature = signatureOf(op);
   for (int i = 0; i < op.parameters.count; ++i) {
     if (i != skipped)
-      (i < 2 ? *form.ranges[i] : kFinite)
+      (i < 2 ? *signature.ranges[i] : kFinite)
           .check(parameters.values[i].as<double>(), parameterName(op, i));
   }
 }
@@ -109,18 +109,20 @@ DType checkedComputeType(const Call& call, const ArrayView& z) {
 }
 
 // Java fills the operands that an op lacks with z, and passes an optional one as y.
-std::span<const ArrayView> givenInputs(const Call& call, const Form& form, const ArrayView& z) {
+std::span<const ArrayView> givenInputs(const Call& call, const RandomSignature& signature,
+                                       const ArrayView& z) {
   std::span<const ArrayView> inputs = call.inputs;
   const auto isZ = [&](const ArrayView& view) {
     return view.data == z.data && std::ranges::equal(view.shape, z.shape);
   };
-  if (form.leastInputs == 0 && inputs.size() == 2)
+  if (signature.leastInputs == 0 && inputs.size() == 2)
     inputs = isZ(inputs[1]) ? inputs.first(0) : inputs.last(1);
-  if (std::ssize(inputs) > form.mostInputs && isZ(inputs.back()))
+  if (std::ssize(inputs) > signature.mostInputs && isZ(inputs.back()))
     inputs = inputs.first(inputs.size() - 1);
-  if (std::ssize(inputs) < form.leastInputs || std::ssize(inputs) > form.mostInputs) {
-    fail(OPNUM_INVALID_ARGUMENT, "it takes ", form.leastInputs < form.mostInputs ? "at most " : "",
-         form.mostInputs, " input(s), not ", inputs.size());
+  if (std::ssize(inputs) < signature.leastInputs || std::ssize(inputs) > signature.mostInputs) {
+    fail(OPNUM_INVALID_ARGUMENT, "it takes ",
+         signature.leastInputs < signature.mostInputs ? "at most " : "", signature.mostInputs,
+         " input(s), not ", inputs.size());
   }
   for (const ArrayView& input : inputs) {
     if (input.dtype != z.dtype)
@@ -204,15 +206,16 @@ Layout randomLayout(const Call& call) {
 
 void executeRandom(const Backend& backend, const Call& call, const ArrayView& z) {
   const DType compute = checkedComputeType(call, z);
-  const Form form = formOf(call.op);
-  const std::span<const ArrayView> inputs = givenInputs(call, form, z);
-  const int replaced = inputs.empty() ? -1 : form.replacedParameter;
+  const RandomSignature signature = signatureOf(call.op);
+  const std::span<const ArrayView> inputs = givenInputs(call, signature, z);
+  const int replaced = inputs.empty() ? -1 : signature.replacedParameter;
   const bool needsParameters = replaced != 0 || call.op.parameters.count > 1;
   const ParameterValues parameters =
       needsParameters ? readParameters(call, compute, compute) : ParameterValues{};
   checkParameters(call.op, parameters, replaced);
   if (replaced >= 0)
-    checkElements(backend, inputs[0], *form.ranges[replaced], parameterName(call.op, replaced));
+    checkElements(backend, inputs[0], *signature.ranges[replaced],
+                  parameterName(call.op, replaced));
 
   // ND4J numbers the elements of a dense array by their place in memory.
   const bool isDense = z.isRowMajor() || z.isColumnMajor();

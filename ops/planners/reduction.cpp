@@ -49,7 +49,7 @@ Layout positionsIn(const ReducedOperands& operands) {
   return positions;
 }
 
-double resultOfNothing(const OpInfo& op) {
+double resultOfEmptyReduction(const OpInfo& op) {
   const auto isAmong = [&](std::initializer_list<std::string_view> functors) {
     return std::ranges::find(functors, op.functor) != functors.end();
   };
@@ -158,7 +158,7 @@ void executeReduction(const Backend& backend, const Call& call, const ArrayView&
   const Layout reducedSizes = operands.sizesWhere(true);
   const int64_t reducedLength = reducedSizes.view(nullptr).length;
   if (reducedLength == 0) {
-    fill(backend, z, Value(resultOfNothing(call.op)));
+    fill(backend, z, Value(resultOfEmptyReduction(call.op)));
     return;
   }
   const bool isIndexed = call.op.family == Family::INDEX_REDUCE;
