@@ -2,7 +2,7 @@
 #include <ranges>
 
 #include "compiler/passes/passes.h"
-#include "graph/runtime/weight_store.h"
+#include "compiler/weight_store.h"
 #include "ops/backend/transfer.h"
 #include "ops/program/step_runner.h"
 
@@ -22,7 +22,7 @@ bool isWorthKeeping(const Program& program, const Step& step) {
 
 class ConstantFolding {
  public:
-  ConstantFolding(RunContext& context, Program& program)
+  ConstantFolding(const PassContext& context, Program& program)
       : context_(context),
         program_(program),
         // A device's derived arrays belong to the stream that made them.
@@ -157,7 +157,7 @@ class ConstantFolding {
     }
   }
 
-  RunContext& context_;
+  const PassContext& context_;
   Program& program_;
   const WeightStore* store_;
   std::vector<Facts> facts_;
@@ -165,7 +165,7 @@ class ConstantFolding {
 
 }  // namespace
 
-void foldConstants(RunContext& context, Program& program) {
+void foldConstants(const PassContext& context, Program& program) {
   ConstantFolding(context, program).run();
 }
 

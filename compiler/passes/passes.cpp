@@ -4,29 +4,31 @@
 #include <numeric>
 
 #include "compiler/passes/patterns.h"
+#include "compiler/weight_store.h"
 
 namespace opnum {
 
 namespace {
 
-void moveConstantsToDevice(RunContext& context, Program& program) {
+void moveConstantsToDevice(const PassContext& context, Program& program) {
   std::vector<bool> isUsed(program.buffers.size());
   for (Step& step : program.steps)
     step.forEachRef([&](const Ref& ref) { isUsed[ref.buffer] = true; });
   for (size_t i = 0; i < isUsed.size(); ++i) {
     Tensor& constant = program.buffers[i].constant;
-    if (constant.exists()) constant = isUsed[i] ? context.place(constant) : Tensor();
+    if (constant.exists())
+      constant = isUsed[i] ? placeConstant(context.backend, context.weights, constant) : Tensor();
   }
 }
 
 }  // namespace
 
-void optimize(RunContext& context, Program& program) {
+void optimize(const PassContext& context, Program& program) {
   // Endings, run sums and blocks are shaped for a CPU's lanes and caches.
   const bool isOnCpu = context.backend.device() == nullptr;
   const auto runs = [&](opnumPass pass) {
     context.limits.checkCancelled();
-    return (context.options.skippedPasses & pass) == 0;
+    return (context.skippedPasses & pass) == 0;
   };
   if (runs(OPNUM_PASS_MERGE_COMMON)) mergeCommonSteps(program);
   if (runs(OPNUM_PASS_REMOVE_DEAD)) removeDeadSteps(program);

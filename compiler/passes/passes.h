@@ -1,9 +1,9 @@
-// Rewrites of a program that keep its results. None makes the time grow faster than the program.
+// Rewrites of a program that keep its results. Each takes about linear time in its steps.
 #pragma once
 
 #include <optional>
 
-#include "graph/runtime/run_context.h"
+#include "compiler/pass_context.h"
 #include "ops/program/overlap.h"
 
 namespace opnum {
@@ -16,7 +16,7 @@ void removeDeadSteps(Program& program);
 
 // Runs the steps whose inputs are all constants, and keeps their results. What comes from a graph's
 // weights is computed once for all its plans.
-void foldConstants(RunContext& context, Program& program);
+void foldConstants(const PassContext& context, Program& program);
 
 // Makes one step of each attention and each layer normalisation. Then lets products and such layers
 // scale their sums, add to them and rectify them before they store them.
@@ -40,9 +40,9 @@ void cutSharedMatricesIntoPanels(Program& program);
 // Groups connected steps that can run a few rows at a time.
 void groupIntoBlocks(Program& program);
 
-// All of them in this order, but for those that the options skip. The program comes with its
+// All of them in this order, but for those that the context skips. The program comes with its
 // constants on the host, and leaves with them on the backend.
-void optimize(RunContext& context, Program& program);
+void optimize(const PassContext& context, Program& program);
 
 // For each buffer, the steps that use it, in order and once for each ref.
 class BufferUses {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/lowering.h"
+#include "graph/ir/lowering.h"
 #include "ops/backend/transfer.h"
 #include "ops/planners/elementwise.h"
 

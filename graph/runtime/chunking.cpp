@@ -8,8 +8,8 @@
 #include <ranges>
 #include <set>
 
-#include "compiler/lowering.h"
 #include "compiler/separability.h"
+#include "graph/ir/lowering.h"
 #include "ops/planners/elementwise.h"
 
 namespace opnum {

@@ -2,9 +2,9 @@
 
 #include <atomic>
 
+#include "compiler/weight_store.h"
 #include "graph/runtime/delivery.h"
 #include "graph/runtime/schedule.h"
-#include "graph/runtime/weight_store.h"
 
 namespace opnum {
 
@@ -23,7 +23,9 @@ struct Feed {
 // number of threads may use it at once.
 class Engine {
  public:
-  explicit Engine(Graph graph) : graph_(std::move(graph)) {}
+  explicit Engine(Graph graph) : graph_(std::move(graph)) {
+    for (const Variable& variable : graph_.variables) weights_.addWeight(variable.value);
+  }
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const WeightStore& weights() const { return weights_; }
@@ -39,7 +41,7 @@ class Engine {
   [[nodiscard]] int32_t find(std::string_view name, bool isInput) const;
 
   Graph graph_;
-  WeightStore weights_{graph_};
+  WeightStore weights_;
   BoundedCache<Schedule, 16> schedules_;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "compiler/lowering.h"
+#include "graph/ir/lowering.h"
 
 namespace opnum {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "compiler/weight_store.h"
 #include "graph/runtime/sequences.h"
 #include "graph/runtime/strings.h"
-#include "graph/runtime/weight_store.h"
 #include "ops/backend/transfer.h"
 #include "ops/planners/elementwise.h"
 
@@ -64,7 +64,7 @@ class Interpreter {
     const Variable& variable = graph_.variables[index];
     if (variable.value.exists() && variable.controlInputs.empty())
       tokens_[index] = tokenOf(
-          context_.place(context_.weights->plainValueOf(context_.backend.host(), variable)));
+          placeConstant(context_.backend, context_.weights, context_.plainValueOf(variable)));
     return tokens_[index];
   }
 

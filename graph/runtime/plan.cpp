@@ -7,7 +7,7 @@
 
 #include "compiler/memory_plan.h"
 #include "compiler/passes/passes.h"
-#include "graph/runtime/weight_store.h"
+#include "compiler/weight_store.h"
 #include "helpers/error.h"
 #include "ops/backend/device.h"
 

@@ -2,10 +2,9 @@
 
 #include <memory_resource>
 
-#include "compiler/lowering.h"
 #include "compiler/passes/passes.h"
+#include "graph/ir/lowering.h"
 #include "graph/runtime/plan_key.h"
-#include "graph/runtime/weight_store.h"
 
 namespace opnum {
 namespace {
@@ -35,7 +34,7 @@ class RegionLowering {
       program_.output(static_cast<int32_t>(layouts.size() - 1), value, layouts.back());
     }
     Program program = program_.take();
-    optimize(context_, program);
+    optimize(context_.forPasses(), program);
     return std::make_shared<Plan>(context_, std::move(program), std::move(layouts));
   }
 
@@ -83,8 +82,7 @@ class RegionLowering {
     }
     // A device keeps one copy of each weight, but none of what a plan derives from it.
     if (variable.panelAxis >= 0 && context_.backend.device() != nullptr)
-      return found->second =
-                 program_.constant(context_.weights->plainValueOf(program_.host(), variable));
+      return found->second = program_.constant(context_.plainValueOf(variable));
     return found->second = lowerStored(program_, variable);
   }
 

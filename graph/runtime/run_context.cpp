@@ -1,6 +1,7 @@
 #include "graph/runtime/run_context.h"
 
-#include "graph/runtime/weight_store.h"
+#include "compiler/weight_store.h"
+#include "graph/ir/graph.h"
 #include "ops/backend/transfer.h"
 
 namespace opnum {
@@ -12,15 +13,9 @@ RunContext::RunContext(const Backend& where, const opnumRunOptions& given,
       weights(stored),
       limits(given, where.device() != nullptr ? where.device()->memoryBytes() : 0) {}
 
-Tensor RunContext::place(const Tensor& constant) {
-  const Device* device = backend.device();
-  if (device == nullptr) return constant;
-  if (Tensor shared = weights != nullptr ? weights->copyOn(*device, constant) : Tensor();
-      shared.exists())
-    return shared;
-  const ArrayView view = constant.view();
-  return uploadInto(*device, {device->allocate(view.endByte - view.firstByte), device->releaser()},
-                    view);
+Tensor RunContext::plainValueOf(const Variable& variable) const {
+  if (variable.panelAxis < 0) return variable.value;
+  return weights->rowMajorCopyOf(backend.host(), variable.value, variable.shape.value_or(Shape()));
 }
 
 Tensor RunContext::fetch(const ArrayView& array, DType dtype) {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <ranges>
 
-#include "compiler/lowering.h"
+#include "graph/ir/lowering.h"
 #include "graph/ir/topological_order.h"
 #include "graph/runtime/gradient_path.h"
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "compiler/passes/passes.h"
+#include "compiler/weight_store.h"
 #include "helpers/lasting.h"
 
 namespace opnum {
@@ -76,7 +77,7 @@ void SingleOp::run(std::span<const ArrayView> outputs, uint64_t seed) {
   for (size_t slot = 0; slot < inputs_.size(); ++slot) checkInput(slot);
   Tensor values = coefficients();
   if (values.exists()) {
-    values = context_.place(values);
+    values = placeConstant(context_.backend, nullptr, values);
     extraInput_ = values.view();
   } else if (!outputs.empty() && op_.readsOutput != nullptr && op_.readsOutput(attributes_)) {
     extraInput_ = outputs[0];
@@ -150,7 +151,7 @@ std::shared_ptr<const SingleOp::Planned> SingleOp::plan(std::span<const ArrayVie
     builder.output(slot, result, layouts.back());
   }
   Program program = builder.take();
-  optimize(context_, program);
+  optimize(context_.forPasses(), program);
   planned->bytes = bytesHeldBy(program);
   planned->plan = std::make_unique<Plan>(context_, std::move(program), std::move(layouts));
   return planned;

@@ -1,4 +1,4 @@
-#include "compiler/lowering.h"
+#include "graph/ir/lowering.h"
 
 #include <algorithm>
 

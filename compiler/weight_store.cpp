@@ -1,4 +1,4 @@
-#include "graph/runtime/weight_store.h"
+#include "compiler/weight_store.h"
 
 #include "helpers/shared_mutexes.h"
 #include "ops/backend/transfer.h"
@@ -6,11 +6,9 @@
 
 namespace opnum {
 
-WeightStore::WeightStore(const Graph& graph) {
-  for (const Variable& variable : graph.variables) {
-    if (variable.value.data() != nullptr && weights_.insert(variable.value.data()).second)
-      weightBytes_ += variable.value.view().endByte;
-  }
+void WeightStore::addWeight(const Tensor& weight) {
+  if (weight.data() != nullptr && weights_.insert(weight.data()).second)
+    weightBytes_ += weight.view().endByte;
 }
 
 bool WeightStore::isWeight(const Tensor& array) const {
@@ -19,16 +17,14 @@ bool WeightStore::isWeight(const Tensor& array) const {
   return plainAddresses_.contains(array.data());
 }
 
-Tensor WeightStore::plainValueOf(const Backend& host, const Variable& variable) const {
-  if (variable.panelAxis < 0) return variable.value;
+Tensor WeightStore::rowMajorCopyOf(const Backend& host, const Tensor& weight, Sizes shape) const {
   {
     const std::scoped_lock lock(mutexFor(this));
-    if (const auto found = plainValues_.find(variable.value.data()); found != plainValues_.end())
+    if (const auto found = plainValues_.find(weight.data()); found != plainValues_.end())
       return found->second;
   }
-  const ArrayView panels = variable.value.view();
-  const Tensor made = copyOf(host, panels, panels.dtype)
-                          .viewedAs(Layout(panels.dtype, variable.shape.value_or(Shape())));
+  const ArrayView panels = weight.view();
+  const Tensor made = copyOf(host, panels, panels.dtype).viewedAs(Layout(panels.dtype, shape));
   const std::scoped_lock lock(mutexFor(this));
   const Tensor& kept = plainValues_.try_emplace(panels.data, made).first->second;
   plainAddresses_.insert(kept.data());
@@ -63,6 +59,17 @@ void WeightStore::addDerived(const Derivation& derivation,
   if (derived_.size() <= 2 * liveAtLastSweep_) return;
   std::erase_if(derived_, [](const auto& entry) { return entry.second.expired(); });
   liveAtLastSweep_ = derived_.size();
+}
+
+Tensor placeConstant(const Backend& backend, const WeightStore* weights, const Tensor& constant) {
+  const Device* device = backend.device();
+  if (device == nullptr) return constant;
+  if (Tensor shared = weights != nullptr ? weights->copyOn(*device, constant) : Tensor();
+      shared.exists())
+    return shared;
+  const ArrayView view = constant.view();
+  return uploadInto(*device, {device->allocate(view.endByte - view.firstByte), device->releaser()},
+                    view);
 }
 
 }  // namespace opnum

@@ -1,28 +1,30 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <mutex>
 #include <unordered_set>
 
-#include "graph/ir/graph.h"
 #include "ops/backend/device.h"
+#include "ops/backend/tensor.h"
 
 namespace opnum {
 
 // The forms of a graph's weights that all its plans share: copies on devices, and arrays that were
-// computed from them. Any thread may call.
+// computed from them. Once the weights are added, any thread may call.
 class WeightStore {
  public:
   // A 128-bit hash of how an array was computed, and from what.
   using Derivation = std::array<uint64_t, 2>;
 
-  explicit WeightStore(const Graph& graph);
+  // The caller keeps it alive. One without elements is ignored.
+  void addWeight(const Tensor& weight);
 
   [[nodiscard]] bool isWeight(const Tensor& array) const;
   [[nodiscard]] int64_t weightBytes() const { return weightBytes_; }
 
-  // Its value in its own shape. Of one in panels, that is a second copy, which is then kept.
-  [[nodiscard]] Tensor plainValueOf(const Backend& host, const Variable& variable) const;
+  // A row-major copy, in that shape, of a weight that is stored in panels. The copy is kept.
+  [[nodiscard]] Tensor rowMajorCopyOf(const Backend& host, const Tensor& weight, Sizes shape) const;
 
   // Made when a run there first needs it. Absent if the array is no weight.
   [[nodiscard]] Tensor copyOn(const Device& device, const Tensor& array) const;
@@ -41,5 +43,8 @@ class WeightStore {
   mutable std::map<Derivation, std::weak_ptr<std::byte>> derived_;
   mutable size_t liveAtLastSweep_ = 0;
 };
+
+// A constant of the host, in the backend's memory. `weights` may be null.
+Tensor placeConstant(const Backend& backend, const WeightStore* weights, const Tensor& constant);
 
 }  // namespace opnum
