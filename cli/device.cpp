@@ -1,7 +1,5 @@
 #include "cli/device.h"
 
-#include "cli/loaded_graph.h"
-
 namespace opnum::cli {
 
 Device::Device(const std::string& name) {
@@ -22,8 +20,8 @@ Array Device::send(const Array& array) const {
   return copy;
 }
 
-std::vector<std::vector<std::string>> describeDevices() {
-  std::vector<std::vector<std::string>> rows;
+Table describeDevices() {
+  Table rows;
   for (const int32_t type : {OPNUM_DEVICE_CUDA, OPNUM_DEVICE_OPENCL}) {
     const std::string kind = opnumDeviceTypeName(type);
     int32_t count = 0;

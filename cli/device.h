@@ -1,8 +1,9 @@
 #pragma once
 
-#include <vector>
+#include <string>
 
 #include "cli/array.h"
+#include "cli/printing.h"
 
 namespace opnum::cli {
 
@@ -22,6 +23,6 @@ class Device {
 };
 
 // A line for each device, and for each kind that has none a line that says why.
-std::vector<std::vector<std::string>> describeDevices();
+Table describeDevices();
 
 }  // namespace opnum::cli

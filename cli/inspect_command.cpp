@@ -10,8 +10,6 @@
 namespace opnum::cli {
 namespace {
 
-using Table = std::vector<std::vector<std::string>>;
-
 // As "int64 [batch, ?, 3]".
 std::string describeVariable(const LoadedGraph& graph, const opnumVariableInfo& variable) {
   const char* dtype = graph.holdsStrings(variable.name) ? "string" : opnumDtypeName(variable.dtype);

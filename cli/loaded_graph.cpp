@@ -1,7 +1,6 @@
 #include "cli/loaded_graph.h"
 
-#include <iomanip>
-#include <sstream>
+#include <algorithm>
 
 namespace opnum::cli {
 
@@ -32,16 +31,6 @@ std::vector<std::string> LoadedGraph::finalOutputs() const {
   for (int32_t i = 0; i < opnumGraphOutputCount(handle.get()); ++i)
     names.emplace_back(variables[opnumGraphOutputVariable(handle.get(), i)].name);
   return names;
-}
-
-std::string describeBytes(int64_t bytes) {
-  constexpr std::array kUnits = {" B", " kB", " MB", " GB"};
-  auto amount = static_cast<double>(bytes);
-  size_t unit = 0;
-  for (; amount >= 1000 && unit + 1 < kUnits.size(); ++unit) amount /= 1000;
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(unit > 0 ? 1 : 0) << amount << kUnits[unit];
-  return text.str();
 }
 
 }  // namespace opnum::cli

@@ -25,7 +25,4 @@ struct LoadedGraph {
   std::vector<opnumNodeInfo> nodes;
 };
 
-// "1.5 MB"
-std::string describeBytes(int64_t bytes);
-
 }  // namespace opnum::cli

@@ -68,10 +68,8 @@ std::string kindsOf(uint64_t codes) {
   return kinds;
 }
 
-using Rows = std::vector<std::vector<std::string>>;
-
-Rows numberedOps(const std::string& family) {
-  Rows rows;
+Table numberedOps(const std::string& family) {
+  Table rows;
   for (int32_t i = 0; i < opnumOpCount(); ++i) {
     opnumOpInfo op{};
     check(opnumOpAt(i, &op));
@@ -188,7 +186,7 @@ void execOp(const ExecOptions& options, const Device& device) {
 }
 
 void listOps(const std::string& filter) {
-  Rows rows = numberedOps(filter);
+  Table rows = numberedOps(filter);
   const std::string named = describeNamedOps(filter);
   if (rows.empty() && named.empty()) {
     opnumOpInfo unused{};
@@ -206,12 +204,12 @@ void listOps(const std::string& filter) {
 void printInfo() {
   const char* instructionSet = nullptr;
   check(opnumGetInstructionSet(&instructionSet));
-  std::vector<std::vector<std::string>> rows = {{"version", opnumVersion()},
-                                                {"instruction set", instructionSet},
-                                                {"threads", std::to_string(opnumGetNumThreads())},
-                                                {"ops", std::to_string(opnumOpCount())},
-                                                {"named ops", std::to_string(opnumNamedOpCount())},
-                                                {"dtypes", dtypeNames(~uint64_t{0}).substr(1)}};
+  Table rows = {{"version", opnumVersion()},
+                {"instruction set", instructionSet},
+                {"threads", std::to_string(opnumGetNumThreads())},
+                {"ops", std::to_string(opnumOpCount())},
+                {"named ops", std::to_string(opnumNamedOpCount())},
+                {"dtypes", dtypeNames(~uint64_t{0}).substr(1)}};
   std::ranges::move(describeDevices(), std::back_inserter(rows));
   printTable(std::cout, rows);
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <iomanip>
+#include <sstream>
 
 namespace opnum::cli {
 namespace {
@@ -94,7 +96,7 @@ std::string printable(std::string_view text) {
 std::string describeType(std::string_view name, std::span<const int64_t> shape) {
   std::string sizes;
   for (const int64_t size : shape) {
-    sizes.append(sizes.empty() ? "" : ", ").append(size < 0 ? "?" : std::to_string(size));
+    sizes.append(sizes.empty() ? "" : ", ").append(std::to_string(size));
   }
   return std::string(name) + " [" + sizes + "]";
 }
@@ -102,6 +104,16 @@ std::string describeType(std::string_view name, std::span<const int64_t> shape) 
 std::string describeType(int32_t dtype, std::span<const int64_t> shape) {
   const char* name = opnumDtypeName(dtype);
   return describeType(name != nullptr ? name : "other", shape);
+}
+
+std::string describeBytes(int64_t bytes) {
+  constexpr std::array kUnits = {" B", " kB", " MB", " GB"};
+  auto amount = static_cast<double>(bytes);
+  size_t unit = 0;
+  for (; amount >= 1000 && unit + 1 < kUnits.size(); ++unit) amount /= 1000;
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(unit > 0 ? 1 : 0) << amount << kUnits[unit];
+  return text.str();
 }
 
 void printValues(std::ostream& out, const Array& array) {
@@ -114,8 +126,7 @@ void printValues(std::ostream& out, const Array& array) {
   out << '\n';
 }
 
-void printTable(std::ostream& out, const std::vector<std::vector<std::string>>& rows,
-                std::string_view indent) {
+void printTable(std::ostream& out, const Table& rows, std::string_view indent) {
   std::vector<size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));

@@ -12,15 +12,19 @@ namespace opnum::cli {
 // With control characters escaped, so that a name from a file cannot steer the terminal.
 std::string printable(std::string_view text);
 
-// "float32 [?, 784]"
+// "float32 [32, 784]"
 std::string describeType(int32_t dtype, std::span<const int64_t> shape);
 std::string describeType(std::string_view name, std::span<const int64_t> shape);
+
+// "1.5 MB"
+std::string describeBytes(int64_t bytes);
 
 // The middle of a large array is left out.
 void printValues(std::ostream& out, const Array& array);
 
+using Table = std::vector<std::vector<std::string>>;
+
 // In aligned columns.
-void printTable(std::ostream& out, const std::vector<std::vector<std::string>>& rows,
-                std::string_view indent = "");
+void printTable(std::ostream& out, const Table& rows, std::string_view indent = "");
 
 }  // namespace opnum::cli

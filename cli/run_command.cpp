@@ -69,8 +69,7 @@ class Profile {
 
   void print(std::ostream& out) const {
     Row total{"in all", ""};
-    std::vector<std::vector<std::string>> table = {
-        {"time (us)", "runs", "result", "workspace", "step", "nodes"}};
+    Table table = {{"time (us)", "runs", "result", "workspace", "step", "nodes"}};
     const auto add = [&](const Row& row) {
       std::ostringstream time;
       time << std::fixed << std::setprecision(1) << static_cast<double>(row.nanoseconds) / 1000;

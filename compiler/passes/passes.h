@@ -63,6 +63,12 @@ class BufferUses {
   std::vector<int32_t> writerCounts_;
 };
 
+// Whether all its elements are the same one in memory.
+inline bool isOneElement(const Ref& ref) {
+  const ArrayView view = ref.view();
+  return view.endByte - view.firstByte == sizeOf(ref.dtype);
+}
+
 void eraseSteps(Program& program, const std::vector<bool>& isErased);
 
 }  // namespace opnum

@@ -7,11 +7,6 @@
 
 namespace opnum {
 
-inline bool isOneElement(const Ref& ref) {
-  const ArrayView view = ref.view();
-  return view.endByte - view.firstByte == sizeOf(ref.dtype);
-}
-
 // An element-wise op whose operands, but for a condition, have its result's dtype.
 class PlainOp {
  public:
@@ -72,17 +67,12 @@ class Patterns {
     return std::isnan(number) ? std::nullopt : std::optional(number);
   }
 
-  // The step that writes the ref's buffer, if that is read just so many times. Else null.
-  [[nodiscard]] const Step* writerOf(const Ref& ref, size_t reads = 1) const {
-    const int32_t writer = writers_[ref.buffer];
-    return writer >= 0 && uses_.readersOf(ref.buffer).size() == reads ? &program_.steps[writer]
-                                                                      : nullptr;
-  }
-
-  // The same, if the ref is all of that buffer.
+  // The step that writes the ref, if that is all of a buffer which is read exactly `reads` times.
+  // Else null.
   [[nodiscard]] const Step* sourceOf(const Ref& ref, size_t reads = 1) const {
-    const Step* writer = writerOf(ref, reads);
-    return writer != nullptr && coversBuffer(program_, ref) ? writer : nullptr;
+    const int32_t writer = writers_[ref.buffer];
+    if (writer < 0 || uses_.readersOf(ref.buffer).size() != reads) return nullptr;
+    return coversBuffer(program_, ref) ? &program_.steps[writer] : nullptr;
   }
 
   // `whole` takes the place of `last`, and the earlier parts go.

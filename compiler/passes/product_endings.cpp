@@ -9,9 +9,9 @@
 namespace opnum {
 namespace {
 
-ProductEnding* endingOf(Step& step) {
-  if (auto* product = std::get_if<ContractionStep>(&step.action)) return &product->ending;
-  return &std::get<LayerStep>(step.action).ending;
+ProductEnding& endingOf(Step& step) {
+  if (auto* product = std::get_if<ContractionStep>(&step.action)) return product->ending;
+  return std::get<LayerStep>(step.action).ending;
 }
 
 bool canQuantise(const Step& step) {
@@ -62,13 +62,13 @@ std::optional<ProductEnding::Stage> stageFor(std::string_view functor, int side,
                isColumns ? kColumns : kWhole};
 }
 
-// As alpha or the addend, which come before any stage.
-bool tryToEndFirst(Patterns& patterns, Step& step, int side, const Step& product) {
+// Takes the step in as alpha or as the addend, which are applied before any stage.
+bool tryToAddAlphaOrAddend(Patterns& patterns, Step& step, int side, const Step& product) {
   const PlainOp op(&step);
-  Step whole = product;
-  ProductEnding& ending = *endingOf(whole);
-  if (product.as<ContractionStep>() == nullptr || op.operandCount() != 2 || ending.stageCount > 0)
+  const auto* contraction = product.as<ContractionStep>();
+  if (contraction == nullptr || op.operandCount() != 2 || contraction->ending.stageCount > 0)
     return false;
+  ProductEnding ending = contraction->ending;
   const std::optional<double> number = patterns.numberIn(op.operand(1 - side));
   std::vector<Ref> refs = step.outputs;
   std::vector<const Step*> parts = {&product};
@@ -84,6 +84,8 @@ bool tryToEndFirst(Patterns& patterns, Step& step, int side, const Step& product
   }
   const std::optional<std::vector<Ref>> seen = seenAs(refs, op.operand(side), product.outputs[0]);
   if (!seen || !std::ranges::all_of(*seen, hasContiguousRows)) return false;
+  Step whole = product;
+  endingOf(whole) = ending;
   whole.outputs = {seen->front()};
   if (seen->size() > 1) whole.inputs.push_back(seen->back());
   patterns.replace(step, parts, std::move(whole));
@@ -99,7 +101,7 @@ bool tryToAddStage(Patterns& patterns, Step& step, int side, const Step& product
       stageFor(op.functor(), side, seen->back(), seen->front());
   if (!stage || (stage->quantises() && !canQuantise(product))) return false;
   Step whole = product;
-  ProductEnding& ending = *endingOf(whole);
+  ProductEnding& ending = endingOf(whole);
   if (ending.stageCount == ProductEnding::kMostStages) return false;
   ending.stages[ending.stageCount++] = *stage;
   whole.outputs = {seen->front()};
@@ -120,7 +122,7 @@ bool tryToStoreAs(DType dtype, Step& layer) {
   if (isLayer<Attention>(layer)) return dtype == DType::FLOAT32;
   if (!canQuantise(layer)) return false;
   if (dtype == DType::FLOAT32) return before != DType::FLOAT32;
-  ProductEnding& ending = *endingOf(layer);
+  ProductEnding& ending = endingOf(layer);
   // A whole operand is found by z's addresses, so its elements must be as wide.
   if ((dtype != DType::UINT8 && dtype != DType::INT8) || before != DType::FLOAT32 ||
       ending.stageCount == ProductEnding::kMostStages ||
@@ -165,7 +167,7 @@ void extendProduct(Patterns& patterns, Step& step) {
     const bool hasEnding = product->as<ContractionStep>() != nullptr ||
                            (product->as<LayerStep>() != nullptr && !isLayer<Attention>(*product) &&
                             product->outputs[0].dtype == DType::FLOAT32);
-    if (hasEnding && (tryToEndFirst(patterns, step, side, *product) ||
+    if (hasEnding && (tryToAddAlphaOrAddend(patterns, step, side, *product) ||
                       tryToAddStage(patterns, step, side, *product)))
       return;
   }

@@ -240,9 +240,7 @@ int32_t Encoder::binary(const Request& request) {
   }
   // ND4J mistakes [1, 1] for a scalar unless the ranks are equal.
   const auto mayBeSingle = [&](int32_t operand) {
-    return std::ranges::all_of(builder_.extentsOf(operand), [](const Extent& size) {
-      return size.example == 1 || size.isFree();
-    });
+    return mayHaveOneElement(builder_.extentsOf(operand));
   };
   const bool needsOneRank = !isScalarFamily(request.op.family) &&
                             std::min(x.rank(), y.rank()) > 0 &&

@@ -311,9 +311,7 @@ int32_t Encoder::fixedIndex(int32_t x, std::span<const opnumIndex> indexes) {
 // `places` are among the result's axes, and in order.
 int32_t Encoder::withNewAxes(int32_t x, Sizes places) {
   const Extents extents = builder_.extentsOf(x);
-  const bool mayBeSingle = std::ranges::all_of(
-      extents, [](const Extent& size) { return size.example == 1 || size.isFree(); });
-  if (places.empty() || !mayBeSingle || extents.size() + places.size() <= 2) {
+  if (places.empty() || !mayHaveOneElement(extents) || extents.size() + places.size() <= 2) {
     for (const int64_t place : places) x = node("expand_dims", {x}, {place});
     return x;
   }

@@ -45,6 +45,11 @@ Dependence dependenceOf(std::span<const Extent> extents) {
   return all;
 }
 
+bool mayHaveOneElement(const Extents& extents) {
+  return std::ranges::all_of(extents,
+                             [](const Extent& size) { return size.example == 1 || size.isFree(); });
+}
+
 Extent ExtentRules::unknown(int64_t example, Dependence dependence) {
   if (!dependence.exists()) return {example};
   return {example, {symbolCount_++}, std::move(dependence)};
@@ -85,7 +90,11 @@ Extents ExtentRules::reshaped(const Extents& x, Extents sizes, Sizes example,
   for (const Extent& size : sizes) {
     if (!size.varies()) continue;
     const auto same = std::ranges::find(left, size);
-    same != left.end() ? static_cast<void>(left.erase(same)) : dependence.add(size.dependence);
+    if (same != left.end()) {
+      left.erase(same);
+    } else {
+      dependence.add(size.dependence);
+    }
   }
   dependence.add(assumed);
   const bool keepsOneAxis =

@@ -48,6 +48,9 @@ using Extents = std::vector<Extent>;
 Extents constantExtents(Sizes shape);
 Dependence dependenceOf(std::span<const Extent> extents);
 
+// In the example, or for some sizes of the free axes.
+bool mayHaveOneElement(const Extents& extents);
+
 // The rules of the ops that most graphs are made of. They take shapes that the op has accepted.
 class ExtentRules {
  public:

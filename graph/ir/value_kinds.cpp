@@ -2,30 +2,32 @@
 
 #include <algorithm>
 
+#include "ops/program/formulas.h"
+
 namespace opnum {
 namespace {
 
 // How some ops take strings. `inputs` has a letter for each input, and its last one repeats: s for
 // strings, n for numbers and ? for either.
 struct StringUse {
-  std::string_view ops;  // canonical names, with a space on either side of each
+  std::string_view ops;  // canonical names, with spaces between
   std::string_view inputs;
   bool givesStrings;
 };
 
 constexpr auto kStringUses = std::to_array<StringUse>({
-    {" broadcast_to depth_to_space dynamic_partition expand_dims flatten_2d gather gather_nd"
+    {"broadcast_to depth_to_space dynamic_partition expand_dims flatten_2d gather gather_nd"
      " mirror_pad permute repeat reshape reverse reverse_sequence roll slice space_to_depth split"
-     " split_v squeeze strided_slice tile tile_to_shape transpose unstack ",
+     " split_v squeeze strided_slice tile tile_to_shape transpose unstack",
      "sn", true},
-    {" assign concat flatten identity parallel_stack stack stop_gradient ", "s", true},
-    {" fill select split Where where_np ", "ns", true},
-    {" compat_sparse_to_dense ", "nns", true},
-    {" scatter_nd_update scatter_upd ", "sns", true},
-    {" reshapeas ", "s?", true},
-    {" equals not_equals ", "s", false},
-    {" expose identity_n noop rank shape_of shapes_of size size_at ", "?", false},
-    {" check_numerics ", "n?", false},
+    {"assign concat flatten identity parallel_stack stack stop_gradient", "s", true},
+    {"fill select split Where where_np", "ns", true},
+    {"compat_sparse_to_dense", "nns", true},
+    {"scatter_nd_update scatter_upd", "sns", true},
+    {"reshapeas", "s?", true},
+    {"equals not_equals", "s", false},
+    {"expose identity_n noop rank shape_of shapes_of size size_at", "?", false},
+    {"check_numerics", "n?", false},
 });
 
 bool isNamed(const Node& node, std::string_view name) {
@@ -42,9 +44,9 @@ std::vector<StringUse> stringUsesOf(const Node& node) {
   if (onlyPassesOn(node)) return {{"", "sn", true}};
   if (node.namedOp == nullptr) return {};
   std::vector<StringUse> uses;
-  const std::string word = concat(" ", node.namedOp->name(), " ");
-  std::ranges::copy_if(kStringUses, std::back_inserter(uses),
-                       [&](const StringUse& use) { return use.ops.find(word) != use.ops.npos; });
+  std::ranges::copy_if(kStringUses, std::back_inserter(uses), [&](const StringUse& use) {
+    return hasWord(use.ops, node.namedOp->name());
+  });
   return uses;
 }
 

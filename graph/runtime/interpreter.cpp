@@ -7,6 +7,7 @@
 #include "compiler/weight_store.h"
 #include "graph/runtime/sequences.h"
 #include "graph/runtime/strings.h"
+#include "graph/runtime/tensor_list.h"
 #include "ops/backend/transfer.h"
 #include "ops/planners/elementwise.h"
 

@@ -93,8 +93,7 @@ class Plan::Compiler {
     step.forEachRef([&](const Ref& ref) {
       // A CPU's routine may hold a constant that is one element.
       const std::byte* data = program_.constantData(ref);
-      const bool isNumber = data != nullptr && backend_.device() == nullptr &&
-                            ref.view().endByte - ref.view().firstByte == sizeOf(ref.dtype);
+      const bool isNumber = data != nullptr && backend_.device() == nullptr && isOneElement(ref);
       print_.addAll(ref.dtype, ref.shape, ref.strides, isNumber);
       if (isNumber) print_.add(Value(data, ref.dtype));
     });

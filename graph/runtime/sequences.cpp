@@ -13,7 +13,7 @@ namespace {
 class SequenceCall {
  public:
   SequenceCall(RunContext& context, const Node& node, std::span<const Token* const> inputs)
-      : context_(context), node_(node), settings_(node.attributes.onnx()), inputs_(inputs) {}
+      : context_(context), node_(node), attributes_(node.attributes.onnx()), inputs_(inputs) {}
 
   Token run() {
     switch (node_.kind) {
@@ -33,15 +33,18 @@ class SequenceCall {
         split();
         break;
       case NodeKind::kSequenceAt:
-        if (inputs_[0]->array.exists() && settings_.flag("opnum_passes_arrays")) return *inputs_[0];
+        if (inputs_[0]->array.exists() && attributes_.flag("opnum_passes_arrays"))
+          return *inputs_[0];
         return {itemAt(placeIn(1, given().length - 1))};
       case NodeKind::kSequenceLength:
-        return scalar(Value(given().length));
+        return {newScalar(context_, Value(given().length), DType::INT64)};
       case NodeKind::kJoinSequence:
         return {join()};
-      case NodeKind::kHasValue:
-        return scalar(Value(
-            Bool{!inputs_.empty() && (inputs_[0]->array.exists() || inputs_[0]->sequence.items)}));
+      case NodeKind::kHasValue: {
+        const bool hasValue =
+            !inputs_.empty() && (inputs_[0]->array.exists() || inputs_[0]->sequence.items);
+        return {newScalar(context_, Value(Bool{hasValue}), DType::BOOL)};
+      }
       default:
         return {};
     }
@@ -58,21 +61,10 @@ class SequenceCall {
 
   [[nodiscard]] const Tensor& itemAt(int64_t place) const { return (*given().items)[place].array; }
 
-  [[nodiscard]] Token scalar(const Value& value) const {
-    Tensor result = context_.limits.allocate(context_.backend, Layout(value.type()));
-    fill(context_.backend, result.view(), value);
-    return {result};
-  }
-
-  [[nodiscard]] Shape integers(size_t input) const {
-    const Tensor values = context_.fetch(inputs_[input]->asArray().view(), DType::INT64);
-    const auto* first = reinterpret_cast<const int64_t*>(values.data());
-    return {first, first + values.view().length};
-  }
-
   // `last` is also the default.
   [[nodiscard]] int64_t placeIn(size_t input, int64_t last) const {
-    const Shape listed = input < inputs_.size() ? integers(input) : Shape{last};
+    const Shape listed =
+        input < inputs_.size() ? fetchIntegers(context_, *inputs_[input]) : Shape{last};
     const int64_t length = given().length;
     if (listed.size() != 1 || listed[0] < -length || listed[0] > last)
       fail(OPNUM_OUT_OF_RANGE, listed, " is no position in a sequence of ", length);
@@ -101,27 +93,23 @@ class SequenceCall {
     appendAll(place, given().length);
   }
 
-  static Tensor partOf(const Tensor& x, const Ref& part) {
-    return x.viewedAs(Layout(part.view()), part.offset);
-  }
-
   // By a list of sizes, or else into parts of one size, of which the last may fall short.
   void split() {
     const Tensor& x = inputs_[0]->asArray();
     const Ref whole(0, Layout(x.view()));
-    const int64_t axis = settings_.integer("axis", 0);
+    const int64_t axis = attributes_.integer("axis", 0);
     const int64_t length = whole.size(axis);
     const bool hasSizes = inputs_.size() > 1;
     const bool isListed = hasSizes && inputs_[1]->asArray().view().rank() > 0;
-    const Shape sizes = hasSizes ? integers(1) : Shape{1};
+    const Shape sizes = hasSizes ? fetchIntegers(context_, *inputs_[1]) : Shape{1};
     if (isListed ? std::accumulate(sizes.begin(), sizes.end(), int64_t{0}, plus) != length
                  : sizes[0] < 1)
       fail(OPNUM_WRONG_SHAPE, "the sizes ", sizes, " do not cut up ", length, " elements");
     for (int64_t start = 0; isListed ? made_.length < std::ssize(sizes) : start < length;) {
       const int64_t size = isListed ? sizes[made_.length] : std::min(sizes[0], length - start);
-      append(partOf(x, hasSizes || settings_.flag("keepdims", true)
-                           ? whole.sliced(axis, start, size)
-                           : whole.at(axis, start)));
+      append(viewOfPart(x, hasSizes || attributes_.flag("keepdims", true)
+                               ? whole.sliced(axis, start, size)
+                               : whole.at(axis, start)));
       start += size;
     }
   }
@@ -133,8 +121,8 @@ class SequenceCall {
         fail(OPNUM_WRONG_SHAPE, "the sequence is empty, so the result has no shape");
       return {context_.backend, Layout(node_.scalar.view())};
     }
-    const int64_t axis = settings_.integer("axis");
-    const bool addsAxis = settings_.flag("new_axis");
+    const int64_t axis = attributes_.integer("axis");
+    const bool addsAxis = attributes_.flag("new_axis");
     const auto layoutOf = [&](const Tensor& item) {
       const Ref layout(0, Layout(item.view()));
       return addsAxis ? layout.withAxis(axis) : layout;
@@ -145,7 +133,7 @@ class SequenceCall {
     for (int64_t i = 0; i < count; ++i) total = plus(total, layoutOf(itemAt(i)).size(axis));
     const Layout layout(model.dtype, shape);
     Tensor joined = context_.limits.allocate(context_.backend, layout);
-    const bool reverses = settings_.flag("opnum_reverses");
+    const bool reverses = attributes_.flag("opnum_reverses");
     for (int64_t i = 0, start = 0; i < count; ++i) {
       const Tensor& item = itemAt(reverses ? count - 1 - i : i);
       const Ref from = layoutOf(item);
@@ -153,7 +141,7 @@ class SequenceCall {
       if (from.shape != to.shape || from.dtype != to.dtype)
         fail(OPNUM_WRONG_SHAPE, model, " and ", from, " cannot be joined");
       if (from.length() > 0)
-        assign(context_.backend, partOf(item, from).view(), partOf(joined, to).view());
+        assign(context_.backend, viewOfPart(item, from).view(), viewOfPart(joined, to).view());
       start += from.size(axis);
     }
     return joined;
@@ -161,7 +149,7 @@ class SequenceCall {
 
   RunContext& context_;
   const Node& node_;
-  const onnx::NodeSettings& settings_;
+  const onnx::NodeSettings& attributes_;
   std::span<const Token* const> inputs_;
   Sequence made_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/runtime/tensor_list.h"
+#include "graph/ir/graph.h"
+#include "graph/runtime/token.h"
 
 namespace opnum {
 

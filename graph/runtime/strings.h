@@ -1,7 +1,8 @@
 // Strings on their way into a run and out of it, and the nodes that make new ones.
 #pragma once
 
-#include "graph/runtime/tensor_list.h"
+#include "graph/ir/graph.h"
+#include "graph/runtime/token.h"
 
 namespace opnum {
 

@@ -32,7 +32,7 @@ class ListCall {
       case NodeKind::kConcatList:
         return concatenate();
       case NodeKind::kListSize:
-        return {{scalar(Value(given().size), DType::INT32)}};
+        return {{newScalar(context_, Value(given().size), DType::INT32)}};
       default:
         return {flowOf(change())};
     }
@@ -61,7 +61,7 @@ class ListCall {
         scatter(list);
         break;
       case NodeKind::kSplitList:
-        split(list, inputs_[first]->asArray(), integers(first + 1));
+        split(list, inputs_[first]->asArray(), fetchIntegers(context_, *inputs_[first + 1]));
         break;
       case NodeKind::kUnstackList:
         unstack(list, inputs_[first]->asArray());
@@ -72,20 +72,8 @@ class ListCall {
     return changed;
   }
 
-  [[nodiscard]] Tensor scalar(const Value& value, DType dtype) const {
-    Tensor result = context_.limits.allocate(context_.backend, Layout(dtype));
-    fill(context_.backend, result.view(), value);
-    return result;
-  }
-
   [[nodiscard]] Token flowOf(const ListPointer& list) const {
-    return {scalar(Value(0.0F), DType::FLOAT32), list};
-  }
-
-  [[nodiscard]] Shape integers(size_t input) const {
-    const Tensor values = context_.fetch(inputs_[input]->asArray().view(), DType::INT64);
-    const auto* first = reinterpret_cast<const int64_t*>(values.data());
-    return {first, first + values.view().length};
+    return {newScalar(context_, Value(0.0F), DType::FLOAT32), list};
   }
 
   [[nodiscard]] int64_t integer(size_t input) const {
@@ -106,7 +94,8 @@ class ListCall {
   }
 
   [[nodiscard]] Shape pickedIndexes() const {
-    if (has(1) && inputs_[1]->asArray().view().rank() > 0) return integers(1);
+    if (has(1) && inputs_[1]->asArray().view().rank() > 0)
+      return fetchIntegers(context_, *inputs_[1]);
     const Sizes listed = node_.attributes.integers("indexes");
     if (listed.empty())
       fail(OPNUM_INVALID_ARGUMENT, "it needs a vector of indices, or I arguments");
@@ -115,7 +104,7 @@ class ListCall {
 
   // ND4J writes a lone -1 for all of them.
   [[nodiscard]] Shape indexes(int64_t count) const {
-    Shape listed = integers(1);
+    Shape listed = fetchIntegers(context_, *inputs_[1]);
     if (listed != Shape{-1}) return listed;
     context_.limits.checkRoom(times(count, sizeof(int64_t)));
     listed.resize(count);
@@ -129,7 +118,7 @@ class ListCall {
     if (list->size < 0 || list->size > INT32_MAX)
       fail(OPNUM_INVALID_ARGUMENT, "a list cannot have size ", list->size);
     if (has(1)) {
-      const Shape shape = integers(1);
+      const Shape shape = fetchIntegers(context_, *inputs_[1]);
       if (std::ranges::none_of(shape, [](int64_t size) { return size < 0; }))
         list->itemShape = shape;
     }
@@ -194,10 +183,8 @@ class ListCall {
   void unstack(TensorList& list, const Tensor& x) const {
     const int axis = resolveAxis(node_.attributes.integer("axis"), x.view().rank());
     const Ref whole(0, Layout(x.view()));
-    for (int64_t i = 0; i < whole.shape[axis]; ++i) {
-      const Ref slice = whole.at(axis, i);
-      store(list, i, x.viewedAs(Layout(slice.view()), slice.offset));
-    }
+    for (int64_t i = 0; i < whole.shape[axis]; ++i)
+      store(list, i, viewOfPart(x, whole.at(axis, i)));
   }
 
   void split(TensorList& list, const Tensor& x, const Shape& lengths) const {
@@ -274,22 +261,6 @@ class ListCall {
 };
 
 }  // namespace
-
-const Tensor& Token::asArray() const {
-  if (!array.exists()) fail(OPNUM_WRONG_DTYPE, toText(*this), " stands where an array is needed");
-  return array;
-}
-
-TensorList& Token::asList() const {
-  if (!list) fail(OPNUM_WRONG_DTYPE, "an array stands where a list is needed");
-  return *list;
-}
-
-std::string toText(const Token& token) {
-  if (token.array.exists()) return concat(token.array.view().dtype, token.array.view().shape);
-  if (token.list) return "a list";
-  return token.sequence.items ? "a sequence" : "an empty optional value";
-}
 
 std::vector<Token> runListNode(RunContext& context, const Node& node, std::optional<DType> declared,
                                std::span<const Token* const> inputs) {

@@ -19,7 +19,6 @@ class Queue {
   static void trimPools();
 
   [[nodiscard]] const Hardware& hardware() const { return hardware_; }
-  [[nodiscard]] const std::string& name() const { return name_; }
 
   // These refuse a forked child.
   [[nodiscard]] cl_command_queue handle() const;
