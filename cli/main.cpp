@@ -9,7 +9,7 @@ using namespace opnum::cli;
 namespace {
 
 int dispatch(int argc, char** argv) {
-  CLI::App app("Runs ND4J graphs and single ops on .npy files.", "opnum");
+  CLI::App app("Runs ONNX models, ND4J graphs and single ops on .npy files.", "opnum");
   app.require_subcommand(1);
   app.fallthrough();
   app.set_version_flag("--version", opnumVersion());
@@ -17,7 +17,7 @@ int dispatch(int argc, char** argv) {
   app.add_option("--threads", threads, "Use at most this many threads");
   std::string device = "cpu";
   app.add_option("--device", device,
-                 "Compute there: cpu, cuda, opencl, or a numbered one such as cuda:1");
+                 "Where to compute: cpu, cuda, opencl, or a numbered one such as cuda:1");
 
   RunOptions run;
   CLI::App* runCommand = app.add_subcommand("run", "Run a saved graph");
@@ -35,10 +35,15 @@ int dispatch(int argc, char** argv) {
 
   runCommand->add_flag("--profile", run.profiles,
                        "Show each step's time and memory, on standard error");
-  runCommand->add_option("--seed", run.seed, "For the random nodes; 0 gives a new one each time");
-  runCommand->add_option("--max-memory", run.maxBytes, "As in 500MB; by default, the machine's")
+  runCommand->add_option("--seed", run.seed,
+                         "Seed of the random nodes; 0 gives a new one each time");
+  runCommand
+      ->add_option("--max-memory", run.maxBytes,
+                   "Memory limit, such as 500MB; by default, all of the machine's")
       ->transform(CLI::AsSizeValue(true));
-  runCommand->add_option("--max-iterations", run.maxIterations, "Of all loops together")
+  runCommand
+      ->add_option("--max-iterations", run.maxIterations,
+                   "Limit on the iterations of all loops together")
       ->check(CLI::PositiveNumber);
   runCommand->add_flag("--no-optimize", run.skipsPasses, "Run each node by itself");
 
@@ -60,7 +65,7 @@ int dispatch(int argc, char** argv) {
 
   ExecOptions exec;
   CLI::App* execCommand = app.add_subcommand("exec", "Run one op");
-  execCommand->add_option("op", exec.op, "As in tanh, scalar.add or transform_strict.29")
+  execCommand->add_option("op", exec.op, "The op, such as tanh, scalar.add or transform_strict.29")
       ->required();
   execCommand->add_option("operands", exec.operands, ".npy files or numbers");
   execCommand->add_option("-p,--params", exec.params, "The op's parameters, with commas")
@@ -72,7 +77,7 @@ int dispatch(int argc, char** argv) {
   execCommand->add_flag("--keep-dims", exec.keepsDims, "Keep reduced axes, with size 1");
   execCommand
       ->add_option("--seed", exec.seed,
-                   "For a random op, where 0 takes the clock; a pair for a stateless one")
+                   "A random op's seed, where 0 uses the clock; a stateless op takes two: S0,S1")
       ->delimiter(',')
       ->allow_extra_args(false);
   execCommand->add_option("--shape", exec.shape, "The shape of a random op's result, with commas")

@@ -192,7 +192,7 @@ void listOps(const std::string& filter) {
     opnumOpInfo unused{};
     opnumFindOp(filter.c_str(), 0, &unused);  // for its message, which lists the families
     throw std::runtime_error(std::string(opnumLastErrorMessage()) +
-                             "; nor has a named op that name or heading: see 'opnum ops named'");
+                             "; and no named op has that name or heading: see 'opnum ops named'");
   }
   if (!rows.empty()) {
     rows.insert(rows.begin(), {"family", "number", "name", "functor", "dtypes", "parameters"});

@@ -13,7 +13,7 @@ std::string_view textOf(std::span<const std::byte> file) {
   return {reinterpret_cast<const char*>(file.data()), file.size()};
 }
 
-// `path` is null for bytes that are the caller's. A file's own are lost.
+// `path` is null for bytes that are the caller's. Those read from a file may be discarded.
 GraphFile readAnyFormat(const Backend& backend, std::span<const std::byte> file, const char* path) {
   checkFileSize(file, file.size());
   const std::string_view text = textOf(file);

@@ -129,7 +129,7 @@ class AttentionMatch {
     const PlainOp op(source);
     for (int side = 0; side < 2 && op.functor() == "Multiply"; ++side) {
       const std::optional<double> number = patterns_.numberIn(op.operand(1 - side));
-      // A tame one cannot make q overflow or vanish where k would not have.
+      // A factor in this range cannot make q overflow or vanish where k would not have.
       if (!number || *number > 1 || *number < 1.0 / kWidestHead) continue;
       const std::optional<std::vector<Ref>> seen =
           seenAs({&op.operand(side), 1}, source->outputs[0], factor);

@@ -48,7 +48,7 @@ class NormalisationMatch {
   // It does not exist unless the ref repeats one element along each line.
   static Ref forEachLine(const Ref& ref) { return ref.strides.back() == 0 ? ref.at(-1, 0) : Ref(); }
 
-  // Which writes its elements in the order in which the ref has them.
+  // The ref's source, if that writes the elements in the ref's order. It becomes one of the parts.
   const Step* sourceOf(const Ref& ref) {
     const Step* source = ref.exists() ? patterns_.sourceOf(ref) : nullptr;
     if (source == nullptr || source->outputs[0].squeezed() != ref) return nullptr;
@@ -64,7 +64,7 @@ class NormalisationMatch {
     return root.functor() == "Sqrt";
   }
 
-  // Of the model's shape, or else it does not exist.
+  // What `mean` averages along the last axis. It does not exist unless it has the model's shape.
   Ref inputOfMean(const Ref& mean, const Ref& model) {
     const Step* step = sourceOf(mean);
     const auto* reduction = step != nullptr ? step->as<CatalogueStep>() : nullptr;

@@ -1,3 +1,5 @@
+// An element-wise step whose result is only summed along the last axis writes partial sums instead:
+// kRunLanes of them for each run of kRunLength terms. The sum then adds up those.
 #include <algorithm>
 
 #include "compiler/passes/passes.h"

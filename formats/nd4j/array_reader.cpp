@@ -79,7 +79,7 @@ void ArrayReader::readValue(Variable& variable, const flat::Array& stored, Strin
   const bool holdsStrings =
       header.isEmpty && isDeclared ? variable.holdsStrings : stored.dtype() == kStringDType;
   if (variable.kind == OPNUM_VARIABLE_INPUT && holdsStrings != variable.holdsStrings)
-    refuseFile("of its dtype and its default value, only one is strings");
+    refuseFile("its dtype and its default value disagree on whether it holds strings");
   variable.holdsStrings = holdsStrings;
   variable.value = holdsStrings ? strings(stored, header, table) : numbers(stored, variable.dtype);
 }

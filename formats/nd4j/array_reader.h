@@ -21,7 +21,7 @@ class ArrayReader {
   // Absent if its dtype is not ours. A large one has no elements until finish().
   Tensor numbers(const flat::Array& stored, std::optional<DType> declared);
 
-  // The bytes of a disposable file are lost.
+  // If the file's bytes are disposable, each array's pages are given back once it is copied.
   FileImage finish(bool isDisposable);
 
  private:

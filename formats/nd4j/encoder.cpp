@@ -121,7 +121,7 @@ int32_t Encoder::call(const Call& call, std::span<const int32_t> values,
     int32_t result = cast(withExtents(computed, firstNew, resultExtents(call, operandExtents)),
                           dtype.value_or(types.result));
     const bool isLiteral = call.promotes && call.literals + 1 == 1 << values.size();
-    // A value that is passed through keeps its own nature.
+    // An operand that is also the result must not change whether it is a literal.
     if (result < firstNew && builder_.isLiteral(result) != isLiteral)
       result = node("identity", {result});
     if (isLiteral) builder_.markLiteral(result);
@@ -275,7 +275,7 @@ int32_t Encoder::reduction(Request request) {
   }
   const Shape listed(request.dims.begin(), request.dims.end());
   const Arguments arguments{{request.keepsDims ? 1.0 : 0.0}, listed, {request.keepsDims}, {}};
-  if (request.op.family == Family::SUMMARY_STATS) return spread(request);
+  if (request.op.family == Family::SUMMARY_STATS) return summaryStatistic(request);
   if (name == "logsumexp")
     return builder_.add(namedNode("reduce_logsumexp", request.operands, arguments));
   if (isAmong(name, {"argmax", "argmin"}) && x.rank() > 0 &&
@@ -292,8 +292,8 @@ int32_t Encoder::reduction(Request request) {
                 isKnown);
 }
 
-// ND4J corrects by 0 or 1, and gives 0 for the spread of one element.
-int32_t Encoder::spread(const Request& request) {
+// ND4J corrects by 0 or 1, and gives 0 for the variance of one element.
+int32_t Encoder::summaryStatistic(const Request& request) {
   const Ref x = builder_.describe(request.operands[0]);
   const bool isOurs = request.op.number >= OPNUM_FIRST_OWN_OP;
   const double correction = request.parameters.empty() ? 0 : request.parameters[0];
@@ -352,13 +352,13 @@ int32_t Encoder::matmul(int32_t x, int32_t y) {
   if (right.rank() <= 2 || left.rank() == 1)
     return node("tensordot", {x, y}, {1, left.rank() - 1, 1, std::max(right.rank() - 2, 0)});
   const Values batch = broadcastSizes({x, y}, 2);
-  const auto spread = [&](int32_t value) {
+  const auto withBatch = [&](int32_t value) {
     Values sizes = batch;
     for (const int64_t axis : {-2, -1}) sizes.push_back(sizeAt(value, axis));
     return broadcast(value, sizes);
   };
-  const int32_t first = spread(x);
-  return node("matmul", {first, spread(y)});
+  const int32_t first = withBatch(x);
+  return node("matmul", {first, withBatch(y)});
 }
 
 std::optional<int32_t> Encoder::namedAsLegacy(std::string_view name, const Values& inputs,

@@ -76,7 +76,7 @@ class Encoder {
   int32_t compareAcrossSigns(const Call& call, std::span<const int32_t> values, size_t signedInput);
   int32_t ternary(const Request& request);
   int32_t reduction(Request request);
-  int32_t spread(const Request& request);
+  int32_t summaryStatistic(const Request& request);
   int32_t alongAxis(const Request& request);
   int32_t matmul(int32_t x, int32_t y);
   std::optional<int32_t> namedAsLegacy(std::string_view name, const Values& inputs,

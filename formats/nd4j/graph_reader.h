@@ -6,7 +6,7 @@
 
 namespace opnum {
 
-// The bytes of a disposable file are lost.
+// If the file's bytes are disposable, each array's pages are given back once it is copied.
 GraphFile readTables(const Backend& backend, FlatFields& fields, int32_t formatVersion,
                      bool isDisposable);
 

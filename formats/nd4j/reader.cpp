@@ -41,7 +41,6 @@ void refuseArchive(std::string_view file) {
       "it is a zip archive, and a graph is one plain file, as Graph.save and SameDiff write");
 }
 
-// The bytes of a disposable file are lost.
 GraphFile readAligned(const Backend& backend, std::span<const std::byte> file, bool isDisposable) {
   return withSubject([] { return "not a valid FlatGraph"; },
                      [&] {

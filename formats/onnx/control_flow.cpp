@@ -102,7 +102,7 @@ class ControlFlow {
     return list.empty() ? 0 : list[index];
   }
 
-  // Only the first few may be left out.
+  // Only the first `optional` inputs may be left out.
   void checkInputs(size_t least, size_t most, size_t optional) const {
     const Values& inputs = node_.inputs;
     if (inputs.size() < least || inputs.size() > most ||

@@ -60,7 +60,8 @@ void ExternalBytes::copy(int64_t skipped, std::span<std::byte> to) const {
               [&] {
                 const ByteStream stream = ByteStream::open(file.string());
                 stream.seek(offset + skipped, SEEK_SET);
-                if (stream.read(to) != std::ssize(to)) refuseFile("it has become shorter");
+                if (stream.read(to) != std::ssize(to))
+                  refuseFile("the file was truncated while it was being read");
               });
 }
 

@@ -72,7 +72,7 @@ void ModelFile::readAt(const char* place, std::span<std::byte> to) const {
     const int64_t count = file_->readAt(place - bytes.data(), to.data(), std::ssize(to));
     if (count == -EINTR) continue;
     if (count < 0) throw systemError(static_cast<int>(-count));
-    if (count == 0) refuseFile("it has become shorter");
+    if (count == 0) refuseFile("the file was truncated while it was being read");
     place += count;
     to = to.subspan(count);
   }

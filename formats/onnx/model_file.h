@@ -23,10 +23,10 @@ class ModelFile {
   // `content` is that of one field. Any thread may call.
   void copy(std::string_view content, size_t skipped, std::span<std::byte> to) const;
 
-  // Nothing will look at that content here.
+  // Its bytes are kept elsewhere, so `fillHoles` need not read them.
   void forget(std::string_view content) { holes_.erase(content.data()); }
 
-  // Of the contents that are not forgotten.
+  // Reads the contents that were skipped, but for the forgotten ones.
   void fillHoles();
 
   std::string_view bytes;  // with holes

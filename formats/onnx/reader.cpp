@@ -92,7 +92,7 @@ class ModelReader {
   }
 
   static int32_t required(int32_t variable) {
-    if (variable < 0) refuseFile("a value has no name, or an output is an input that is left out");
+    if (variable < 0) refuseFile("a value has no name, or an output refers to an omitted input");
     return variable;
   }
 

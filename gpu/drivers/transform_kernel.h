@@ -16,8 +16,8 @@ struct TransformArguments {
   // These two are for a kernel that serves many functors.
   int32_t functor;
   int32_t inputCount;
-  const std::byte*
-      items;          // null, or a PerOperand<int64_t> of shifts for each place on the last axis
+  // Null, or a PerOperand<int64_t> of shifts for each place on the last axis.
+  const std::byte* items;
   uint8_t repeating;  // bit i: operand i stands still along axis 0
   Indexer<kMaxOperands, kAxes> indexer;
 };

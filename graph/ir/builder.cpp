@@ -197,7 +197,8 @@ int32_t GraphBuilder::add(Node node) {
   try {
     results = lowerNode(program_, graph_, index, inputs, isSmall);
     if (results.empty())
-      fail(OPNUM_INVALID_ARGUMENT, graph_.nodes.back().opName, " has no result here");
+      fail(OPNUM_INVALID_ARGUMENT, graph_.nodes.back().opName,
+           " has no results with these inputs and arguments");
   } catch (...) {
     graph_.nodes.pop_back();
     throw;

@@ -37,7 +37,7 @@ struct Extent {
   [[nodiscard]] bool varies() const { return !symbols.empty(); }
   [[nodiscard]] bool isFree() const { return dependence.isFree; }
 
-  // In every run.
+  // Whether the two are equal in every run.
   bool operator==(const Extent& other) const {
     return example == other.example && symbols == other.symbols;
   }

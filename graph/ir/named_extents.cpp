@@ -1,4 +1,5 @@
-// A named op has no shape rule but its lowering. So that is asked about other sizes.
+// A named op has no shape rule but its lowering. So it is lowered again for other input sizes, to
+// see which sizes of its results follow them.
 
 #include "graph/ir/named_extents.h"
 

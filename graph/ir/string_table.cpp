@@ -27,7 +27,7 @@ int64_t StringTable::codeOf(std::string_view text) {
 
 void checkStringOffsets(std::span<const int64_t> offsets, int64_t byteCount) {
   if (offsets.front() != 0 || !std::ranges::is_sorted(offsets))
-    fail(OPNUM_INVALID_ARGUMENT, "the offsets of its strings must start at 0, and never fall");
+    fail(OPNUM_INVALID_ARGUMENT, "the offsets of its strings must start at 0, and never decrease");
   if (offsets.back() > byteCount) {
     fail(OPNUM_INVALID_ARGUMENT, "its strings need ", offsets.back(), " bytes, but it has ",
          byteCount);

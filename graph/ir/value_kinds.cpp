@@ -81,7 +81,7 @@ bool fits(const StringUse& use, const Graph& graph, const Node& node) {
 // Marks the variables that `pending` leads to. step(node, input) gives the outputs that a marked
 // input marks.
 template <class Step>
-std::vector<bool> spread(Graph& graph, std::vector<int32_t> pending, const Step& step) {
+std::vector<bool> propagate(Graph& graph, std::vector<int32_t> pending, const Step& step) {
   std::vector<bool> isMarked(graph.variables.size());
   if (pending.empty()) return isMarked;
   std::vector<std::vector<std::pair<Node*, size_t>>> readers(graph.variables.size());
@@ -162,7 +162,7 @@ bool givesList(const Node& node) {
 }  // namespace
 
 void followStrings(Graph& graph) {
-  const std::vector<bool> isMarked = spread(graph, sourcesOfStrings(graph), outputsWithStrings);
+  const std::vector<bool> isMarked = propagate(graph, sourcesOfStrings(graph), outputsWithStrings);
   for (size_t i = 0; i < isMarked.size(); ++i) {
     graph.variables[i].holdsStrings = isMarked[i];
     if (isMarked[i]) graph.variables[i].dtype = kStringCodeType;
@@ -185,7 +185,7 @@ void followLists(Graph& graph) {
   for (const Node& node : graph.nodes) {
     if (givesList(node)) lists.insert(lists.end(), node.outputs.begin(), node.outputs.end());
   }
-  spread(graph, std::move(lists), [](Node& node, size_t input) {
+  propagate(graph, std::move(lists), [](Node& node, size_t input) {
     if (isNamed(node, "identity") && node.inputs.size() == 1) node.kind = NodeKind::kPassOn;
     const bool passesOn = node.kind == NodeKind::kPassOn || node.kind == NodeKind::kMerge ||
                           (onlyPassesOn(node) && input == 0);

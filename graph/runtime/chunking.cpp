@@ -75,7 +75,7 @@ class Lowering {
     return std::string(reinterpret_cast<const char*>(elements.data()), elements.view().endByte);
   }
 
-  // Those that the last node's steps use, such as one over the size of a batch.
+  // The scalar constants that the last node's steps use, such as one over the size of a batch.
   std::set<std::optional<std::string>> lastScalars() const {
     std::set<std::optional<std::string>> scalars;
     for (const Step& step : std::span(program().steps).subspan(firstSteps_.back().second)) {
@@ -170,7 +170,7 @@ class ChunkCheck {
           [&] {
             each.addNode(member.node, member.isNeededAtOnce || (readsLength && areKnown(inputs)));
           });
-      // Before a long axis makes a large table.
+      // The short lengths come first, to refuse before the whole axis builds a large table.
       if (&each != &lowerings_.front()) checkNode(node, each);
     }
     for (const int32_t output : node.outputs) {
@@ -268,10 +268,12 @@ std::set<int64_t> lengthsToCheck(std::span<const Feed> feeds, Axes axes, Sizes c
   const int64_t whole = *lengths.begin();
   for (const int64_t length : chunkLengths) {
     if (length < 1 || length >= whole)
-      fail(OPNUM_INVALID_ARGUMENT, "a chunk of ", length, " is no part of an axis of ", whole);
+      fail(OPNUM_INVALID_ARGUMENT, "a chunk's length is ", length,
+           ", but must be at least 1 and less than the axis's, ", whole);
     lengths.insert(length);
   }
-  if (lengths.size() == 1) fail(OPNUM_INVALID_ARGUMENT, "there is no length of a chunk");
+  if (lengths.size() == 1)
+    fail(OPNUM_INVALID_ARGUMENT, "an input is chunked, but no chunk length is given");
   // A second short length shows most faults at little cost.
   lengths.insert(*lengths.begin() + 1);
   return lengths;

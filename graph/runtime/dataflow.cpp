@@ -43,12 +43,14 @@ Dataflow::Dataflow(const Graph& graph, std::span<const int32_t> fed,
     if (isEnter) needs[vertex].push_back(waiting);
     forEachInput(vertex, [&](int32_t input) {
       if (isBackEdge(input) && !isMerge)
-        fail(OPNUM_INVALID_FILE, describe(vertex), " reads a next_iteration, as only a merge may");
+        fail(OPNUM_INVALID_FILE, describe(vertex),
+             " reads a next_iteration, which only a merge may do");
       if (sourceOf(input) >= 0 && !isBackEdge(input)) needs[waiting].push_back(sourceOf(input));
     });
   }
   const auto refuseCycle = [&](int32_t vertex) {
-    fail(OPNUM_INVALID_FILE, describe(vertex), " depends on itself, in a cycle that is no loop");
+    fail(OPNUM_INVALID_FILE, describe(vertex),
+         " depends on itself, in a cycle that has no next_iteration");
   };
   for (const int32_t vertex : topologicalOrder(needs, needed, refuseCycle)) {
     assignFrame(vertex);
@@ -61,7 +63,7 @@ Dataflow::Dataflow(const Graph& graph, std::span<const int32_t> fed,
       if (!isBackEdge(input)) continue;
       if (frameOf[vertex] == 0 || !encloses(frameOf[sourceOf(input)], frameOf[vertex])) {
         fail(OPNUM_INVALID_FILE, describe(vertex),
-             " closes a cycle that is no loop, or another loop's");
+             " closes a cycle outside any loop, or reads another loop's next_iteration");
       }
       frameOf[sourceOf(input)] = frameOf[vertex];
     }

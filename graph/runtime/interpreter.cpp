@@ -74,8 +74,8 @@ class Interpreter {
                                [&](int32_t variable) { return valueOf(variable) != nullptr; });
   }
 
-  // What a node that only passes its input on gives.
-  TokenPointer passed(const Node& node) {
+  // The node's first input, or a dead value if any of its control inputs is dead.
+  TokenPointer forwarded(const Node& node) {
     return areLive(node.controlInputs) ? valueOf(node.inputs[0]) : nullptr;
   }
 
@@ -100,26 +100,27 @@ class Interpreter {
 
   void runLoop(const Schedule::Frame& loop) {
     // In a dead branch. A body's constants, which old files tie to nothing, must not revive it.
-    if (!std::ranges::all_of(
-            loop.enters, [&](int32_t enter) { return passed(graph_.nodes[enter]) != nullptr; })) {
+    if (!std::ranges::all_of(loop.enters, [&](int32_t enter) {
+          return forwarded(graph_.nodes[enter]) != nullptr;
+        })) {
       for (const int32_t exit : loop.exits) set(graph_.nodes[exit], 0, nullptr);
       return;
     }
     for (const int32_t enter : loop.enters)
-      set(graph_.nodes[enter], 0, passed(graph_.nodes[enter]));
+      set(graph_.nodes[enter], 0, forwarded(graph_.nodes[enter]));
     std::vector<TokenPointer> carried(loop.nextIterations.size());
     for (bool goesOn = true; goesOn;) {
       context_.limits.checkCancelled();
       runUnits(loop);
       bool hasLeft = false;
       for (const int32_t exit : loop.exits) {
-        TokenPointer token = passed(graph_.nodes[exit]);
+        TokenPointer token = forwarded(graph_.nodes[exit]);
         hasLeft |= token != nullptr;
         set(graph_.nodes[exit], 0, std::move(token));
       }
       goesOn = false;
       for (size_t i = 0; i < carried.size(); ++i) {
-        carried[i] = hasLeft ? nullptr : passed(graph_.nodes[loop.nextIterations[i]]);
+        carried[i] = hasLeft ? nullptr : forwarded(graph_.nodes[loop.nextIterations[i]]);
         goesOn |= carried[i] != nullptr;
       }
       for (size_t i = 0; i < carried.size(); ++i)
@@ -205,7 +206,7 @@ class Interpreter {
       inputs_.push_back(views_.back().data);
     }
     RegionState& state = states_[index];
-    if (!region.describe(context_, views_, key_) || key_ != state.key) {
+    if (!region.makeKey(context_, views_, key_) || key_ != state.key) {
       state.plan = region.plan(graph_, context_, views_);
       state.key = key_;
       state.results.assign(region.outputs.size(), nullptr);

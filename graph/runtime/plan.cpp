@@ -86,19 +86,20 @@ class Plan::Compiler {
                                           std::move(repetitions), weight);
     };
     if (step.mayFail()) return make();
-    print_.text.clear();
-    step.identify(print_);
-    print_.addAll(step.inputs.size(),
-                  weight != nullptr ? program_.constantData(step.inputs[1]) : nullptr);
+    fingerprint_.text.clear();
+    step.identify(fingerprint_);
+    fingerprint_.addAll(step.inputs.size(),
+                        weight != nullptr ? program_.constantData(step.inputs[1]) : nullptr);
     step.forEachRef([&](const Ref& ref) {
       // A CPU's routine may hold a constant that is one element.
       const std::byte* data = program_.constantData(ref);
       const bool isNumber = data != nullptr && backend_.device() == nullptr && isOneElement(ref);
-      print_.addAll(ref.dtype, ref.shape, ref.strides, isNumber);
-      if (isNumber) print_.add(Value(data, ref.dtype));
+      fingerprint_.addAll(ref.dtype, ref.shape, ref.strides, isNumber);
+      if (isNumber) fingerprint_.add(Value(data, ref.dtype));
     });
-    for (const Repetition& each : repetitions) print_.addAll(each.count, each.step, each.isCached);
-    std::shared_ptr<const StepRunner>& runner = runners_[print_.text];
+    for (const Repetition& each : repetitions)
+      fingerprint_.addAll(each.count, each.step, each.isCached);
+    std::shared_ptr<const StepRunner>& runner = runners_[fingerprint_.text];
     if (!runner) runner = make();
     return runner;
   }
@@ -249,7 +250,7 @@ class Plan::Compiler {
   Plan& plan_;
   std::vector<Use> uses_;
   std::vector<int64_t> offsets_;
-  Fingerprint print_;
+  Fingerprint fingerprint_;
   std::unordered_map<std::string, std::shared_ptr<const StepRunner>> runners_;
   int64_t packingBudget_;
   std::unordered_set<const std::byte*> packed_;

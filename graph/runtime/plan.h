@@ -14,8 +14,8 @@ class Plan {
 
   struct Memory {
     std::span<std::byte* const> inputs;
-    std::span<std::byte* const>
-        outputs;  // apart from each other, and from inputs that they cannot share
+    // They overlap neither each other nor any input, unless `canShare` allows it.
+    std::span<std::byte* const> outputs;
     std::byte* workspace;
     int workers;
   };
@@ -47,7 +47,7 @@ class Plan {
   struct Task {
     std::shared_ptr<const StepRunner> runner;
     std::vector<Operand> operands;
-    bool isCopy = false;  // which has nothing to do if it is in place
+    bool isCopy = false;  // then it is skipped if its input and output have one address
   };
 
   // One of the program's steps.
@@ -66,7 +66,7 @@ class Plan {
   void runStage(const Backend& backend, const Stage& stage, const Memory& memory,
                 uint64_t seed) const;
 
-  Limits::Charge charge_;  // to the run that made it
+  Limits::Charge charge_;  // counts its steps against the memory limit of the run that made it
   std::vector<Stage> stages_;
   std::vector<Layout> outputs_;
   std::vector<Tensor> constants_;

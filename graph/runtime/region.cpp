@@ -96,8 +96,8 @@ class RegionLowering {
 
 }  // namespace
 
-bool Region::describe(const RunContext& context, std::span<const ArrayView> values,
-                      CacheKey& key) const {
+bool Region::makeKey(const RunContext& context, std::span<const ArrayView> values,
+                     CacheKey& key) const {
   key.assign({context.backend.routineCode(), context.options.skippedPasses});
   for (size_t slot = 0; slot < inputs.size(); ++slot) {
     if (!inputs[slot].isRead || inputs[slot].stored >= 0) continue;
@@ -112,7 +112,7 @@ std::shared_ptr<const Plan> Region::plan(const Graph& graph, RunContext& context
   const auto make = [&] { return RegionLowering(graph, context).run(*this, values); };
   CacheKey key;
   key.reserve(8 * (inputs.size() + 1));
-  return describe(context, values, key) ? plans.get(key, make) : make();
+  return makeKey(context, values, key) ? plans.get(key, make) : make();
 }
 
 }  // namespace opnum

@@ -10,8 +10,8 @@ namespace opnum {
 
 struct Region {
   struct Member {
-    int32_t node;  // -1 for a constant with control dependencies
-    bool isNeededAtOnce = false;
+    int32_t node;                 // -1 for a constant with control dependencies
+    bool isNeededAtOnce = false;  // a later shape depends on its result
   };
 
   struct Input {
@@ -26,7 +26,7 @@ struct Region {
                                                  std::span<const ArrayView> values) const;
 
   // What decides the plan. False if the keyed inputs are too large to be worth remembering.
-  bool describe(const RunContext& context, std::span<const ArrayView> values, CacheKey& key) const;
+  bool makeKey(const RunContext& context, std::span<const ArrayView> values, CacheKey& key) const;
 
   std::vector<Member> members;  // in an order in which they can run
   std::vector<Input> inputs;

@@ -28,7 +28,7 @@ class Partition {
         regions_(regions),
         facts_(flow.vertexCount()) {
     for (const int32_t vertex : flow.order) place(vertex);
-    for (const int32_t vertex : std::views::reverse(flow.order)) markSettings(vertex);
+    for (const int32_t vertex : std::views::reverse(flow.order)) markStaticInputs(vertex);
   }
 
   [[nodiscard]] int32_t regionOfVariable(int32_t variable) const {
@@ -49,14 +49,16 @@ class Partition {
     return inputs[found->second];
   }
 
-  std::vector<int32_t> regionOf;                            // each vertex
-  std::unordered_multimap<int32_t, int32_t> repeatedReads;  // of such a node: its path's inputs
+  std::vector<int32_t> regionOf;  // of each vertex, or -1
+  // For a node that takes gradients in a region of its own: what its repeated path reads.
+  std::unordered_multimap<int32_t, int32_t> repeatedReads;
 
  private:
   struct Facts {
-    int32_t stage = 0;  // -1 after control flow
-    int32_t stored = -1;
-    int32_t member = 0;
+    // How many regions must run, one after another, before its own. -1 after control flow.
+    int32_t stage = 0;
+    int32_t stored = -1;        // a stored variable that its result is known to equal
+    int32_t member = 0;         // its place among the members of its region
     bool isStatic = false;      // it follows from constants and shapes
     int32_t constantNodes = 0;  // that compute it, if they are few and read only constants
   };
@@ -245,7 +247,7 @@ class Partition {
   }
 
   // Follows each static input back, to the constants, shapes and inputs that it comes from.
-  void markSettings(int32_t vertex) {
+  void markStaticInputs(int32_t vertex) {
     const Node* node = flow_.nodeAt(vertex);
     const int32_t region = regionOf[vertex];
     if (node == nullptr || region < 0) return;
@@ -270,7 +272,7 @@ class Partition {
   std::vector<Facts> facts_;
   std::unordered_map<int64_t, int32_t> stages_;          // their regions, by scope and stage
   std::unordered_map<int64_t, size_t> repeatedMembers_;  // by region and node
-  std::unordered_map<int64_t, size_t> slots_;
+  std::unordered_map<int64_t, size_t> slots_;            // of inputs, by region and variable
 };
 
 void makeStraight(Schedule& schedule, const Dataflow& flow, Partition& partition) {

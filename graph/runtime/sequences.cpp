@@ -104,7 +104,8 @@ class SequenceCall {
     const Shape sizes = hasSizes ? fetchIntegers(context_, *inputs_[1]) : Shape{1};
     if (isListed ? std::accumulate(sizes.begin(), sizes.end(), int64_t{0}, plus) != length
                  : sizes[0] < 1)
-      fail(OPNUM_WRONG_SHAPE, "the sizes ", sizes, " do not cut up ", length, " elements");
+      fail(OPNUM_WRONG_SHAPE, "the sizes ", sizes, " cannot split an axis of ", length,
+           " elements");
     for (int64_t start = 0; isListed ? made_.length < std::ssize(sizes) : start < length;) {
       const int64_t size = isListed ? sizes[made_.length] : std::min(sizes[0], length - start);
       append(viewOfPart(x, hasSizes || attributes_.flag("keepdims", true)
