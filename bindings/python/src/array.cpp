@@ -60,6 +60,12 @@ void Array::setLayout(const int64_t* shapeInfo) {
   std::copy_n(shapeInfo, length, longInfo_.empty() ? shortInfo_.data() : longInfo_.data());
 }
 
+Array Array::viewAs(int32_t dtype) const {
+  ShapeInfo info;
+  check(opnumMakeShapeInfo(dtype, rank(), shape().data(), strides().data(), info.data()));
+  return view(info.data());
+}
+
 bool Array::isShared() const {
   const auto* own = std::get_deleter<OwnMemory>(owner_);
   return own == nullptr || own->isShared;

@@ -23,6 +23,8 @@ int32_t dtypeCode(nb::handle dtype);
 
 // 'b', 'i', 'u', 'f' or 'c'
 char kindOf(int32_t dtype);
+inline bool isIntegral(int32_t dtype) { return kindOf(dtype) == 'i' || kindOf(dtype) == 'u'; }
+inline bool isInexact(int32_t dtype) { return kindOf(dtype) == 'f' || kindOf(dtype) == 'c'; }
 
 void defineDTypes(nb::module_& module);
 
@@ -44,7 +46,7 @@ class Array {
   explicit Array(const int64_t* shapeInfo, opnumContext* context = nullptr);
   Array(int32_t dtype, std::span<const int64_t> shape, opnumContext* context = nullptr);
 
-  // Takes over its memory.
+  // Takes ownership of memory that the library has allocated.
   Array(const opnumNewArray& made, opnumContext* context);
 
   // `owner` keeps the memory alive. It is released while the GIL is held.
@@ -55,7 +57,10 @@ class Array {
     return {data_ + byteOffset, shapeInfo, owner_, isReadOnly_, context_};
   }
 
-  // The first is for using the elements, and the second for knowing where they are.
+  // The same bits as another dtype of the same size.
+  [[nodiscard]] Array viewAs(int32_t dtype) const;
+
+  // Both give the first element's address. `data` also tells an active trace that it is read.
   [[nodiscard]] char* data() const {
     if (activeTraceCount.load(std::memory_order_relaxed) != 0) noteRead(*this);
     return data_;
@@ -99,7 +104,7 @@ class Array {
   [[nodiscard]] Array copyAs(int32_t dtype) const { return copyAs(dtype, context_); }
   [[nodiscard]] Array copyAs(int32_t dtype, opnumContext* context) const;
 
-  // Itself if it is there already.
+  // A copy on that device, or this array if it is there already.
   [[nodiscard]] Array on(opnumContext* context) const {
     return context == context_ ? *this : copyAs(dtype(), context);
   }
@@ -128,7 +133,8 @@ int32_t countOf(const Items& items) {
 // Null if the object is not one of ours.
 const Array* asOwnArray(nb::handle object);
 
-// Other threads may run during work on this many elements. Less is over before they would wake.
+// Calls `work` and checks its status. The GIL is released, unless the work is on so few elements
+// that it ends before another thread would wake.
 template <class Work>
 void runNative(int64_t elements, const Work& work, const char* function = nullptr) {
   constexpr int64_t kSmallWork = 4096;
@@ -144,7 +150,7 @@ void runNative(int64_t elements, const Work& work, const char* function = nullpt
 
 nb::tuple toTuple(std::span<const int64_t> values);
 
-// Text from a file or a message, whatever its bytes.
+// Decodes UTF-8, and replaces invalid bytes, which a name from a file may hold.
 nb::str toText(const char* text);
 
 }  // namespace opnum::python

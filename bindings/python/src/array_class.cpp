@@ -19,9 +19,7 @@ nb::object item(const Array& array) {
     raiseError(PyExc_ValueError, "an array of shape %R is not a single value",
                toTuple(array.shape()).ptr());
   }
-  ShapeInfo info;
-  check(opnumMakeShapeInfo(array.dtype(), 0, nullptr, nullptr, info.data()));
-  return toList(array.view(info.data()));
+  return toList(array.view(denseShapeInfo(array.dtype(), {}).data()));
 }
 
 void defineScalarConversions(nb::class_<Array>& array) {
@@ -35,8 +33,7 @@ void defineScalarConversions(nb::class_<Array>& array) {
              return nb::handle(reinterpret_cast<PyObject*>(&PyComplex_Type))(item(self));
            })
       .def("__index__", [](const Array& self) {
-        const char kind = kindOf(self.dtype());
-        if (self.rank() != 0 || (kind != 'i' && kind != 'u'))
+        if (self.rank() != 0 || !isIntegral(self.dtype()))
           throw nb::type_error("only an integer array of rank 0 can be an index");
         return item(self);
       });
@@ -75,7 +72,7 @@ constexpr std::array<std::pair<int, const char*>, 4> kCommonOperators = {
      {Py_nb_multiply, "multiply"},
      {Py_nb_true_divide, "divide"}}};
 
-// Python's way from an operator to a method takes a tenth of a small op's time, so these skip it.
+// Looking up an operator's method takes a tenth of a small op's time, so these are type slots.
 template <size_t kIndex>
 PyType_Slot operatorSlot() {
   static const opnumOpInfo kOp = opOfFunction(kCommonOperators[kIndex].second);
@@ -91,7 +88,7 @@ PyType_Slot operatorSlot() {
       error.restore();
       return static_cast<PyObject*>(nullptr);
     } catch (...) {
-      // It fails again, where nanobind translates the exception.
+      // Repeat the call through nanobind, which turns the C++ exception into Python's.
       return PyObject_CallFunctionObjArgs(kRaising.ptr(), x, y, nullptr);
     }
   };

@@ -16,15 +16,15 @@ int32_t dtypeOfTypeString(const std::string& text) {
     if (opnumDtypeSize(code) == 0 || code == OPNUM_BFLOAT16) continue;
     if (text.substr(1) == kindOf(code) + std::to_string(opnumDtypeSize(code))) return code;
   }
-  raiseError(PyExc_TypeError, "'%s' is no dtype that opnum has", text.c_str());
+  raiseError(PyExc_TypeError, "opnum has no dtype for the type string '%s'", text.c_str());
 }
 
 void checkWithin(const ForeignMemory& memory, int64_t offset, int64_t bytes) {
   if (std::ranges::count(memory.shape, 0) > 0) return;
   ShapeInfo info;
   check(opnumMakeShapeInfo(memory.byteStrides != nullptr ? OPNUM_UINT8 : memory.dtype,
-                           static_cast<int32_t>(memory.shape.size()), memory.shape.data(),
-                           memory.byteStrides, info.data()));
+                           countOf(memory.shape), memory.shape.data(), memory.byteStrides,
+                           info.data()));
   opnumLayout layout{};
   check(opnumDescribeShapeInfo(info.data(), &layout));
   const int64_t end =
@@ -42,7 +42,7 @@ std::optional<Array> importArrayInterface(nb::handle object, bool mayCopy) {
     return callMethod(interface, "get", nb::make_tuple(key));
   };
   if (!entry("mask").is_none())
-    throw nb::type_error("opnum's arrays have no mask, and this one has");
+    throw nb::type_error("__array_interface__ has a mask, but opnum's arrays have no mask");
   const std::string type = nb::str(entry("typestr")).c_str();
   const std::vector<int64_t> shape = toIntegers(entry("shape"));
   const bool hasStrides = !entry("strides").is_none();
@@ -71,7 +71,7 @@ std::optional<Array> importArrayInterface(nb::handle object, bool mayCopy) {
   }
   const std::optional<Array> bytes = importBuffer(data, false);
   if (!bytes || bytes->layout().isRowMajor == 0)
-    throw nb::type_error("the data of __array_interface__ is no contiguous buffer");
+    throw nb::type_error("the data of __array_interface__ is not a contiguous buffer");
   const int64_t offset = entry("offset").is_none() ? 0 : toIntegers(entry("offset")).at(0);
   checkWithin(memory, offset, bytes->layout().endByte);
   memory.data = bytes->address() + offset;

@@ -32,7 +32,7 @@ class ArrayList {
   }
 
   [[nodiscard]] const opnumArray* data() const { return raw_.data(); }
-  [[nodiscard]] int32_t count() const { return static_cast<int32_t>(raw_.size()); }
+  [[nodiscard]] int32_t count() const { return countOf(raw_); }
 
   void expandAxis(int32_t axis) {
     size_t end = 0;
@@ -71,7 +71,7 @@ class ArrayList {
 class Indexes {
  public:
   explicit Indexes(nb::handle object) : array_(toArray(object)) {
-    if (kindOf(array_.dtype()) != 'i' && kindOf(array_.dtype()) != 'u' && count() > 0) {
+    if (!isIntegral(array_.dtype()) && count() > 0) {
       raiseError(PyExc_TypeError, "indexes must be integers, not %s",
                  opnumDtypeName(array_.dtype()));
     }
@@ -88,8 +88,7 @@ class Indexes {
 };
 
 struct Dims {
-  explicit Dims(nb::handle object)
-      : axes(toAxes(object)), count(static_cast<int32_t>(axes.size())) {}
+  explicit Dims(nb::handle object) : axes(toAxes(object)), count(countOf(axes)) {}
 
   std::vector<int32_t> axes;
   int32_t count;

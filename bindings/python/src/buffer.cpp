@@ -29,7 +29,7 @@ int32_t dtypeOf(std::string_view format, Py_ssize_t itemSize) {
   for (const BufferFormat& known : kFormats) {
     if (known.code == code && opnumDtypeSize(known.dtype) == itemSize) return known.dtype;
   }
-  raiseError(PyExc_TypeError, "a buffer of format '%s' holds no dtype that opnum has",
+  raiseError(PyExc_TypeError, "opnum has no dtype for the buffer format '%s'",
              std::string(format).c_str());
 }
 
@@ -52,10 +52,7 @@ std::optional<Array> importBFloat16(nb::handle object, bool mayCopy) {
   const std::optional<Array> bits =
       importBuffer(callMethod(object, "view", nb::make_tuple("uint16")), mayCopy);
   if (!bits) return std::nullopt;
-  ShapeInfo info;
-  check(opnumMakeShapeInfo(OPNUM_BFLOAT16, bits->rank(), bits->shape().data(),
-                           bits->strides().data(), info.data()));
-  return bits->view(info.data());
+  return bits->viewAs(OPNUM_BFLOAT16);
 }
 
 }  // namespace
@@ -71,7 +68,7 @@ std::optional<Array> importBuffer(nb::handle object, bool mayCopy) {
     return importBFloat16(object, mayCopy);
   }
   const std::string_view format = view.format != nullptr ? view.format : "B";
-  // NumPy's scalars of other types pass themselves off as bytes.
+  // NumPy exports a scalar of an unusual dtype as plain bytes. dtypeCode refuses those.
   if (format == "B" && hasAttribute(object, "__array_interface__")) {
     if (std::optional<Array> bits = importBFloat16(object, mayCopy)) return bits;
     dtypeCode(attributeOf(object, "dtype"));

@@ -15,7 +15,7 @@ constexpr size_t kMostOperands = 3;
 // Holds what an operand needs for the length of a call.
 class Operand {
  public:
-  // False if the object can be no operand.
+  // False if the object is neither a number nor convertible to an array.
   bool read(nb::handle object, opnumOperand& operand) {
     array = asOwnArray(object);
     if (array == nullptr) {
@@ -56,7 +56,7 @@ class Operand {
 
   [[nodiscard]] bool isHugeInteger() const { return number_ && number_->isHugeInteger; }
 
-  // Beyond every integer, an infinity compares as it would.
+  // An infinity of the same sign compares with any 64-bit integer as a huge integer does.
   void becomeInfinite() {
     if (number_) number_->setFloat(std::copysign(HUGE_VAL, number_->asFloat()));
   }
@@ -65,7 +65,7 @@ class Operand {
     return isHugeInteger() && number_ && std::isinf(number_->asFloat());
   }
 
-  [[nodiscard]] bool isInexact() const { return kindOf(dtype_) == 'f' || kindOf(dtype_) == 'c'; }
+  [[nodiscard]] bool isInexact() const { return python::isInexact(dtype_); }
 
   int64_t length = 1;
 

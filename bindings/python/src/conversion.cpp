@@ -38,9 +38,6 @@ Number integerOf(nb::handle object) {
   return huge;
 }
 
-bool isIntegral(int32_t dtype) { return kindOf(dtype) == 'i' || kindOf(dtype) == 'u'; }
-bool isInexact(int32_t dtype) { return kindOf(dtype) == 'f' || kindOf(dtype) == 'c'; }
-
 void convert(const Number& number, int32_t dtype, char* target) {
   std::array<int64_t, OPNUM_SHAPE_INFO_LENGTH(0)> from;
   std::array<int64_t, OPNUM_SHAPE_INFO_LENGTH(0)> to;
@@ -104,10 +101,6 @@ Array fromNumbers(std::span<const Number> numbers, std::span<const int64_t> shap
   for (const size_t i : rounded)
     convert(numbers[i], dtype, result.data() + (i * opnumDtypeSize(dtype)));
   return result;
-}
-
-bool isSequence(nb::handle object) {
-  return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr());
 }
 
 Array stacked(std::span<const Array> parts) {
@@ -213,6 +206,10 @@ std::optional<Number> toNumber(nb::handle object) {
   return std::nullopt;
 }
 
+bool isSequence(nb::handle object) {
+  return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr());
+}
+
 bool isPlainData(nb::handle object) { return isSequence(object) || toNumber(object); }
 
 std::optional<Array> shareMemory(nb::handle object, bool mayCopy) {
@@ -263,6 +260,23 @@ std::vector<int32_t> toAxes(nb::handle object) {
     axes.push_back(static_cast<int32_t>(axis));
   }
   return axes;
+}
+
+const char* toPath(const nb::bytes& path) {
+  if (std::strlen(path.c_str()) != path.size())
+    throw nb::value_error("a file's name cannot hold a null character");
+  return path.c_str();
+}
+
+const char* toName(nb::handle text) {
+  if (!PyUnicode_Check(text.ptr()))
+    raiseError(PyExc_TypeError, "a name is a string, not %s", nb::inst_name(text).c_str());
+  Py_ssize_t size = 0;
+  const char* name = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+  if (name == nullptr) throw nb::python_error();
+  if (std::strlen(name) != static_cast<size_t>(size))
+    throw nb::value_error("a name cannot hold a null character");
+  return name;
 }
 
 nb::object toList(const Array& array) {

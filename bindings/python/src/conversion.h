@@ -21,6 +21,9 @@ struct Number {
 // NumPy's scalars are not numbers here: they have a dtype of their own.
 std::optional<Number> toNumber(nb::handle object);
 
+// A list, a tuple or a range.
+bool isSequence(nb::handle object);
+
 // A number or a sequence, which is on no device in particular.
 bool isPlainData(nb::handle object);
 
@@ -37,6 +40,10 @@ int64_t toInteger(nb::handle object);
 // From an integer or a sequence of them.
 std::vector<int64_t> toIntegers(nb::handle object);
 std::vector<int32_t> toAxes(nb::handle object);
+
+// As C strings, which are valid while the object lives. A null character in one is refused.
+const char* toName(nb::handle text);
+const char* toPath(const nb::bytes& path);
 
 // Nested lists of Python numbers.
 nb::object toList(const Array& array);

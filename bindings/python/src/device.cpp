@@ -3,7 +3,6 @@
 #include <map>
 
 #include "bindings/python/src/conversion.h"
-#include "bindings/python/src/graph.h"
 
 namespace opnum::python {
 namespace {

@@ -55,8 +55,8 @@ int32_t dtypeOf(nb::dlpack::dtype type) {
   for (int32_t code = 0; code <= OPNUM_COMPLEX128; ++code) {
     if (opnumDtypeSize(code) != 0 && describe(code) == type) return code;
   }
-  raiseError(PyExc_TypeError, "DLPack type code %d with %d bits is no dtype that opnum has",
-             type.code, type.bits);
+  raiseError(PyExc_TypeError, "opnum has no dtype for DLPack type code %d with %d bits", type.code,
+             type.bits);
 }
 
 struct Imported {
@@ -92,7 +92,7 @@ Imported consume(nb::handle capsule, bool isReadOnly, bool mayCopy) {
     stride = static_cast<int64_t>(static_cast<uint64_t>(stride) * opnumDtypeSize(dtype));
   PyCapsule_SetName(capsule.ptr(), Holder::kUsedName);
   const std::shared_ptr<Holder> owner(holder, [context](Holder* owned) {
-    // Its owner may use the memory again at once, on any stream. A failure meets the next call too.
+    // The producer may reuse the memory at once, on any stream. The next call reports any failure.
     if (context != nullptr) opnumSynchronize(context);
     if (owned->deleter != nullptr) enterPython([&] { owned->deleter(owned); });
   });
@@ -200,7 +200,7 @@ nb::object produce(const Array& source, bool isOnOtherStream, [[maybe_unused]] u
   return nb::steal(capsule);
 }
 
-// Tells whether the stream may be another than ours.
+// Makes the consumer's stream wait for our work. Returns whether it may differ from our stream.
 bool makeWait(nb::handle stream, opnumContext* context) {
   int64_t handle = kLegacyStream;
   if (!stream.is_none() && (!nb::try_cast(stream, handle) || handle == 0 || handle < kNoWait))

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 #include <string_view>
 
 #include "bindings/python/src/array.h"
@@ -11,7 +12,7 @@
 namespace opnum::python {
 namespace {
 
-// Both an IndexError and a ValueError, as NumPy's AxisError is. It lives as long as the process.
+// These live as long as the process.
 PyObject* outOfRangeError = nullptr;
 PyObject* limitError = nullptr;
 PyObject* deviceError = nullptr;
@@ -43,8 +44,8 @@ PyObject* exceptionFor(opnumStatus status) {
   }
 }
 
-// The functions of the other modules run what the user has named: an op, a graph or a file. The
-// library's message names that.
+// Whether errors should name this frame's function. The modules in kOthers run an op, a graph or a
+// file that the user has named, and the library's message already names that.
 bool isInArrayFunction(nb::handle frame) {
   constexpr std::array<std::string_view, 7> kOthers = {"_gradients", "_trees", "native",  "dask",
                                                        "_fuse",      "_graph", "_storage"};
@@ -89,26 +90,24 @@ void raiseStatus(opnumStatus status, const char* function) {
 }
 
 void defineErrors(nb::module_& module) {
+  // As NumPy's AxisError has.
   const nb::tuple bases =
       nb::make_tuple(nb::handle(PyExc_IndexError), nb::handle(PyExc_ValueError));
-  outOfRangeError = PyErr_NewExceptionWithDoc(
-      "opnum.OutOfRangeError", "An index or an axis is out of range.", bases.ptr(), nullptr);
-  module.attr("OutOfRangeError") = nb::handle(outOfRangeError);
-  limitError = PyErr_NewExceptionWithDoc("opnum.LimitError",
-                                         "A graph's loops ran for more iterations than allowed.",
-                                         PyExc_RuntimeError, nullptr);
-  module.attr("LimitError") = nb::handle(limitError);
-  deviceError = PyErr_NewExceptionWithDoc(
-      "opnum.DeviceError", "A device is missing, or has failed.", PyExc_RuntimeError, nullptr);
-  module.attr("DeviceError") = nb::handle(deviceError);
-  traceError = PyErr_NewExceptionWithDoc("opnum.TraceError",
-                                         "A fused function did something that cannot be recorded.",
-                                         PyExc_TypeError, nullptr);
-  module.attr("TraceError") = nb::handle(traceError);
-  linAlgError = PyErr_NewExceptionWithDoc(
-      "opnum.LinAlgError", "A matrix is singular, not positive definite, or not finite.",
-      PyExc_ValueError, nullptr);
-  module.attr("LinAlgError") = nb::handle(linAlgError);
+  const auto define = [&](const char* name, PyObject* base, const char* doc) {
+    PyObject* type =
+        PyErr_NewExceptionWithDoc((std::string("opnum.") + name).c_str(), doc, base, nullptr);
+    if (type == nullptr) throw nb::python_error();
+    module.attr(name) = nb::handle(type);
+    return type;
+  };
+  outOfRangeError = define("OutOfRangeError", bases.ptr(), "An index or an axis is out of range.");
+  limitError = define("LimitError", PyExc_RuntimeError,
+                      "A graph's loops ran for more iterations than allowed.");
+  deviceError = define("DeviceError", PyExc_RuntimeError, "A device is missing, or has failed.");
+  traceError = define("TraceError", PyExc_TypeError,
+                      "A fused function did something that cannot be recorded.");
+  linAlgError = define("LinAlgError", PyExc_ValueError,
+                       "A matrix is singular, not positive definite, or not finite.");
   nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
     try {
       std::rethrow_exception(thrown);

@@ -4,7 +4,6 @@
 
 #include "bindings/python/src/call.h"
 #include "bindings/python/src/conversion.h"
-#include "bindings/python/src/graph.h"
 
 namespace opnum::python {
 namespace {

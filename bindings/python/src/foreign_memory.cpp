@@ -53,7 +53,7 @@ int64_t wordSizeOf(int32_t dtype) { return opnumDtypeSize(dtype) / (kindOf(dtype
 
 Array copyOf(const ForeignMemory& memory) {
   if (memory.context != nullptr)
-    throw nb::buffer_error("the array is misaligned, and on a device that cannot read it so");
+    throw nb::buffer_error("the array is misaligned, which is supported only on the CPU");
   Array copy(memory.dtype, memory.shape);
   const int64_t bytes = copy.layout().endByte;
   if (bytes == 0) return copy;
@@ -86,7 +86,7 @@ PyTypeObject* numPyType(const char* name, nb::handle& known) {
 }  // namespace
 
 Array adopt(const ForeignMemory& memory, bool mayCopy) {
-  const auto rank = static_cast<int32_t>(memory.shape.size());
+  const auto rank = countOf(memory.shape);
   if (memory.shape.size() > OPNUM_MAX_RANK)
     raiseError(PyExc_ValueError, "an array has at most %d axes, not %d", OPNUM_MAX_RANK, rank);
   const int64_t size = opnumDtypeSize(memory.dtype);

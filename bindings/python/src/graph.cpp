@@ -3,7 +3,6 @@
 #include <nanobind/stl/vector.h>
 
 #include <chrono>
-#include <cstring>
 #include <numeric>
 
 #include "bindings/python/src/call.h"
@@ -160,13 +159,13 @@ nb::tuple stringsOf(const opnumGraphResult* result, int32_t index) {
   return nb::make_tuple(toTuple(shape), items);
 }
 
-// Lets Ctrl-C end a run. Looking takes the GIL, so it looks only now and then.
+// Lets Ctrl-C end a run. Checking for signals takes the GIL, so it is done only at intervals.
 class SignalWatch {
  public:
   static int32_t shouldStop(void* user) {
     auto& watch = *static_cast<SignalWatch*>(user);
-    if (Clock::now() < watch.nextLook_) return 0;
-    watch.nextLook_ = Clock::now() + kInterval;
+    if (Clock::now() < watch.nextCheck_) return 0;
+    watch.nextCheck_ = Clock::now() + kInterval;
     const HeldGil held;
     return enterPython([] { return PyErr_CheckSignals(); });
   }
@@ -175,7 +174,7 @@ class SignalWatch {
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::milliseconds kInterval{50};
 
-  Clock::time_point nextLook_ = Clock::now() + kInterval;
+  Clock::time_point nextCheck_ = Clock::now() + kInterval;
 };
 
 opnumRunOptions optionsFor(SignalWatch& watch, int32_t skippedPasses) {
@@ -212,10 +211,9 @@ nb::list run(const LoadedGraph& self, const nb::tuple& inputNames, const nb::tup
   opnumGraphResult* raw = nullptr;
   runNative(INT64_MAX, [&] {
     return opnumGraphRunWithStrings(feeds.context, self.graph.get(), feeds.inputs.data(),
-                                    static_cast<int32_t>(feeds.inputs.size()),
-                                    stringFeeds.inputs.data(), countOf(stringFeeds.inputs),
-                                    outputs.data(), static_cast<int32_t>(outputs.size()), &options,
-                                    &raw);
+                                    countOf(feeds.inputs), stringFeeds.inputs.data(),
+                                    countOf(stringFeeds.inputs), outputs.data(), countOf(outputs),
+                                    &options, &raw);
   });
   const std::shared_ptr<opnumGraphResult> result(raw, opnumGraphResultDestroy);
   for (int32_t i = 0; i < std::ssize(outputs); ++i) {
@@ -243,8 +241,7 @@ nb::object steps(const LoadedGraph& self, const nb::tuple& inputNames, const nb:
   opnumPreparedRun* raw = nullptr;
   runNative(INT64_MAX, [&] {
     return opnumGraphPrepare(feeds.context, self.graph.get(), feeds.inputs.data(),
-                             static_cast<int32_t>(feeds.inputs.size()), names.data(),
-                             static_cast<int32_t>(names.size()), &options, &raw);
+                             countOf(feeds.inputs), names.data(), countOf(names), &options, &raw);
   });
   const std::unique_ptr<opnumPreparedRun, decltype(&opnumPreparedDestroy)> prepared(
       raw, opnumPreparedDestroy);
@@ -287,23 +284,6 @@ nb::list checkChunks(const LoadedGraph& self, const nb::tuple& inputNames, const
 }
 
 }  // namespace
-
-const char* toPath(const nb::bytes& path) {
-  if (std::strlen(path.c_str()) != path.size())
-    throw nb::value_error("a file's name cannot hold a null character");
-  return path.c_str();
-}
-
-const char* toName(nb::handle text) {
-  if (!PyUnicode_Check(text.ptr()))
-    raiseError(PyExc_TypeError, "a name is a string, not %s", nb::inst_name(text).c_str());
-  Py_ssize_t size = 0;
-  const char* name = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
-  if (name == nullptr) throw nb::python_error();
-  if (std::strlen(name) != static_cast<size_t>(size))
-    throw nb::value_error("a name cannot hold a null character");
-  return name;
-}
 
 void defineGraph(nb::module_& module) {
   const auto plain = nb::arg();

@@ -10,10 +10,6 @@ struct LoadedGraph {
   std::shared_ptr<opnumGraph> graph;
 };
 
-// Valid while the string lives.
-const char* toName(nb::handle text);
-const char* toPath(const nb::bytes& path);
-
 void defineGraph(nb::module_& module);
 
 }  // namespace opnum::python

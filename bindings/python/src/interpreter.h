@@ -6,7 +6,9 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
-#include <unistd.h>
+
+#include <chrono>
+#include <thread>
 
 namespace opnum::python {
 
@@ -18,7 +20,7 @@ auto enterPython(const Call& call) {
   try {
     return call();
   } catch (...) {
-    for (;;) pause();
+    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
   }
 }
 

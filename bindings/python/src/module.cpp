@@ -192,7 +192,7 @@ NB_MODULE(_core, module) {
   defineDevices(module);
   defineTracing(module);
   defineGradients(module);
-  defineBindingsCheck(module);
+  defineCaptures(module);
   defineViewFunctions(module);
   defineNamedOps(module);
   defineRandomState(module);

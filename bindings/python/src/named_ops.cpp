@@ -5,7 +5,6 @@
 #include "bindings/python/src/call.h"
 #include "bindings/python/src/conversion.h"
 #include "bindings/python/src/device.h"
-#include "bindings/python/src/graph.h"
 #include "bindings/python/src/traced.h"
 
 namespace opnum::python {

@@ -156,7 +156,7 @@ nb::tuple itemsOf(nb::handle key) {
 }
 
 void checkIndexDType(int32_t dtype) {
-  if (kindOf(dtype) != 'f' && kindOf(dtype) != 'c') return;
+  if (!isInexact(dtype)) return;
   raiseError(PyExc_IndexError, "an index array holds integers or bools, not %s",
              opnumDtypeName(dtype));
 }

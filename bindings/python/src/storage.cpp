@@ -8,10 +8,7 @@ namespace {
 
 // The bytes of a row-major array as another one. They are copied if they are misaligned for it.
 Array reinterpreted(const Array& source, nb::handle dtype, nb::handle shape) {
-  const std::vector<int64_t> sizes = toIntegers(shape);
-  ShapeInfo info;
-  check(opnumMakeShapeInfo(dtypeCode(dtype), static_cast<int32_t>(sizes.size()), sizes.data(),
-                           nullptr, info.data()));
+  const ShapeInfo info = denseShapeInfo(dtypeCode(dtype), toIntegers(shape));
   const Array view = source.view(info.data());
   if (source.layout().isRowMajor == 0 || view.layout().endByte != source.layout().endByte) {
     raiseError(PyExc_ValueError, "%s of shape %R needs %zd contiguous bytes, but there are %zd",
@@ -26,10 +23,7 @@ Array reinterpreted(const Array& source, nb::handle dtype, nb::handle shape) {
 // Of bfloat16, for which buffers have no format.
 Array bitsOf(const Array& source) {
   if (source.dtype() != OPNUM_BFLOAT16) throw nb::type_error("the array is not of bfloat16");
-  ShapeInfo info;
-  check(opnumMakeShapeInfo(OPNUM_UINT16, source.rank(), source.shape().data(),
-                           source.strides().data(), info.data()));
-  return source.view(info.data());
+  return source.viewAs(OPNUM_UINT16);
 }
 
 }  // namespace

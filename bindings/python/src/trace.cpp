@@ -9,8 +9,7 @@ namespace {
 
 constexpr const char* kCapturedWrite =
     "a fused function cannot change an array or a Generator that it captures, or another library's "
-    "array; pass it as an "
-    "argument, or make it with opnum inside the function";
+    "array; pass it as an argument, or make it with opnum inside the function";
 
 // From the largest stride to the smallest.
 std::vector<int32_t> memoryOrderOf(const Array& array) {

@@ -93,6 +93,6 @@ nb::list computeOrRecord(const Inputs& inputs, const Compute& compute, const Rec
 
 void defineTracing(nb::module_& module);
 void defineGradients(nb::module_& module);
-void defineBindingsCheck(nb::module_& module);
+void defineCaptures(nb::module_& module);
 
 }  // namespace opnum::python

@@ -59,10 +59,8 @@ CellView viewAt(Trace& trace, const std::vector<opnumBuilderSelector>& selectors
 }
 
 std::vector<int32_t> sizeValues(Trace& trace, nb::handle shape) {
-  const bool isList =
-      PyTuple_Check(shape.ptr()) || PyList_Check(shape.ptr()) || PyRange_Check(shape.ptr());
   std::vector<int32_t> sizes;
-  for (const nb::handle size : isList ? nb::tuple(shape) : nb::make_tuple(shape))
+  for (const nb::handle size : isSequence(shape) ? nb::tuple(shape) : nb::make_tuple(shape))
     sizes.push_back(traceOf(size) != nullptr ? operandIn(trace, size)
                                              : trace.integer(toInteger(size)));
   return sizes;

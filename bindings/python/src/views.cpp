@@ -26,8 +26,7 @@ Array indexed(const Array& array, nb::handle key) {
   const std::vector<opnumIndex> indexes = toIndexes(key);
   ShapeInfo info;
   int64_t offset = 0;
-  check(opnumViewIndex(array.shapeInfo(), indexes.data(), static_cast<int32_t>(indexes.size()),
-                       info.data(), &offset));
+  check(opnumViewIndex(array.shapeInfo(), indexes.data(), countOf(indexes), info.data(), &offset));
   return array.view(info.data(), offset);
 }
 
@@ -61,8 +60,7 @@ nb::object getItem(nb::handle x, nb::handle key) {
 
 Array permuted(const Array& array, const std::vector<int32_t>& axes) {
   ShapeInfo info;
-  check(opnumViewPermute(array.shapeInfo(), axes.data(), static_cast<int32_t>(axes.size()),
-                         info.data()));
+  check(opnumViewPermute(array.shapeInfo(), axes.data(), countOf(axes), info.data()));
   return array.view(info.data());
 }
 
@@ -84,8 +82,7 @@ Self matrixTransposed(const Self& array) {
 
 Array broadcast(const Array& array, const std::vector<int64_t>& sizes) {
   ShapeInfo info;
-  check(opnumViewBroadcast(array.shapeInfo(), sizes.data(), static_cast<int32_t>(sizes.size()),
-                           info.data()));
+  check(opnumViewBroadcast(array.shapeInfo(), sizes.data(), countOf(sizes), info.data()));
   return array.view(info.data());
 }
 
@@ -94,15 +91,14 @@ nb::tuple broadcastShape(const nb::sequence& arrays) {
   std::vector<const int64_t*> infos;
   for (const nb::handle array : held) infos.push_back(nb::cast<const Array&>(array).shapeInfo());
   ShapeInfo info;
-  check(opnumBroadcastShapes(infos.data(), static_cast<int32_t>(infos.size()), info.data()));
+  check(opnumBroadcastShapes(infos.data(), countOf(infos), info.data()));
   return toTuple(std::span(info).subspan(1, info[0]));
 }
 
 Array reshaped(const Array& array, const std::vector<int64_t>& sizes, std::optional<bool> copy) {
   ShapeInfo info;
   int32_t isView = 0;
-  check(opnumViewReshape(array.shapeInfo(), sizes.data(), static_cast<int32_t>(sizes.size()),
-                         info.data(), &isView));
+  check(opnumViewReshape(array.shapeInfo(), sizes.data(), countOf(sizes), info.data(), &isView));
   if (isView != 0 && copy != true) return array.view(info.data());
   if (copy == false) throw nb::value_error("this reshape needs a copy");
   return reshaped(array.copyAs(array.dtype()), sizes, false);

@@ -29,6 +29,6 @@ bool areAsBound(const nb::tuple& items, const nb::tuple& attributes, const nb::t
 
 }  // namespace
 
-void defineBindingsCheck(nb::module_& module) { module.def("are_as_bound", areAsBound); }
+void defineCaptures(nb::module_& module) { module.def("are_as_bound", areAsBound); }
 
 }  // namespace opnum::python
