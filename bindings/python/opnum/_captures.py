@@ -161,7 +161,7 @@ def _current(binding: _Binding) -> object:
 
 
 def refuse_rebound_arrays(before: Reach) -> None:
-    """Undoes it too, since the new values are of no use once the trace has ended."""
+    """Raises if a captured array was replaced, and restores it: traced values do not last."""
     rebound = [
         binding
         for binding in before.bindings.values()
@@ -183,7 +183,7 @@ def refuse_rebound_arrays(before: Reach) -> None:
 
 
 class Bindings:
-    """Those that the function leaves as they are. A counter of its calls is not among them."""
+    """The bindings that tracing left unchanged, which excludes a counter of calls, say."""
 
     def __init__(self, before: Reach) -> None:
         resized = {key for key, (each, length) in before.lengths.items() if len(each) != length}
@@ -201,5 +201,5 @@ class Bindings:
         return bool(self._items or self._attributes or self._lengths)
 
     def checker(self) -> Callable[[], bool]:
-        """It tells whether all are as they were. Each call of a fused function asks."""
+        """A test that all still hold the same objects, which runs in each fused call."""
         return functools.partial(are_as_bound, self._items, self._attributes, self._lengths)

@@ -114,7 +114,7 @@ class NamespaceInfo:
         }
 
     def dtypes(self, *, device: Device = None, kind: Kind | None = None) -> dict[str, DType]:
-        """Those that the standard names, which the two halves are not."""
+        """The dtypes that the standard names, so without float16 and bfloat16."""
         named = {name: _core.as_dtype(name) for name in _STANDARD_NAMES.split()}
         return {name: each for name, each in named.items() if kind is None or isdtype(each, kind)}
 

@@ -22,7 +22,7 @@ def _model(size: Shape | None) -> Array | None:
 
 
 def _population(a: ArrayLike) -> tuple[Array, bool]:
-    """It, and whether it stands for the integers below a number."""
+    """The array to draw from, and whether `a` is a number n, which stands for range(n)."""
     array = _core.as_array(a)
     return (broadcast_to(False, (a,)), True) if array.ndim == 0 else (array, False)
 

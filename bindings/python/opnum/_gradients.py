@@ -35,7 +35,7 @@ class _Differentiated:
         places = [place % count for place in self.argnums if -count <= place < count]
         if len(set(places)) < len(self.argnums):
             raise TypeError(
-                f"argnums {self.argnums} do not pick different ones of {count} positional arguments"
+                f"argnums {self.argnums} must be distinct and in range for {count} arguments"
             )
         return places
 

@@ -189,6 +189,6 @@ def roll(x: ArrayLike, /, shift: Shape, axis: Axes = None, *, out: Out = None) -
     if len(shifts) == 1:
         shifts *= len(axes)
     if len(shifts) != len(axes):
-        raise ValueError(f"there are shifts {shift} for axes {axis}")
+        raise ValueError(f"roll: needs one shift or one for each axis, not {shift} for axes {axis}")
     pairs = [value for pair in zip(axes, shifts, strict=True) for value in pair]
     return named("opnum_roll", (x,), pairs, out, flag=axis is None)

@@ -74,5 +74,5 @@ def require(condition: ArrayLike) -> None:
 
 
 def diagonal_number(k: int) -> int:
-    """One that fits 64 bits. Those that do not lie outside any matrix, as these limits do."""
+    """k, clamped to fit 64 bits. A diagonal that far out misses every matrix anyway."""
     return max(min(k, 2**62), -(2**62))

@@ -54,7 +54,7 @@ def _native(file: File) -> bytes | IO[bytes]:
 
 
 def _is_zip(file: bytes | IO[bytes]) -> bool:
-    """What cannot seek is not, since an archive is read from its end."""
+    """False for a file that cannot seek, since an archive is read from its end."""
     if isinstance(file, bytes):
         if not os.path.isfile(file):
             return False

@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+from ._core import MAX_RANK
+
 
 def _encoded(item: object) -> bytes:
     if isinstance(item, str):
@@ -16,8 +18,8 @@ def _flattened(nested: Any) -> tuple[tuple[int, ...], list[Any]]:
     shape, items = [], [nested]
     while items and isinstance(items[0], list | tuple):
         shape.append(len(items[0]))
-        if len(shape) > 32:
-            raise ValueError("an array has at most 32 axes")
+        if len(shape) > MAX_RANK:
+            raise ValueError(f"an array has at most {MAX_RANK} axes")
         if any(not isinstance(row, list | tuple) or len(row) != shape[-1] for row in items):
             raise ValueError("the nested lists of strings are ragged")
         items = [item for row in items for item in row]

@@ -74,7 +74,7 @@ def _as_python_computes(name: str) -> Callable[[Any, Any], Any]:
         if not x._is_number:
             return method(x, other)
         if isinstance(other, list | tuple):
-            raise TraceError("a list or a tuple cannot meet the size of a free axis")
+            raise TraceError("an operator cannot combine a list or a tuple with a free axis's size")
         kinds = _number_kind(x), _number_kind(other)
         if name in ("eq", "ne"):
             is_same = kinds == ("i", "i") and isinstance(other, Traced) and x._is_same(other)
@@ -109,7 +109,7 @@ def _array_ufunc(x: Traced, ufunc: Any, method: str, /, *inputs: Any, **options:
 def _torch_function(cls: type, function: Any, types: Any, *args: Any, **kwargs: Any) -> Any:
     if getattr(function, "__name__", "") in _protocols.TORCH_OPERATORS:
         return NotImplemented
-    # PyTorch would take a TypeError, and so a TraceError, as leave to rebind t in `t -= x`.
+    # Not TraceError: after any TypeError, PyTorch's `t -= x` falls back to `t = t - x`.
     raise ValueError("a traced value has no elements yet, so PyTorch cannot work on it")
 
 

@@ -14,7 +14,7 @@ class Stateful:
 
 
 def is_container(value: object) -> bool:
-    """Subclasses of tuple other than named tuples are not: there is no known way to make one."""
+    """A subclass of tuple is a leaf unless it is a named tuple, since it cannot be rebuilt."""
     return (
         type(value) is tuple or isinstance(value, list | dict | Stateful) or _is_named_tuple(value)
     )

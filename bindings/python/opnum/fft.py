@@ -65,7 +65,7 @@ def _over(x: ArrayLike, s: Sizes, axes: Sizes, halves_last: bool = False) -> lis
         axes = range(-(_core.as_array(x).ndim if s is None else len(s)), 0)
     lengths = [_OWN_LENGTH] * len(axes) if s is None else list(s)
     if len(lengths) != len(axes):
-        raise ValueError(f"there are lengths {s} for axes {axes}")
+        raise ValueError(f"s and axes must be equally long, but s is {s} and axes is {axes}")
     # In s, -1 is the size that x has, even where the default is that of the whole signal.
     if halves_last and s is not None and lengths and _is_own_length(lengths[-1]):
         lengths[-1] = _core.as_array(x).shape[axes[-1]]

@@ -88,6 +88,10 @@ def exec(
     on every pair of sub-arrays. A random op advances `state`, and takes the result's shape from
     `out`, `shape` or its inputs. With `shape`, `device` says where.
     """
+    if shape is not None and out is not None:
+        raise ValueError("exec: shape is for a new result, and cannot be given with out")
+    if device is not None and shape is None:
+        raise ValueError("exec: device needs shape; otherwise the op runs where its arrays are")
     op = _core.find_op(family, number)
     arrays: list[Array] = []
     for value in inputs:
@@ -95,14 +99,13 @@ def exec(
         array = _core.as_array(value, arrays[-1].dtype if follows else None)
         arrays.append(array.to_device(arrays[-1].device) if follows else array)
     flags = (_core.KEEP_DIMS if keepdims else 0) | (_core.ALL_PAIRS if all_pairs else 0)
-    if shape is not None and out is None:
+    if shape is not None:
         out = _core.allocate(
             shape,
             dtype or (arrays[0].dtype if arrays else _core.float32),
             device or (arrays[0].device if arrays else None),
         )
-    is_traced = _core.is_tracing()
-    if state is None and family in ("random", "stateless") and not is_traced:
+    if state is None and family in ("random", "stateless") and not _core.is_tracing():
         raise ValueError(f"the {family} family needs state=opnum.native.RandomState(seed)")
     return _core.call(op, arrays, out, flags, dims, _exact(params), dtype, state)
 

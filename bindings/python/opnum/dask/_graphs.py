@@ -77,7 +77,7 @@ class _Work:
 
 
 def _model(shape: Sizes, dtype: np.dtype[Any]) -> Block:
-    """It takes no memory."""
+    """An array of that shape and dtype that takes no memory."""
     return np.broadcast_to(np.ones((), dtype.newbyteorder("=")), shape)
 
 
