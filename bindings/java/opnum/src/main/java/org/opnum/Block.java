@@ -65,6 +65,9 @@ public final class Block {
 
   /** An array in this memory, which is closed with it. Its strides count elements. */
   public NDArray view(long first, DType dtype, long[] shape, long[] strides) {
+    if (strides != null && strides.length != shape.length) {
+      throw new IllegalArgumentException("a view needs as many strides as sizes");
+    }
     try (Frame frame = Frame.open()) {
       long info = ShapeInfo.make(frame, dtype.code(), shape, strides);
       long layout = ShapeInfo.describe(frame, info);

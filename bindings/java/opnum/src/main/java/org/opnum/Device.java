@@ -34,7 +34,8 @@ public final class Device {
       long type = frame.reserve(Integer.BYTES);
       long index = frame.reserve(Integer.BYTES);
       NativeOps.parseDevice(frame.string(name), type, index);
-      return frame.getInt(type) == Codes.DEVICE_CPU ? CPU : open(frame.getInt(type), frame.getInt(index));
+      int code = frame.getInt(type);
+      return code == Codes.DEVICE_CPU ? CPU : open(code, frame.getInt(index));
     }
   }
 

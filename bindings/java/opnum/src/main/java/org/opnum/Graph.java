@@ -99,34 +99,12 @@ public final class Graph implements AutoCloseable, Serializable {
 
   /** The placeholders. A run needs only those that its outputs depend on. */
   public List<Variable> inputs() {
-    List<Variable> found = new ArrayList<>();
-    try (Frame frame = Frame.open();
-        Uses uses = new Uses()) {
-      uses.hold(resource);
-      long info = frame.reserve(Structs.VariableInfo.SIZEOF);
-      for (int i = 0; i < NativeOps.graphVariableCount(handle); i++) {
-        NativeOps.graphVariable(handle, i, info);
-        if (frame.getInt(info + Structs.VariableInfo.KIND) == Codes.VARIABLE_INPUT) {
-          found.add(variableAt(frame, info));
-        }
-      }
-    }
-    return List.copyOf(found);
+    return variables(false);
   }
 
   /** Its final results, in an ONNX model's own order. Any other variable can be asked for too. */
   public List<Variable> outputs() {
-    List<Variable> found = new ArrayList<>();
-    try (Frame frame = Frame.open();
-        Uses uses = new Uses()) {
-      uses.hold(resource);
-      long info = frame.reserve(Structs.VariableInfo.SIZEOF);
-      for (int i = 0; i < NativeOps.graphOutputCount(handle); i++) {
-        NativeOps.graphVariable(handle, NativeOps.graphOutputVariable(handle, i), info);
-        found.add(variableAt(frame, info));
-      }
-    }
-    return List.copyOf(found);
+    return variables(true);
   }
 
   /** The name that the file gives to a free size of a variable, such as "batch". Else null. */
@@ -234,6 +212,26 @@ public final class Graph implements AutoCloseable, Serializable {
     return finalNames;
   }
 
+  /** The outputs, or else the inputs. */
+  private List<Variable> variables(boolean areOutputs) {
+    List<Variable> found = new ArrayList<>();
+    try (Frame frame = Frame.open();
+        Uses uses = new Uses()) {
+      uses.hold(resource);
+      long info = frame.reserve(Structs.VariableInfo.SIZEOF);
+      int count =
+          areOutputs ? NativeOps.graphOutputCount(handle) : NativeOps.graphVariableCount(handle);
+      for (int i = 0; i < count; i++) {
+        int variable = areOutputs ? NativeOps.graphOutputVariable(handle, i) : i;
+        NativeOps.graphVariable(handle, variable, info);
+        if (areOutputs || frame.getInt(info + Structs.VariableInfo.KIND) == Codes.VARIABLE_INPUT) {
+          found.add(variableAt(frame, info));
+        }
+      }
+    }
+    return List.copyOf(found);
+  }
+
   private static Variable variableAt(Frame frame, long info) {
     int rank = frame.getInt(info + Structs.VariableInfo.RANK);
     List<Long> shape = new ArrayList<>();
@@ -258,7 +256,7 @@ public final class Graph implements AutoCloseable, Serializable {
     }
   }
 
-  /** Not a lambda, which would slow the first graph. */
+  /** Not a lambda, whose linking would delay the first graph. */
   private record Destroy(long handle) implements Runnable {
     @Override
     public void run() {

@@ -59,7 +59,7 @@ public final class NamedCall {
   /** Computes all its results, on the inputs' device. */
   public List<NDArray> run() {
     if (!Arrays.stream(inputs).allMatch(NDArray.class::isInstance)) {
-      throw new IllegalArgumentException("only arrays can be computed with at once; use record()");
+      throw new IllegalArgumentException("run() takes only arrays; for expressions, use record()");
     }
     NDArray[] arrays = Arrays.copyOf(inputs, inputs.length, NDArray[].class);
     Device device = arrays.length > 0 ? arrays[0].device() : Device.CPU;

@@ -28,15 +28,6 @@ public final class NativeMemory {
     return values;
   }
 
-  /** A copy of {@code count} values of {@code int32_t}. */
-  public static int[] intsAt(long address, int count) {
-    int[] values = new int[count];
-    if (count > 0) {
-      nativeBufferAt(address, count * Integer.BYTES).asIntBuffer().get(values);
-    }
-    return values;
-  }
-
   /** A copy of a shapeInfo. */
   public static long[] shapeInfoAt(long address) {
     return longsAt(address, ShapeInfo.length((int) longsAt(address, 1)[0]));

@@ -68,7 +68,7 @@ public final class PrimitiveArrays {
 
   private static double fold(Op op, DType dtype, Object x, Object y, double... params) {
     if (!Op.isReduction(op.family)) {
-      throw new IllegalArgumentException(op + " is no reduction");
+      throw new IllegalArgumentException(op + " is not a reduction");
     }
     try (Frame frame = Frame.open()) {
       long call = call(frame, op, dtype, x, y, params);

@@ -12,8 +12,8 @@ import java.util.concurrent.locks.LockSupport;
 class Resource {
   private static final Cleaner CLEANER = Cleaner.create();
   private static final int CLOSED = Integer.MIN_VALUE;
-  private static final int MOST_LOOKS = 1000;
-  private static final long NANOSECONDS_BETWEEN_LOOKS = 200_000;
+  private static final int MOST_POLLS = 1000;
+  private static final long NANOSECONDS_BETWEEN_POLLS = 200_000;
 
   /** CLOSED or not, plus the number of calls that are using it. */
   private final AtomicInteger state = new AtomicInteger();
@@ -32,11 +32,11 @@ class Resource {
     CompletableFuture<Thread> cleaner = new CompletableFuture<>();
     CLEANER.register(new Object(), () -> cleaner.complete(Thread.currentThread()));
     System.gc();
-    for (int look = 0; look < MOST_LOOKS; look++) {
+    for (int poll = 0; poll < MOST_POLLS; poll++) {
       if (cleaner.isDone() && cleaner.join().getState() == Thread.State.TIMED_WAITING) {
         return;
       }
-      LockSupport.parkNanos(NANOSECONDS_BETWEEN_LOOKS);
+      LockSupport.parkNanos(NANOSECONDS_BETWEEN_POLLS);
     }
   }
 

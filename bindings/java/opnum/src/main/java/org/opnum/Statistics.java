@@ -4,6 +4,7 @@ import static org.opnum.Operands.on;
 import static org.opnum.Operands.orAll;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -66,6 +67,7 @@ public sealed interface Statistics<T extends Operations<T>> extends Operable<T> 
 
   /** With those edges. If there are weights, which may be null, they are added up. */
   default Histogram<T> histogram(T edges, T weights) {
+    Objects.requireNonNull(edges, "edges");
     List<T> results = on("opnum_histogram", this, edges, weights).all();
     return new Histogram<>(results.get(0), results.get(1));
   }

@@ -99,7 +99,7 @@ final class Storage extends Resource {
     return IN_USE.sum();
   }
 
-  /** Measured from the lowest level since the last time, so arrays that are kept cause few. */
+  /** Growth counts from the lowest use since the last collection, so live arrays cause few. */
   private static void collectIfGrown() {
     long inUse = IN_USE.sum();
     long least = LEAST_IN_USE.get();
@@ -120,7 +120,7 @@ final class Storage extends Resource {
     return inUse - least > Math.max(FIRST_COLLECTION, least);
   }
 
-  // Classes and not lambdas, which would slow the first array.
+  // Not lambdas, whose linking would delay the first array.
 
   private static final class Release implements Runnable {
     private final long bytes;
