@@ -48,11 +48,13 @@ final class NumpyFiles {
     }
   }
 
-  /** A pointer that does not know its capacity is trusted. */
+  /** From the pointer's position on. One that does not know its capacity is trusted. */
   static INDArray load(Pointer file) {
-    long bytes = file.capacity() > 0 ? file.capacity() * file.sizeof() : Long.MAX_VALUE;
+    long start = file.position() * file.sizeof();
+    long bytes = file.capacity() > 0 ? file.capacity() * file.sizeof() - start : Long.MAX_VALUE;
     Preconditions.checkArgument(!file.isNull(), "the pointer is null");
-    INDArray array = load(result -> NativeMemory.loadNpy(file.address(), bytes, result));
+    Preconditions.checkArgument(bytes >= 0, "the pointer's position is beyond its capacity");
+    INDArray array = load(result -> NativeMemory.loadNpy(file.address() + start, bytes, result));
     Reference.reachabilityFence(file);
     return array;
   }

@@ -179,7 +179,7 @@ public final class OpnumArrayFactory extends ArrayCreation {
 
   @Override
   public INDArray sortCooIndices(INDArray x) {
-    throw new UnsupportedOperationException("Not an COO ndarray");
+    throw new UnsupportedOperationException("opnum has no sparse arrays");
   }
 
   @Override
@@ -209,27 +209,16 @@ public final class OpnumArrayFactory extends ArrayCreation {
 
   private static DataType typeOf(DataTypeEx type) {
     return switch (type) {
-      case INT8, UINT8, FLOAT16, INT16, UINT16, FLOAT, DOUBLE -> CONVERTED.get(type.name());
+      case INT8 -> DataType.INT8;
+      case UINT8 -> DataType.UINT8;
+      case FLOAT16 -> DataType.FLOAT16;
+      case INT16 -> DataType.INT16;
+      case UINT16 -> DataType.UINT16;
+      case FLOAT -> DataType.FLOAT;
+      case DOUBLE -> DataType.DOUBLE;
       default -> throw new UnsupportedOperationException(type + " is no dtype; use a compressor");
     };
   }
-
-  private static final Map<String, DataType> CONVERTED =
-      Map.of(
-          "INT8",
-          DataType.INT8,
-          "UINT8",
-          DataType.UINT8,
-          "FLOAT16",
-          DataType.FLOAT16,
-          "INT16",
-          DataType.INT16,
-          "UINT16",
-          DataType.UINT16,
-          "FLOAT",
-          DataType.FLOAT,
-          "DOUBLE",
-          DataType.DOUBLE);
 
   @Override
   public INDArray convertDataEx(DataTypeEx from, INDArray x, DataTypeEx to) {

@@ -4,14 +4,13 @@ import org.nd4j.linalg.factory.Environment;
 import org.opnum.Opnum;
 
 /**
- * libnd4j's settings. The thread limit is opnum's, and limits on memory are refused. The others
- * change no result, and are only remembered.
+ * libnd4j's settings. The thread limit is opnum's, and the verbose and debug flags are those of the
+ * executioner. Limits on memory, profiling and leak detection are refused. Helpers and thresholds
+ * choose among libnd4j's own kernels, so they have no meaning here and are only remembered.
  */
 final class OpnumEnvironment implements Environment {
   private volatile boolean isVerbose;
   private volatile boolean isDebug;
-  private volatile boolean isProfiling;
-  private volatile boolean isDetectingLeaks;
   private volatile boolean allowsHelpers = true;
   private volatile int tadThreshold = 1;
   private volatile int elementwiseThreshold = 1024;
@@ -58,22 +57,26 @@ final class OpnumEnvironment implements Environment {
 
   @Override
   public boolean isProfiling() {
-    return isProfiling;
+    return false;
   }
 
   @Override
   public void setProfiling(boolean value) {
-    isProfiling = value;
+    if (value) {
+      throw new UnsupportedOperationException("opnum has no native profiler; use OpCounters");
+    }
   }
 
   @Override
   public boolean isDetectingLeaks() {
-    return isDetectingLeaks;
+    return false;
   }
 
   @Override
   public void setLeaksDetector(boolean value) {
-    isDetectingLeaks = value;
+    if (value) {
+      throw new UnsupportedOperationException("opnum has no leak detector; use Opnum.bytesInUse()");
+    }
   }
 
   @Override

@@ -286,11 +286,21 @@ public final class OpnumExecutioner extends DefaultOpExecutioner {
 
   @Override
   public void enableDebugMode(boolean value) {
-    debug.set(value);
+    Nd4j.getEnvironment().setDebug(value);
+  }
+
+  @Override
+  public boolean isDebug() {
+    return Nd4j.getEnvironment().isDebug();
   }
 
   @Override
   public void enableVerboseMode(boolean value) {
-    verbose.set(value);
+    Nd4j.getEnvironment().setVerbose(value);
+  }
+
+  @Override
+  public boolean isVerbose() {
+    return Nd4j.getEnvironment().isVerbose();
   }
 }

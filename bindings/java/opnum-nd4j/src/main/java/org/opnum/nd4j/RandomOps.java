@@ -17,6 +17,7 @@ final class RandomOps {
     INDArray z = outputs.get(0);
     double[] t = call.floats();
     long[] integers = call.integers();
+    // The library checks the arguments here, since some cases below never pass it the call.
     call.results();
     switch (call.op().name()) {
       case "random_normal" ->

@@ -17,7 +17,10 @@ import org.nd4j.linalg.factory.Nd4j;
 
 /** Ops on strings. As in a graph, each string stands for its place in a table while an op runs. */
 final class StringOps {
-  /** These give measures of strings, or compare them. The others of this list move them. */
+  /** The dtype of the indexes into the table. */
+  private static final DataType PLACES = DataType.UINT32;
+
+  /** Ops that take strings and give numbers or bools. */
   private static final Set<String> MEASURES =
       Set.of(
           "shape_of",
@@ -30,6 +33,7 @@ final class StringOps {
           "Assert",
           "check_numerics");
 
+  /** Ops that rearrange strings, and so give strings. */
   private static final Set<String> MOVES =
       Set.of(
           ("reshape reshapeas permute transpose squeeze expand_dims flatten flatten_2d broadcast_to tile"
@@ -91,8 +95,6 @@ final class StringOps {
     LegacyOps.assign(strings.encode(x), placed);
     strings.decode(placed, z);
   }
-
-  private static final DataType PLACES = DataType.UINT32;
 
   private NamedCall encoded(NamedCall call) {
     String name = call.op().name();
