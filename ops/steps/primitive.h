@@ -64,7 +64,8 @@ struct Primitive {
   // Its name in a plan's listing is summary(step), which has no default.
   // A kind that can be differentiated also has derivative(backward), in ops/gradients.
 
-  // Adds what tells it from other steps of its kind on the same operands.
+  // Adds every member that affects its results. Steps with equal fingerprints share compiled code,
+  // and are merged if they have the same inputs.
   static void identify(Fingerprint& /*print*/) {}
 
   // Null if it needs no preparation, and `run` does the work.

@@ -14,7 +14,9 @@ struct ElementwiseStep : Primitive {
   explicit ElementwiseStep(FusedCode given = {}) : code(std::move(given)) {}
 
   [[nodiscard]] std::string summary(const Step& step) const;
-  void identify(Fingerprint& print) const { print.addAll(code.instructions, code.results); }
+  void identify(Fingerprint& print) const {
+    print.addAll(code.instructions, code.results, code.runScale);
+  }
   [[nodiscard]] std::unique_ptr<Routine> compile(const Backend& backend,
                                                  const PlannedOperands& operands) const;
   void run(const Backend& backend, BoundOperands operands, uint64_t seed) const;
