@@ -21,7 +21,6 @@ struct ProcedureCall {
   std::span<const ArrayView> inputs;
   std::span<const ArrayView> outputs;
   const ProcedureArguments& arguments;
-  uint64_t seed;
 
   template <class T>
   [[nodiscard]] std::span<const T> input(size_t i) const {
@@ -36,8 +35,8 @@ struct ProcedureCall {
 struct Procedure {
   const char* name;
   void (*run)(const ProcedureCall& call);
-  bool mayFail = true;  // because of its inputs' elements
-  bool isRandom = false;
+  bool mayFail = true;    // because of its inputs' elements
+  bool isRandom = false;  // so its results are never folded into constants
 };
 
 }  // namespace opnum

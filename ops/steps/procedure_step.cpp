@@ -10,9 +10,7 @@ std::vector<Ref> ProgramBuilder::procedure(const Procedure& code, std::vector<Re
   for (Ref& input : inputs) input = rowMajor(input);
   std::vector<Ref> outputs;
   for (const Layout& layout : results) outputs.push_back(program_.addTemporary(layout));
-  ProcedureStep action(code, std::move(arguments));
-  action.stream = static_cast<uint64_t>(origin_.node);
-  emit({std::move(action), std::move(inputs), outputs}, code.mayFail);
+  emit({ProcedureStep(code, std::move(arguments)), std::move(inputs), outputs}, code.mayFail);
   return outputs;
 }
 
@@ -22,15 +20,15 @@ void ProcedureStep::identify(Fingerprint& print) const {
   print.addAll(procedure, arguments.integers, arguments.floats);
 }
 
-void ProcedureStep::run(const Backend& backend, BoundOperands operands, uint64_t seed) const {
+void ProcedureStep::run(const Backend& backend, BoundOperands operands, uint64_t /*seed*/) const {
   if (backend.device() != nullptr)
     fail(OPNUM_UNSUPPORTED, procedure->name, " has no kernel for a GPU");
   std::vector<ArrayView> views;
   views.reserve(operands.views.size());
   for (size_t i = 0; i < operands.views.size(); ++i) views.push_back(operands[i]);
   const std::span all(views);
-  procedure->run({backend, all.first(operands.inputCount), all.subspan(operands.inputCount),
-                  arguments, mixSeeds(seed, stream)});
+  procedure->run(
+      {backend, all.first(operands.inputCount), all.subspan(operands.inputCount), arguments});
 }
 
 std::optional<int64_t> ProcedureStep::productSize(const Step& /*step*/) const {

@@ -142,7 +142,6 @@ struct ProcedureStep : Primitive {
 
   const Procedure* procedure;
   ProcedureArguments arguments;
-  uint64_t stream = 0;  // tells one random step from another
 };
 
 // Its outputs are other names for its first inputs. Their gradients do not go to those, but by the
