@@ -10,20 +10,63 @@
 namespace opnum::onnx {
 namespace {
 
-Ref rectified(const Call& call) { return call.term(0).apply("relu", 0); }
+// An activation that an attribute may name, with the defaults of its alpha and beta if it has them.
+struct ActivationRule {
+  std::string_view name;  // in lower case
+  NamedActivation::Formula formula;
+  std::optional<double> alpha = {};
+  std::optional<double> beta = {};
+};
 
-Ref leakyRelu(const Call& call) {
-  return call.narrowed(call.floats(0).apply("leaky_relu", call.node.number("alpha", 0.01)));
+#define OPNUM_IS(...)                                                                      \
+  [](const Term& x, [[maybe_unused]] double alpha, [[maybe_unused]] double beta) -> Term { \
+    return __VA_ARGS__;                                                                    \
+  }
+
+constexpr auto kActivationRules = std::to_array<ActivationRule>({
+    {"relu", OPNUM_IS(x.apply("relu", 0))},
+    {"tanh", OPNUM_IS(x.apply("tanh"))},
+    {"sigmoid", OPNUM_IS(x.apply("sigmoid"))},
+    {"softsign", OPNUM_IS(x.apply("softsign"))},
+    {"softplus", OPNUM_IS(x.apply("softplus"))},
+    {"hardswish", OPNUM_IS(x.apply("hard_swish"))},
+    {"leakyrelu", OPNUM_IS(x.apply("leaky_relu", alpha)), 0.01},
+    {"elu", OPNUM_IS(x.apply("elu", alpha)), 1},
+    // NaN gives 0, where ND4J's op of this name keeps it.
+    {"thresholdedrelu", OPNUM_IS((x > alpha).where(x, 0)), 1},
+    {"affine", OPNUM_IS((x * alpha) + beta), 1, 0},
+    {"scaledtanh", OPNUM_IS((x * beta).apply("tanh") * alpha), 1, 1},
+    {"hardsigmoid", OPNUM_IS(((x * alpha) + beta).apply("maximum", 0).apply("minimum", 1)), 0.2,
+     0.5},
+    {"clip", OPNUM_IS(x.apply("maximum", alpha).apply("minimum", beta)), 1, 1},
+});
+
+#undef OPNUM_IS
+
+const ActivationRule& findActivation(std::string_view givenName) {
+  std::string name;
+  for (const char letter : givenName)
+    name += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (const ActivationRule& rule : kActivationRules) {
+    if (rule.name == name) return rule;
+  }
+  fail(OPNUM_UNSUPPORTED, "there is no activation '", givenName, "'");
 }
+
+// For an op that has the name of one of those rules.
+Ref activatedByRule(const Call& call) {
+  const ActivationRule& rule = findActivation(call.node.op->name);
+  return call.narrowed(rule.formula(call.floats(0),
+                                    call.node.number("alpha", rule.alpha.value_or(0)),
+                                    call.node.number("beta", rule.beta.value_or(0))));
+}
+
+Ref rectified(const Call& call) { return call.term(0).apply("relu", 0); }
 
 Ref parametricRelu(const Call& call) {
   requireOneDType(call.inputs);
   const Term x = call.term(0);
   return (x < 0).where(x * call.inputs[1].broadcastTo(x.shape), x);
-}
-
-Ref elu(const Call& call) {
-  return call.narrowed(call.floats(0).apply("elu", call.node.number("alpha", 1)));
 }
 
 Ref selu(const Call& call) {
@@ -37,22 +80,12 @@ Ref celu(const Call& call) {
   return call.narrowed((x > 0).where(x, (x / alpha).apply("expm1") * alpha));
 }
 
-Ref thresholdedRelu(const Call& call) {
-  const Term x = call.floats(0);
-  return call.narrowed((x > call.node.number("alpha", 1)).where(x, 0));
-}
-
 Ref shrunk(const Call& call) {
   const Term x = kindOf(call.inputs[0].dtype) == Kind::kFloat ? call.floats(0)
                                                               : call.term(0).cast(DType::FLOAT64);
   const double limit = call.node.number("lambd", 0.5);
   const double bias = call.node.number("bias", 0);
   return call.narrowed((x < -limit).where(x + bias, (x > limit).where(x - bias, 0)));
-}
-
-Ref hardSigmoid(const Call& call) {
-  return call.narrowed(
-      hardSigmoidOf(call.floats(0), call.node.number("alpha", 0.2), call.node.number("beta", 0.5)));
 }
 
 bool asksForTanh(const Call& call) {
@@ -99,14 +132,14 @@ Ref onLinesOf(const Call& call) {
 
 constexpr auto kActivationOps = std::to_array<Op>({
     {"Relu", "x", "", rectified},
-    {"LeakyRelu", "x", "alpha", leakyRelu},
+    {"LeakyRelu", "x", "alpha", activatedByRule},
     {"PRelu", "x slope", "", parametricRelu},
-    {"Elu", "x", "alpha", elu},
+    {"Elu", "x", "alpha", activatedByRule},
     {"Selu", "x", "alpha gamma", selu},
     {"Celu", "x", "alpha", celu},
-    {"ThresholdedRelu", "x", "alpha", thresholdedRelu},
+    {"ThresholdedRelu", "x", "alpha", activatedByRule},
     {"Shrink", "x", "bias lambd", shrunk},
-    {"HardSigmoid", "x", "alpha beta", hardSigmoid},
+    {"HardSigmoid", "x", "alpha beta", activatedByRule},
     {"Gelu", "x", "approximate", geluAfterBias},
     {"Swish", "x", "alpha", swish},
     {"GeGLU", "a b", "approximate", gatedUnit},
@@ -132,30 +165,13 @@ Term geluOf(const Term& x, bool usesTanh) {
 
 NamedActivation::NamedActivation(std::string_view givenName, std::span<const double>& alphas,
                                  std::span<const double>& betas) {
-  for (const char letter : givenName)
-    name += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   const auto take = [](std::span<const double>& list, double fallback) {
     return list.empty() ? fallback : std::exchange(list, list.subspan(1))[0];
   };
-  if (name.empty() || !hasWord("relu tanh sigmoid softsign softplus hardswish leakyrelu elu "
-                               "thresholdedrelu affine scaledtanh hardsigmoid clip",
-                               name))
-    fail(OPNUM_UNSUPPORTED, "there is no activation '", givenName, "'");
-  if (hasWord("leakyrelu elu thresholdedrelu affine scaledtanh hardsigmoid clip", name))
-    alpha = take(alphas, name == "leakyrelu" ? 0.01 : (name == "hardsigmoid" ? 0.2 : 1));
-  if (hasWord("affine scaledtanh hardsigmoid clip", name))
-    beta = take(betas, name == "affine" ? 0 : (name == "hardsigmoid" ? 0.5 : 1));
-}
-
-Term NamedActivation::operator()(const Term& x) const {
-  if (name == "relu" || name == "elu") return x.apply(name, alpha);
-  if (name == "leakyrelu") return x.apply("leaky_relu", alpha);
-  if (name == "thresholdedrelu") return (x > alpha).where(x, 0);
-  if (name == "affine") return (x * alpha) + beta;
-  if (name == "scaledtanh") return (x * beta).apply("tanh") * alpha;
-  if (name == "hardsigmoid") return hardSigmoidOf(x, alpha, beta);
-  if (name == "clip") return x.apply("maximum", alpha).apply("minimum", beta);
-  return x.apply(name == "hardswish" ? "hard_swish" : name);
+  const ActivationRule& rule = findActivation(givenName);
+  formula_ = rule.formula;
+  if (rule.alpha) alpha_ = take(alphas, *rule.alpha);
+  if (rule.beta) beta_ = take(betas, *rule.beta);
 }
 
 // The largest term of the sum is 1. Leaving it to log1p keeps the digits of a result near 0.
@@ -168,10 +184,6 @@ Term logSoftmaxOf(const Term& x, int axis) {
 
 Term swishOf(const Term& x, double alpha) {
   return alpha == 1 ? x.apply("swish") : x * (x * alpha).apply("sigmoid");
-}
-
-Term hardSigmoidOf(const Term& x, double alpha, double beta) {
-  return ((x * alpha) + beta).apply("maximum", 0).apply("minimum", 1);
 }
 
 std::span<const Op> activationOps() { return kActivationOps; }

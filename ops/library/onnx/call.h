@@ -146,19 +146,22 @@ Term spreadOverBlocks(const Term& given, int axis, int64_t block, const Ref& x);
 Term geluOf(const Term& x, bool usesTanh);
 Term logSoftmaxOf(const Term& x, int axis);
 Term swishOf(const Term& x, double alpha);
-Term hardSigmoidOf(const Term& x, double alpha, double beta);
 
-// One that an attribute names. It takes the parameters that it needs off the front of the list, or
-// else their defaults.
-struct NamedActivation {
+// An activation that an attribute names, as in LSTM or FusedConv.
+class NamedActivation {
+ public:
+  using Formula = Term (*)(const Term& x, double alpha, double beta);
+
+  // Takes the parameters that it needs off the front of the lists, or else their defaults.
   NamedActivation(std::string_view givenName, std::span<const double>& alphas,
                   std::span<const double>& betas);
 
-  [[nodiscard]] Term operator()(const Term& x) const;
+  [[nodiscard]] Term operator()(const Term& x) const { return formula_(x, alpha_, beta_); }
 
-  std::string name;  // in lower case
-  double alpha = 0;
-  double beta = 0;
+ private:
+  Formula formula_ = nullptr;
+  double alpha_ = 0;
+  double beta_ = 0;
 };
 
 }  // namespace opnum::onnx
