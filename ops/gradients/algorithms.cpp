@@ -19,8 +19,7 @@ Ref sentToPlaces(const Term& gradient, const Ref& places, const Shape& shape) {
 Ref selectionGradient(const AlgorithmCall& call, const Backward& step) {
   ProgramBuilder& program = step.program;
   const Ref order = program.alongAxis(findOpByName("argsort"), step.inputs[0], 1);
-  const Ref ranks = program.table(std::ssize(call.integers), DType::INT64,
-                                  [&](int64_t i) { return call.integers[i]; });
+  const Ref ranks = program.integerVector(call.integers);
   return sentToPlaces({program, step.gradients[0]}, program.take(order, ranks, 1),
                       step.inputs[0].shape);
 }

@@ -59,6 +59,10 @@ const NamedOp* lookUp(const Map& map, const typename Map::key_type& key) {
 
 }  // namespace
 
+Term NamedCall::floats(size_t input) const {
+  return {program, asComputeFloat(program, inputs[input])};
+}
+
 Shape NamedCall::integers(size_t input) const {
   const Ref& ref = inputs[input];
   const Tensor values = program.contents(ref, DType::INT64);
@@ -183,6 +187,11 @@ void requireRank(const Ref& x, int rank, std::string_view name) {
 void requireShape(const Ref& x, Sizes shape, std::string_view name) {
   if (!std::ranges::equal(x.shape, shape))
     fail(OPNUM_WRONG_SHAPE, name, " must have shape ", shape, ", not ", x.shape);
+}
+
+void requireIntegers(const Ref& x, std::string_view name) {
+  if (kindOf(x.dtype) != Kind::kInteger && x.length() > 0)
+    fail(OPNUM_WRONG_DTYPE, name, " must be integers, not ", x.dtype);
 }
 
 Ref asComputeFloat(ProgramBuilder& program, const Ref& x) {

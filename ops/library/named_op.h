@@ -31,6 +31,9 @@ struct NamedCall {
 
   [[nodiscard]] Term term(size_t input) const { return {program, inputs[input]}; }
 
+  // The input in float32 or float64: see asComputeFloat.
+  [[nodiscard]] Term floats(size_t input) const;
+
   // The values of an input that the op's row declares static.
   [[nodiscard]] Shape integers(size_t input) const;
   [[nodiscard]] int64_t integer(size_t input) const;
@@ -139,6 +142,9 @@ Tensor coefficientsOf(const NamedOp& op, const Attributes& attributes,
 std::vector<int32_t> axesFrom(Sizes axes);
 void requireRank(const Ref& x, int rank, std::string_view name);
 void requireShape(const Ref& x, Sizes shape, std::string_view name);
+
+// An empty array may have any dtype.
+void requireIntegers(const Ref& x, std::string_view name);
 
 // x as float32 or float64, whichever a float of its dtype computes in. Other kinds are refused.
 Ref asComputeFloat(ProgramBuilder& program, const Ref& x);

@@ -82,6 +82,10 @@ class ProgramBuilder {
     return constant(converted(values, dtype));
   }
 
+  Ref integerVector(Sizes values, DType dtype = DType::INT64) {
+    return table(std::ssize(values), dtype, [&](int64_t i) { return values[i]; });
+  }
+
   [[nodiscard]] bool isConstant(const Ref& ref) const {
     return ref.length() == 0 || program_.is(ref, Buffer::Kind::kConstant);
   }

@@ -64,7 +64,7 @@ Refs luFactors(const NamedCall& call) {
                 partTypeOf(dtype));
   const Ref below =
       lowerNamedOp(program, "opnum_tril", {packed[0].sliced(-1, 0, k)}, {{}, {-1}, {}, {}})[0];
-  const Ref ones = lowerNamedOp(program, "opnum_eye", {}, {{}, {m, k}, {}, {codeOf(dtype)}})[0];
+  const Ref ones = identityMatrix(program, m, k, dtype);
   return {p, program.apply("add", {below, ones}),
           lowerNamedOp(program, "opnum_triu", {packed[0].sliced(-2, 0, k)}, {})[0]};
 }

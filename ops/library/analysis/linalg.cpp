@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "ops/library/arrays/standard.h"
+
 namespace opnum {
 namespace {
 
@@ -75,8 +77,7 @@ Ref matrixPower(const NamedCall& call) {
                    exponent > 0 ? exponent : -static_cast<uint64_t>(exponent),
                    [&](const Ref& left, const Ref& right) { return program.matmul(left, right); });
   }
-  const Arguments identity{{}, {x.size(-1), x.size(-1)}, {}, {codeOf(x.dtype)}};
-  return lowerNamedOp(program, "opnum_eye", {}, identity)[0].broadcastTo(x.shape);
+  return identityMatrix(program, x.size(-1), x.size(-1), x.dtype).broadcastTo(x.shape);
 }
 
 // Complex numbers count by their magnitudes, and integers give float64.

@@ -105,8 +105,7 @@ Ref identities(const NamedCall& call) {
     const Value code = Value(attributes.number("dtype_code")).castTo(DType::INT64);
     dtype = dtypeFromCode(code.stored<int64_t>(), "the dtype argument");
   }
-  const Ref one = lowerNamedOp(call.program, "opnum_eye", {},
-                               {{}, {sizes[0], sizes[1]}, {}, {codeOf(dtype)}})[0];
+  const Ref one = identityMatrix(call.program, sizes[0], sizes[1], dtype);
   std::rotate(sizes.begin(), sizes.begin() + 2, sizes.end());
   return one.broadcastTo(sizes);
 }

@@ -72,8 +72,7 @@ class MatrixBatch {
     const Shape shape = shapeWith(item);
     if (item.empty() || productOf(shape) == 0) return program_.full(1, type, shape);
     if (item.size() == 1) return counting(program_, item[0]).broadcastTo(shape);
-    return lowerNamedOp(program_, "opnum_eye", {}, {{}, item, {}, {codeOf(type)}})[0].broadcastTo(
-        shape);
+    return identityMatrix(program_, item[0], item[1], type).broadcastTo(shape);
   }
 
   ProgramBuilder& program_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/library/arrays/shapes.h"
 #include "ops/library/arrays/standard.h"
 #include "ops/library/named_op.h"
 
@@ -14,16 +15,13 @@ struct ReducedLines {
   ReducedLines(ProgramBuilder& program, const Ref& x, Sizes axes, bool keepsDims) {
     requireReal(x, "x");
     const AxisSet reduced = resolveAxes(axesFrom(axes), x.rank());
-    std::vector<int32_t> order;
     int64_t length = 1;
-    for (int32_t axis = 0; axis < x.rank(); ++axis) {
-      if (!reduced[axis]) order.push_back(axis);
+    for (int axis = 0; axis < x.rank(); ++axis) {
+      if (reduced[axis]) length = times(length, x.shape[axis]);
       if (!reduced[axis] || keepsDims) resultShape.push_back(reduced[axis] ? 1 : x.shape[axis]);
     }
-    for (int32_t axis = 0; axis < x.rank(); ++axis) {
-      if (reduced[axis]) order.push_back(axis), length = times(length, x.shape[axis]);
-    }
-    lines = program.reshape(x.permuted(order), Shape{productOf(resultShape), length});
+    lines = program.reshape(x.permuted(spannedLast(axes, x.rank())),
+                            Shape{productOf(resultShape), length});
     // Gathering each line by itself would read all of x for each. And selection needs room for a
     // line, which a memory limit counts only if it is there.
     if (lines.strides[1] == 0 || (lines.shape[0] > 1 && std::abs(lines.strides[1]) > 1))

@@ -16,7 +16,7 @@ Refs asOurOwn(const NamedCall& call) {
 // So that the further steps of an op round halves only once.
 Term widened(const NamedCall& call, size_t input) {
   requireMatrices(call.inputs[input]);
-  return {call.program, asComputeFloat(call.program, call.inputs[input])};
+  return call.floats(input);
 }
 
 Ref logOfAbsDeterminant(const NamedCall& call) {
@@ -89,8 +89,7 @@ Refs solveTriangularSystem(const NamedCall& call) {
 }
 
 Term scaledIdentity(const Term& like, int64_t side, double scale) {
-  const Arguments arguments{{}, {side, side}, {}, {codeOf(like.dtype)}};
-  return like.with(lowerNamedOp(like.program(), "opnum_eye", {}, arguments)[0]) * scale;
+  return like.with(identityMatrix(like.program(), side, side, like.dtype)) * scale;
 }
 
 // The x for which (a a' + l2 I) x is b.

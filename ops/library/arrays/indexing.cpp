@@ -4,6 +4,7 @@
 
 #include "ops/library/arrays/shapes.h"
 #include "ops/library/arrays/standard.h"
+#include "ops/program/formulas.h"
 
 namespace opnum {
 namespace {
@@ -100,10 +101,8 @@ Ref gather(const NamedCall& call) {
   const int64_t axis = call.has(2) ? call.integer(2) : call.attributes.integer("axis");
   if (call.has(1)) return call.program.take(call.inputs[0], call.inputs[1], axis);
   if (given.empty()) fail(OPNUM_INVALID_ARGUMENT, "it needs indices, as an input or as arguments");
-  const Ref listed =
-      call.program.table(std::ssize(given), DType::INT64, [&](int64_t i) { return given[i]; });
   // One index is a scalar.
-  return call.program.take(call.inputs[0], listed.squeezed(), axis);
+  return call.program.take(call.inputs[0], call.program.integerVector(given).squeezed(), axis);
 }
 
 Ref gatherSlices(const NamedCall& call) {
@@ -157,7 +156,7 @@ Ref oneHot(const NamedCall& call) {
   const Ref indexes = program.cast(call.inputs[0], DType::INT64).withAxis(axis[0]);
   Shape shape = indexes.shape;
   shape[resolveAxis(axis[0], indexes.rank())] = depth;
-  const Ref classes = program.table(depth, DType::INT64, [](int64_t i) { return i; });
+  const Ref classes = positions(program, depth);
   const Ref isHot =
       program.apply("equal", {indexes, spreadAlong(classes, axis, indexes.broadcastTo(shape))});
   return program.apply("where", {isHot, fill(0, "on", 1), fill(1, "off", 0)});

@@ -85,16 +85,6 @@ Refs tear(const NamedCall& call) {
   return slicesAlong(call, withLeadingAxesJoined(call.program, ordered, outer), 0);
 }
 
-Refs cut(const Ref& x, int64_t axis, Sizes sizes) {
-  Refs parts;
-  int64_t start = 0;
-  for (const int64_t size : sizes) {
-    parts.push_back(x.sliced(axis, start, size));
-    start += size;
-  }
-  return parts;
-}
-
 // The axis may come first or second. Unless one is a stored scalar, only the shapes will tell.
 bool isSplitAxis(size_t input, const NodeOutline& node) {
   return node.inputCount == 2 && !node.attributes.has("axis") &&
@@ -115,7 +105,7 @@ Refs split(const NamedCall& call) {
   if (x.size(axis) % count != 0)
     fail(OPNUM_WRONG_SHAPE, "an axis of size ", x.size(axis), " does not split into ", count,
          " equal parts");
-  return cut(x, axis, Shape(count, x.size(axis) / count));
+  return cutAlong(x, axis, Shape(count, x.size(axis) / count));
 }
 
 // One size may be -1, for the rest.
@@ -133,12 +123,11 @@ Refs splitBySizes(const NamedCall& call) {
   if (total() != x.size(axis) || std::ranges::min(sizes) < 0) {
     fail(OPNUM_WRONG_SHAPE, "the sizes ", given, " do not add up to ", x.size(axis));
   }
-  return cut(x, axis, sizes);
+  return cutAlong(x, axis, sizes);
 }
 
 Tensor integersIn(const ProgramBuilder& program, const Ref& indexes) {
-  if (kindOf(indexes.dtype) != Kind::kInteger && indexes.length() > 0)
-    fail(OPNUM_WRONG_DTYPE, "indices must be integers, not ", indexes.dtype);
+  requireIntegers(indexes, "indices");
   return program.contents(indexes, DType::INT64);
 }
 
@@ -162,9 +151,7 @@ Refs partitionByIds(const NamedCall& call) {
   for (int64_t i = 0; i < std::ssize(ids); ++i) {
     if (namesPart(ids[i])) origins[next[ids[i]]++] = i;
   }
-  const Ref order =
-      program.table(std::ssize(origins), DType::INT64, [&](int64_t i) { return origins[i]; });
-  return cut(program.take(rows, order, 0), 0, sizes);
+  return cutAlong(program.take(rows, program.integerVector(origins), 0), 0, sizes);
 }
 
 Refs partitionBackward(const NamedCall& call) {

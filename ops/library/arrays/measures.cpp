@@ -7,14 +7,10 @@
 namespace opnum {
 namespace {
 
-Ref asVector(ProgramBuilder& program, Sizes values, DType dtype) {
-  return program.table(std::ssize(values), dtype, [&](int64_t i) { return values[i]; });
-}
-
 Refs shapesOf(const NamedCall& call) {
   Refs shapes;
   for (const Ref& x : call.inputs)
-    shapes.push_back(asVector(call.program, x.shape, call.attributes.dtypeOr(DType::INT64)));
+    shapes.push_back(call.program.integerVector(x.shape, call.attributes.dtypeOr(DType::INT64)));
   return shapes;
 }
 
@@ -34,8 +30,7 @@ Ref sizeAt(const NamedCall& call) {
 
 Shape shapeIn(const NamedCall& call, size_t input) {
   const Ref& given = call.inputs[input];
-  if (kindOf(given.dtype) != Kind::kInteger && given.length() > 0)
-    fail(OPNUM_WRONG_DTYPE, "a shape must be integers, not ", given.dtype);
+  requireIntegers(given, "a shape");
   if (given.rank() > 1 || given.length() > kMaxRank) {
     fail(OPNUM_WRONG_SHAPE, "a shape must be a vector of at most ", kMaxRank, " sizes, not ",
          given);
@@ -62,7 +57,7 @@ std::array<Shape, 2> alignedShapes(const NamedCall& call) {
 Ref broadcastShape(const NamedCall& call) {
   auto [x, y] = alignedShapes(call);
   std::ranges::transform(x, y, x.begin(), [](int64_t a, int64_t b) { return a == 1 ? b : a; });
-  return asVector(call.program, x, call.inputs[0].dtype);
+  return call.program.integerVector(x, call.inputs[0].dtype);
 }
 
 // As in TensorFlow, every axis of size 1 is listed, unless the shapes are equal.
@@ -76,7 +71,7 @@ Refs broadcastAxes(const NamedCall& call) {
     for (int64_t axis = 0; axis < std::ssize(shape) && !areEqual; ++axis) {
       if (shape[axis] == 1) axes.push_back(axis);
     }
-    lists.push_back(asVector(call.program, axes, call.inputs[0].dtype));
+    lists.push_back(call.program.integerVector(axes, call.inputs[0].dtype));
   }
   return lists;
 }
@@ -93,7 +88,7 @@ Ref reducedShape(const NamedCall& call) {
   }
   while (call.attributes.flag("at_least_matrix") && result.size() < 2)
     result.insert(reduced[0] ? result.begin() : result.end(), 1);
-  return asVector(call.program, result, DType::INT64);
+  return call.program.integerVector(result);
 }
 
 constexpr int kMeasures = NamedOp::kReadsOnlyShapes | NamedOp::kHasOpenType;

@@ -78,11 +78,9 @@ Ref scatterSubArrays(const NamedCall& call) {
   Shape shape = rows.shape;
   shape[0] = std::ssize(indexes);
   requireShape(listed, shape, "the list of the updates' sub-arrays");
-  const Ref places = program.table(shape[0], DType::INT64, [&](int64_t i) { return indexes[i]; });
-  const Ref z = scattered(program, rows, places.withAxis(1), listed, combiner);
-  std::vector<int32_t> inverse(order.size());
-  for (int32_t axis = 0; axis < x.rank(); ++axis) inverse[order[axis]] = axis;
-  return program.reshape(z, ordered.shape).permuted(inverse);
+  const Ref z =
+      scattered(program, rows, program.integerVector(indexes).withAxis(1), listed, combiner);
+  return program.reshape(z, ordered.shape).permuted(inverseOf(order));
 }
 
 Ref invertPermutation(const NamedCall& call) {

@@ -46,8 +46,7 @@ Ref repeatedSlices(const NamedCall& call) {
   const Ref& x = call.inputs[0];
   const Ref& given = call.inputs[1];
   const int axis = resolveAxis(call.attributes.integer("axis"), x.rank());
-  if (kindOf(given.dtype) != Kind::kInteger && given.length() > 0)
-    fail(OPNUM_WRONG_DTYPE, "the counts must be integers, not ", given.dtype);
+  requireIntegers(given, "the counts");
   if (given.rank() > 1 || (given.length() != 1 && given.length() != x.shape[axis])) {
     fail(OPNUM_WRONG_SHAPE, "the counts have shape ", given.shape, ", but the axis has size ",
          x.shape[axis]);

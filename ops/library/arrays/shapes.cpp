@@ -75,11 +75,7 @@ Ref squeeze(const NamedCall& call) {
 }
 
 Ref flatten(const NamedCall& call) {
-  const Ref& x = call.inputs[0];
-  const int64_t given = call.attributes.integer("axis");
-  const int axis = given == x.rank() ? x.rank() : resolveAxis(given, x.rank());
-  return call.program.reshape(x, std::array{productOf(Sizes(x.shape).first(axis)),
-                                            productOf(Sizes(x.shape).subspan(axis))});
+  return flattenedAt(call.program, call.inputs[0], call.attributes.integer("axis"));
 }
 
 Ref tile(const NamedCall& call) {
@@ -111,9 +107,8 @@ Ref repeatEach(const NamedCall& call) {
     fail(OPNUM_INVALID_ARGUMENT, "the integer arguments are ", given, ", but must be ",
          call.has(1) ? "the axis alone" : "the counts and then the axis");
   }
-  const Ref counts = call.has(1) ? call.inputs[1]
-                                 : call.program.table(std::ssize(given) - 1, DType::INT64,
-                                                      [&](int64_t i) { return given[i]; });
+  const Ref counts =
+      call.has(1) ? call.inputs[1] : call.program.integerVector(given.first(given.size() - 1));
   return lowerNamedOp(call.program, "opnum_repeat", {call.inputs[0], counts},
                       {{}, {given.back()}, {}, {}})[0];
 }
@@ -222,6 +217,22 @@ Ref withLeadingAxesJoined(ProgramBuilder& program, const Ref& x, int count) {
   Shape shape(x.shape.begin() + count, x.shape.end());
   shape.insert(shape.begin(), productOf(Sizes(x.shape).first(count)));
   return program.reshape(x, shape);
+}
+
+Ref flattenedAt(ProgramBuilder& program, const Ref& x, int64_t axis) {
+  const int split = axis == x.rank() ? x.rank() : resolveAxis(axis, x.rank());
+  const Sizes sizes = x.shape;
+  return program.reshape(
+      x, std::array{productOf(sizes.first(split)), productOf(sizes.subspan(split))});
+}
+
+Refs cutAlong(const Ref& x, int64_t axis, Sizes sizes) {
+  Refs parts;
+  for (int64_t start = 0; const int64_t size : sizes) {
+    parts.push_back(x.sliced(axis, start, size));
+    start += size;
+  }
+  return parts;
 }
 
 Ref rowsFor(ProgramBuilder& program, const Ref& x, const Ref& ids) {

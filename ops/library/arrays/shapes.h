@@ -13,6 +13,12 @@ std::vector<int32_t> spannedLast(Sizes spanned, int rank);
 // x with its first `count` axes as one.
 Ref withLeadingAxesJoined(ProgramBuilder& program, const Ref& x, int count);
 
+// A matrix whose columns are x's axes from that one on. The axis may equal the rank.
+Ref flattenedAt(ProgramBuilder& program, const Ref& x, int64_t axis);
+
+// Consecutive slices of those sizes.
+Refs cutAlong(const Ref& x, int64_t axis, Sizes sizes);
+
 // One row for each id. The ids' shape must be the start of x's.
 Ref rowsFor(ProgramBuilder& program, const Ref& x, const Ref& ids);
 

@@ -20,9 +20,10 @@ Ref compareDiagonals(ProgramBuilder& program, std::string_view comparison, int64
 
 Ref eye(const NamedCall& call) {
   const Attributes& attributes = call.attributes;
-  const Ref isOne = compareDiagonals(call.program, "equal", attributes.integer("rows"),
-                                     attributes.integer("columns"), attributes.integer("diagonal"));
-  return call.program.cast(isOne, attributes.dtypeOr(DType::FLOAT64));
+  const int64_t rows = attributes.integer("rows");
+  const int64_t columns = attributes.integer("columns");
+  return identityMatrix(call.program, rows, columns, attributes.dtypeOr(DType::FLOAT64),
+                        attributes.integer("diagonal"));
 }
 
 Ref triangle(const NamedCall& call) {
@@ -115,29 +116,9 @@ Ref differences(const NamedCall& call) {
   return x;
 }
 
-Ref takeAlongAxis(const NamedCall& call) {
-  ProgramBuilder& program = call.program;
-  const Ref& x = call.inputs[0];
-  const Ref& indexes = call.inputs[1];
-  requireRank(indexes, x.rank(), "the indexes");
-  const int along = resolveAxis(call.attributes.integer("axis"), x.rank());
-  Shape shape = x.shape;
-  shape[along] = 1;
-  const Layout others(x.dtype, shape);
-  const Layout whole = broadcastTogether(std::array{others.view(nullptr), indexes.view()}, x.dtype);
-  // The gather checks each index that it uses, but here it would use none.
-  if (whole.view(nullptr).length == 0) {
-    program.take(program.full(0, DType::BOOL, std::array{x.shape[along], int64_t{0}}), indexes, 0);
-  }
-  Refs coordinates;
-  for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    Ref places = counting(program, x.shape[axis]);
-    for (int64_t later = axis + 1; later < x.rank(); ++later) places = places.withAxis(-1);
-    coordinates.push_back((axis == along ? program.asIndexes(indexes) : places)
-                              .broadcastTo(whole.shape())
-                              .withAxis(0));
-  }
-  return program.gather(x, program.join(coordinates, 0).movedAxis(0, -1));
+Ref takenAlongAxis(const NamedCall& call) {
+  return takeAlongAxis(call.program, call.inputs[0], call.inputs[1],
+                       call.attributes.integer("axis"));
 }
 
 enum class PadMode : uint8_t { kConstant, kEdge, kReflect, kSymmetric, kWrap };
@@ -165,8 +146,7 @@ Ref paddedInMode(const NamedCall& call) {
   Ref x = call.inputs[0];
   const auto mode =
       static_cast<PadMode>(call.attributes.choice("mode", static_cast<int64_t>(PadMode::kWrap)));
-  if (kindOf(call.inputs[1].dtype) != Kind::kInteger && call.inputs[1].length() > 0)
-    fail(OPNUM_WRONG_DTYPE, "the widths must be integers, not ", call.inputs[1].dtype);
+  requireIntegers(call.inputs[1], "the widths");
   if (call.has(2) && mode != PadMode::kConstant)
     fail(OPNUM_INVALID_ARGUMENT, "only the mode 'constant' takes values");
   const Shape pairs{x.rank(), 2};
@@ -210,7 +190,7 @@ constexpr auto kStandardOps = std::to_array<NamedOp>({
     {"opnum_diff", "x [end] [other_end]", "I axis=-1 order=1 B prepends",
      "`diff`. The flag says whether a single end goes first.", single<differences>},
     {"opnum_take_along_axis", "x indexes", "I axis=-1", "`take_along_axis`.",
-     single<takeAlongAxis>},
+     single<takenAlongAxis>},
     {"opnum_pad", "x widths [constants]", "I mode",
      "`pad`. Mode 0 is constant, 1 edge, 2 reflect, 3 symmetric and 4 wrap.", single<paddedInMode>,
      staticFrom<1, 1>},
@@ -221,6 +201,33 @@ constexpr auto kStandardOps = std::to_array<NamedOp>({
 Ref counting(ProgramBuilder& program, int64_t length) {
   return program.alongAxis(findOpByName("cumulative_sum"),
                            program.full(1, DType::INT64, {&length, 1}), 0, std::array{1.0});
+}
+
+Ref identityMatrix(ProgramBuilder& program, int64_t rows, int64_t columns, DType dtype,
+                   int64_t diagonal) {
+  return program.cast(compareDiagonals(program, "equal", rows, columns, diagonal), dtype);
+}
+
+Ref takeAlongAxis(ProgramBuilder& program, const Ref& x, const Ref& indexes, int64_t axis) {
+  requireRank(indexes, x.rank(), "the indexes");
+  const int along = resolveAxis(axis, x.rank());
+  Shape shape = x.shape;
+  shape[along] = 1;
+  const Layout others(x.dtype, shape);
+  const Layout whole = broadcastTogether(std::array{others.view(nullptr), indexes.view()}, x.dtype);
+  // The gather checks each index that it uses, but here it would use none.
+  if (whole.view(nullptr).length == 0) {
+    program.take(program.full(0, DType::BOOL, std::array{x.shape[along], int64_t{0}}), indexes, 0);
+  }
+  Refs coordinates;
+  for (int64_t each = 0; each < x.rank(); ++each) {
+    Ref places = counting(program, x.shape[each]);
+    for (int64_t later = each + 1; later < x.rank(); ++later) places = places.withAxis(-1);
+    coordinates.push_back((each == along ? program.asIndexes(indexes) : places)
+                              .broadcastTo(whole.shape())
+                              .withAxis(0));
+  }
+  return program.gather(x, program.join(coordinates, 0).movedAxis(0, -1));
 }
 
 void requireMatrices(const Ref& x) {

@@ -5,8 +5,15 @@
 
 namespace opnum {
 
-// 0, 1, ... as int64.
+// 0, 1, ... as int64. A step computes them, where `positions` stores them as a constant.
 Ref counting(ProgramBuilder& program, int64_t length);
+
+// Ones on one diagonal, which counts upward from the main one, and zeros elsewhere.
+Ref identityMatrix(ProgramBuilder& program, int64_t rows, int64_t columns, DType dtype,
+                   int64_t diagonal = 0);
+
+// NumPy's take_along_axis.
+Ref takeAlongAxis(ProgramBuilder& program, const Ref& x, const Ref& indexes, int64_t axis);
 
 void requireMatrices(const Ref& x);
 

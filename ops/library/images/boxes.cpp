@@ -237,7 +237,7 @@ Ref suppressNonMaxima(const NamedCall& call) {
     };
     if (std::ranges::none_of(kept, suppresses)) kept.push_back(i);
   }
-  return program.table(std::ssize(kept), DType::INT32, [&](int64_t i) { return kept[i]; });
+  return program.integerVector(kept, DType::INT32);
 }
 
 constexpr OperandList kScoredBoxes =

@@ -126,7 +126,7 @@ Ref adjustSaturation(const NamedCall& call) {
 
 template <bool kIsPerImage>
 Ref adjustContrast(const NamedCall& call) {
-  const Term x(call.program, asComputeFloat(call.program, call.inputs[0]));
+  const Term x = call.floats(0);
   if (x.rank() < 3) fail(OPNUM_WRONG_SHAPE, "x needs at least 3 axes, but has shape ", x.shape);
   std::vector<int32_t> axes(kIsPerImage ? 2 : x.rank() - 1);
   std::iota(axes.begin(), axes.end(), kIsPerImage ? x.rank() - 3 : 0);

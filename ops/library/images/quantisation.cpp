@@ -41,7 +41,7 @@ Ref fakeQuantised(const NamedCall& call, const Term& x, const Term& min, const T
 }
 
 Ref quantisedAlike(const NamedCall& call) {
-  const Term x(call.program, asComputeFloat(call.program, call.inputs[0]));
+  const Term x = call.floats(0);
   if (call.inputs.size() == 2) fail(OPNUM_INVALID_ARGUMENT, "it has a min but no max");
   const auto bound = [&](size_t input, std::string_view attribute) {
     return call.has(input) ? x.with(call.scalar(input)).cast(x.dtype)
@@ -51,7 +51,7 @@ Ref quantisedAlike(const NamedCall& call) {
 }
 
 Ref quantisedByChannel(const NamedCall& call) {
-  const Term x(call.program, asComputeFloat(call.program, call.inputs[0]));
+  const Term x = call.floats(0);
   requireShape(call.inputs[1], Shape{x.size(-1)}, "min");
   requireShape(call.inputs[2], Shape{x.size(-1)}, "max");
   return fakeQuantised(call, x, call.term(1).cast(x.dtype), call.term(2).cast(x.dtype));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/library/arrays/standard.h"
 #include "ops/library/images/resampling.h"
 #include "ops/library/named_op.h"
 
@@ -24,7 +25,7 @@ struct Resize {
   Resize(const NamedCall& call, Shape given, bool keepsAspect = false)
       : program(call.program), x(call.inputs[0]), sizes(std::move(given)) {
     if (x.rank() != 3) requireRank(x, 4, "x");
-    if (kindOf(x.dtype) == Kind::kComplex) fail(OPNUM_WRONG_DTYPE, "x must be real, not ", x.dtype);
+    requireReal(x, "x");
     if (sizes.size() != 2 || std::ranges::min(sizes) < 1) {
       fail(OPNUM_INVALID_ARGUMENT, "the size is ", sizes,
            ", but must be a height and a width above 0");

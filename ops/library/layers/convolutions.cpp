@@ -79,8 +79,8 @@ Ref separableConvolution(const NamedCall& call) {
   if (!call.has(3) && (!call.has(2) || call.inputs[2].rank() != 4))
     return lowerNamedOp(program, "depthwise_conv2d", {call.inputs.begin(), call.inputs.end()},
                         arguments)[0];
-  Refs inputs = lowerNamedOp(program, "depthwise_conv2d",
-                             {asComputeFloat(program, call.inputs[0]), call.inputs[1]}, arguments);
+  Refs inputs =
+      lowerNamedOp(program, "depthwise_conv2d", {call.floats(0), call.inputs[1]}, arguments);
   inputs.insert(inputs.end(), call.inputs.begin() + 2, call.inputs.end());
   arguments.integers = {call.attributes.flag("channels_last") ? 1 : 0,
                         call.attributes.choice("weight_format", 2)};

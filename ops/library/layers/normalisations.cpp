@@ -5,6 +5,7 @@
 
 #include "ops/backend/deviation_range.h"
 #include "ops/library/backward.h"
+#include "ops/library/layers/pooling.h"
 
 namespace opnum {
 namespace {
@@ -46,7 +47,7 @@ Ref standardized(ProgramBuilder& program, const Ref& x, Sizes axes) {
 }
 
 Ref standardize(const NamedCall& call) {
-  const Ref x = asComputeFloat(call.program, call.inputs[0]);
+  const Ref x = call.floats(0);
   return call.program.cast(standardized(call.program, x, call.integersOr(1, "axes")),
                            call.inputs[0].dtype);
 }
@@ -55,7 +56,7 @@ Refs standardizeGradient(const NamedCall& call) { return {backward(call)[0]}; }
 
 Ref layerNorm(const NamedCall& call) {
   ProgramBuilder& program = call.program;
-  const Ref x = asComputeFloat(program, call.inputs[0]);
+  const Ref x = call.floats(0);
   const std::array<int64_t, 1> channels = {call.attributes.flag("channels_first") ? 1 : -1};
   Ref z = program.apply("multiply", {standardized(program, x, call.attributes.integers("axes")),
                                      spreadAlong(call.inputs[1], channels, x)});
@@ -97,7 +98,7 @@ Ref batchNorm(const NamedCall& call) {
   const Sizes axes = attributes.has("axes") ? attributes.integers("axes") : kLastAxis;
   const Statistics statistics{call.inputs[1], call.inputs[2], hasScale ? call.inputs[3] : Ref(),
                               hasOffset ? call.inputs[count - 1] : Ref()};
-  const Ref x = asComputeFloat(call.program, call.inputs[0]);
+  const Ref x = call.floats(0);
   return call.program.cast(
       normalized(call.program, x, statistics, axes, attributes.number("epsilon")),
       call.inputs[0].dtype);
@@ -132,7 +133,7 @@ Refs batchNormGradients(const NamedCall& call) {
 Refs fusedBatchNorm(const NamedCall& call) {
   ProgramBuilder& program = call.program;
   requireRank(call.inputs[0], 4, "x");
-  const Ref x = asComputeFloat(program, call.inputs[0]);
+  const Ref x = call.floats(0);
   const bool isChannelsFirst = call.attributes.flag("channels_first");
   const std::array<int64_t, 1> channels = {isChannelsFirst ? 1 : 3};
   Statistics statistics{{}, {}, call.inputs[1], call.inputs[2]};
@@ -158,22 +159,13 @@ Refs fusedBatchNorm(const NamedCall& call) {
 }
 
 Ref localResponseNorm(const NamedCall& call) {
-  ProgramBuilder& program = call.program;
   const Attributes& attributes = call.attributes;
-  const Ref x = asComputeFloat(program, call.inputs[0]);
+  const Term x = call.floats(0);
   const int64_t radius = std::min(attributes.integer("radius"), x.size(-1));
   if (radius < 0) fail(OPNUM_INVALID_ARGUMENT, "the radius is negative: ", radius);
-  Shape widths(2 * (x.shape.size() - 1));
-  widths.insert(widths.end(), 2, radius);
-  const Ref squares =
-      padded(program, program.apply("square", {x}), widths, program.constant(0, x.dtype));
-  Ref sums = squares.sliced(-1, 0, x.size(-1));
-  for (int64_t i = 1; i <= 2 * radius && x.length() > 0; ++i)
-    sums = program.apply("add", {sums, squares.sliced(-1, i, x.size(-1))});
-  const Ref base = program.apply("add", program.apply("multiply", sums, attributes.number("alpha")),
-                                 attributes.number("bias"));
-  const Ref z = program.apply("divide", {x, program.apply("pow", base, attributes.number("beta"))});
-  return program.cast(z, call.inputs[0].dtype);
+  const Term sums = squaresOfNearbyChannels(x, radius, radius);
+  const Term base = (sums * attributes.number("alpha")) + attributes.number("bias");
+  return (x / base.apply("pow", attributes.number("beta"))).cast(call.inputs[0].dtype);
 }
 
 constexpr auto kNormalisationOps = std::to_array<NamedOp>({

@@ -112,8 +112,7 @@ Refs maxPoolWithPlaces(const NamedCall& call) {
   image[0] = 1;
   const Sliding numbered(positions(program, productOf(image)).reshaped(image), call.attributes, 2);
   const Ref places = windowsOf(program, numbered.x, slides, HUGE_VAL);
-  const Term isLargest = windows.apply("equal", spreadOverTaps(z, 2)) | windows.apply("isnan");
-  const Term first = isLargest.where(places, HUGE_VAL).reduce("reduce_min", overTaps(2).axes);
+  const Term first = placesOfMaxima(windows, z, places);
   return {sliding.inLayout(z), sliding.inLayout(first.cast(call.attributes.dtypeOr(DType::INT64)))};
 }
 
@@ -154,7 +153,7 @@ Ref normPool(const NamedCall& call) {
 
 Ref dilation(const NamedCall& call) {
   ProgramBuilder& program = call.program;
-  const Term x(program, asComputeFloat(program, call.inputs[0]));
+  const Term x = call.floats(0);
   const Ref& weights = call.inputs[1];
   requireRank(x, 4, "x");
   requireRank(weights, 3, "the weights");
@@ -295,6 +294,24 @@ Ref sumOfEachWindow(ProgramBuilder& program, const Ref& x, const Slides& slides)
     if (whole.exists()) return whole;
   }
   return sumsOfWindows(program, windowsOf(program, x, slides, 0, true), x.rank() - 2);
+}
+
+Term placesOfMaxima(const Term& windows, const Ref& maxima, const Ref& places) {
+  const int rank = maxima.rank() - 2;
+  const Term isLargest =
+      windows.apply("equal", spreadOverTaps(maxima, rank)) | windows.apply("isnan");
+  return isLargest.where(places, HUGE_VAL).reduce("reduce_min", overTaps(rank).axes);
+}
+
+Term squaresOfNearbyChannels(const Term& x, int64_t before, int64_t after) {
+  const int64_t channels = x.size(-1);
+  Shape widths(2 * (x.shape.size() - 1));
+  widths.insert(widths.end(), {before, after});
+  const Ref squares = padded(x.program(), x.apply("square"), widths, x.with(0));
+  Term sums = x.with(squares.sliced(-1, 0, channels));
+  for (int64_t shift = 1; shift <= before + after && x.length() > 0; ++shift)
+    sums = sums + squares.sliced(-1, shift, channels);
+  return sums;
 }
 
 std::span<const NamedOp> poolingOps() { return kPoolingOps; }

@@ -60,18 +60,14 @@ Term softmaxLosses(const Term& logits, const Term& labels, const Attributes& att
   return entropiesAlong(logits, smoothedLabels(labels, attributes, classes), -1);
 }
 
-Term logitsAt(const NamedCall& call, size_t index) {
-  return {call.program, asComputeFloat(call.program, call.inputs[index])};
-}
-
 Ref plainEntropies(const NamedCall& call) {
-  const Term logits = logitsAt(call, 0);
+  const Term logits = call.floats(0);
   return entropiesAlong(logits, labelsFor(logits, call.inputs[1]), call.attributes.integer("axis"))
       .cast(call.attributes.dtypeOr(call.inputs[0].dtype));
 }
 
 Refs plainEntropyGradients(const NamedCall& call) {
-  const Term logits = logitsAt(call, 0);
+  const Term logits = call.floats(0);
   const auto losses = [&](const Refs& inputs) {
     return entropiesAlong(logits.with(inputs[0]), logits.with(inputs[1]),
                           call.attributes.integer("axis"));
@@ -91,7 +87,7 @@ Term entropiesOfClasses(const Term& logits, const Ref& labels) {
 }
 
 Ref sparseEntropies(const NamedCall& call) {
-  return entropiesOfClasses(logitsAt(call, 1), call.inputs[0])
+  return entropiesOfClasses(call.floats(1), call.inputs[0])
       .cast(call.attributes.dtypeOr(call.inputs[1].dtype));
 }
 
@@ -99,11 +95,11 @@ Refs sparseEntropyGradient(const NamedCall& call) {
   const auto losses = [&](const Refs& inputs) {
     return entropiesOfClasses({call.program, inputs[0]}, call.inputs[0]);
   };
-  return gradientsOfTotal(call.program, {logitsAt(call, 1)}, losses, call.inputs[1].dtype);
+  return gradientsOfTotal(call.program, {call.floats(1)}, losses, call.inputs[1].dtype);
 }
 
 Ref positiveWeightedEntropies(const NamedCall& call) {
-  const Term logits = logitsAt(call, 1);
+  const Term logits = call.floats(1);
   const Term labels = labelsFor(logits, call.inputs[0]);
   const Term ofTrue = labels * weightsFor(logits, call.term(2).cast(logits.dtype));
   return logisticLosses(logits, ofTrue, 1 - labels).cast(call.inputs[1].dtype);

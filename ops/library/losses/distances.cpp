@@ -45,7 +45,7 @@ Term hingeErrors(const Term& logits, const Term& labels, const Attributes& /*non
 }
 
 Ref halfSumOfSquares(const NamedCall& call) {
-  const Term x(call.program, asComputeFloat(call.program, call.inputs[0]));
+  const Term x = call.floats(0);
   return (x * 0.5 * x).sum().cast(call.attributes.dtypeOr(call.inputs[0].dtype));
 }
 

@@ -10,7 +10,7 @@ enum LossReduction : uint8_t { kUnreduced, kSumOfLosses, kMeanByWeight, kMeanByC
 
 // The predictions, weights and labels in the dtype that they compute in.
 Refs lossOperands(const NamedCall& call) {
-  const Term predictions(call.program, asComputeFloat(call.program, call.inputs[0]));
+  const Term predictions = call.floats(0);
   return {predictions, call.term(1).cast(predictions.dtype),
           labelsFor(predictions, call.inputs[2])};
 }

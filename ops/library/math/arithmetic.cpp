@@ -60,7 +60,7 @@ Ref merged(const NamedCall& call, std::string_view op, DType dtype) {
 Ref sumOfAll(const NamedCall& call) { return merged(call, "add", call.inputs[0].dtype); }
 
 Ref meanOfAll(const NamedCall& call) {
-  const Ref sum = merged(call, "add", asComputeFloat(call.program, call.inputs[0]).dtype);
+  const Ref sum = merged(call, "add", call.floats(0).dtype);
   return (call.term(0).with(sum) / call.inputs.size()).cast(call.inputs[0].dtype);
 }
 
@@ -90,8 +90,7 @@ Ref scaledSum(const NamedCall& call) {
 }
 
 Term asFloat64(const NamedCall& call, size_t input) {
-  return {call.program,
-          call.program.cast(asComputeFloat(call.program, call.inputs[input]), DType::FLOAT64)};
+  return call.floats(input).cast(DType::FLOAT64);
 }
 
 Ref zeta(const NamedCall& call) {

@@ -13,11 +13,9 @@ std::vector<int32_t> axesOrAll(const std::vector<int32_t>& axes) {
 }
 
 ProgramBuilder::Reduction reductionOf(const NamedCall& call) {
-  ProgramBuilder::Reduction how{axesFrom(call.integersOr(1, "axes")),
-                                call.attributes.flag("keep_dims")};
-  if (how.axes.empty()) how.axes = {OPNUM_ALL_AXES};
-  how.startsFromLimit = true;
-  return how;
+  return {.axes = axesOrAll(axesFrom(call.integersOr(1, "axes"))),
+          .keepsDims = call.attributes.flag("keep_dims"),
+          .startsFromLimit = true};
 }
 
 Ref reduction(const NamedCall& call) {
@@ -98,7 +96,7 @@ Refs sufficientStatistics(const NamedCall& call) {
 
 Refs normalizedMoments(const NamedCall& call) {
   const Ref count = call.scalar(0);
-  const Term mean = call.term(1).with(asComputeFloat(call.program, call.inputs[1])) / count;
+  const Term mean = call.floats(1) / count;
   const Term variance = call.term(2).cast(mean.dtype) / count - mean * mean;
   return {(mean + call.attributes.number("shift")).cast(call.inputs[1].dtype),
           variance.cast(call.inputs[1].dtype)};
@@ -112,7 +110,7 @@ Term clippingFactor(const NamedCall& call, const Term& norm) {
 }
 
 Ref clippedByNorm(const NamedCall& call) {
-  const Term x(call.program, asComputeFloat(call.program, call.inputs[0]));
+  const Term x = call.floats(0);
   Term norm = x.reduce("norm2", axesOrAll(axesFrom(call.attributes.integers("axes"))), true);
   if (call.detail == "average" && x.length() > 0) norm = norm / (x.length() / norm.length());
   return (x * clippingFactor(call, norm)).cast(call.inputs[0].dtype);

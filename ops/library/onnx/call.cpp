@@ -118,8 +118,7 @@ Term Call::scalar(size_t input) const {
 
 Shape Call::integers(size_t input) const {
   const Term given = term(input);
-  if (kindOf(given.dtype) != Kind::kInteger && given.length() > 0)
-    fail(OPNUM_WRONG_DTYPE, "input ", input, " must be integers, not ", given.dtype);
+  requireIntegers(given, concat("input ", input));
   const Tensor values = program.contents(given, DType::INT64);
   const auto* first = reinterpret_cast<const int64_t*>(values.data());
   return {first, first + given.length()};
@@ -148,10 +147,7 @@ Shape Call::integersOr(size_t input, std::string_view attribute) const {
 
 Term Call::index(int64_t value) const { return term(indexes({&value, 1}).at(0, 0)); }
 
-Term Call::indexes(Sizes values) const {
-  return term(
-      program.table(std::ssize(values), DType::INT64, [&](int64_t i) { return values[i]; }));
-}
+Term Call::indexes(Sizes values) const { return term(program.integerVector(values)); }
 
 void requireLeastRank(const Ref& x, int rank, std::string_view name) {
   if (x.rank() < rank)

@@ -40,11 +40,8 @@ Ref evenlySpaced(const Call& call) {
 Ref eyeLike(const Call& call) {
   const Ref& x = call.inputs[0];
   requireRank(x, 2, "x");
-  return lowerNamedOp(call.program, "opnum_eye", {},
-                      {{},
-                       {x.shape[0], x.shape[1], call.node.integer("k", 0)},
-                       {},
-                       {codeOf(call.node.dtype("dtype", x.dtype))}})[0];
+  return identityMatrix(call.program, x.shape[0], x.shape[1], call.node.dtype("dtype", x.dtype),
+                        call.node.integer("k", 0));
 }
 
 Ref oneHotVectors(const Call& call) {

@@ -1,5 +1,6 @@
 // Losses over classes, which are axis 1.
 
+#include "ops/library/arrays/standard.h"
 #include "ops/library/onnx/call.h"
 
 namespace opnum::onnx {
@@ -18,9 +19,7 @@ Ref likelihoodLoss(const Call& call, const Term& logs) {
           : call.term(program.full(1, DType::BOOL, targets.shape));
   targets = counts.where(targets, 0);
   program.check(targets >= 0, OPNUM_OUT_OF_RANGE, "a target is negative");
-  const Ref picked = lowerNamedOp(program, "opnum_take_along_axis", {logs, targets.withAxis(1)},
-                                  {{}, {1}, {}, {}})[0]
-                         .at(1, 0);
+  const Ref picked = takeAlongAxis(program, logs, targets.withAxis(1), 1).at(1, 0);
   if (call.has(2)) requireShape(call.inputs[2], Shape{logs.shape[1]}, "the weights");
   const Term weights =
       counts.where(call.has(2) ? program.take(call.floats(2), targets, 0) : logs.with(1), 0);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/library/arrays/standard.h"
+#include "ops/library/layers/pooling.h"
 #include "ops/library/onnx/call.h"
 
 namespace opnum::onnx {
@@ -172,12 +173,7 @@ Ref locallyNormalised(const Call& call) {
   const int64_t channels = x.shape.back();
   const int64_t before = std::min((size - 1) / 2, channels);
   const int64_t after = std::min(size / 2, channels);
-  Shape widths(2 * (x.shape.size() - 1));
-  widths.insert(widths.end(), {before, after});
-  const Ref squares = padded(call.program, x.apply("square"), widths, x.with(0));
-  Term sums = x.with(squares.sliced(-1, 0, channels));
-  for (int64_t shift = 1; shift <= before + after; ++shift)
-    sums = sums + squares.sliced(-1, shift, channels);
+  const Term sums = squaresOfNearbyChannels(x, before, after);
   const Term base = (sums * (call.node.number("alpha", 1e-4) / static_cast<double>(size))) +
                     call.node.number("bias", 1);
   return call.narrowed(x / base.apply("pow", call.node.number("beta", 0.75))).movedAxis(-1, 1);

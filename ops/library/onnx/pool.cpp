@@ -37,15 +37,11 @@ Refs maxPooled(const Call& call) {
   const Slides slides = poolSlides(call.node, x);
   const Ref z = largestOfEachWindow(program, x, slides);
   if (!call.wants(1)) return {z.movedAxis(-1, 1)};
-  const int rank = x.rank() - 2;
-  Ref spread = z;
-  for (int axis = 0; axis < rank; ++axis) spread = spread.withAxis(rank + 1);
+
   const Term windows = x.with(windowsOf(program, x, slides, -HUGE_VAL));
   const Term numbers = call.term(counting(program, x.length())).reshaped(call.inputs[0].shape);
-  const Term isLargest = windows.apply("equal", spread) | windows.apply("isnan");
   Ref places =
-      isLargest.where(windowsOf(program, channelsLast(numbers), slides, HUGE_VAL), HUGE_VAL)
-          .reduce("reduce_min", overTaps(rank).axes);
+      placesOfMaxima(windows, z, windowsOf(program, channelsLast(numbers), slides, HUGE_VAL));
   if (call.node.flag("storage_order")) {
     std::vector<int32_t> order = axesFromOn(0, x.rank());
     std::reverse(order.begin() + 2, order.end());

@@ -68,9 +68,7 @@ Ref groupedProduct(const Call& call) {
   program.check(call.term(picks) >= 0, OPNUM_OUT_OF_RANGE, "a group's index is negative");
   Ref z;
   if (times(picks.shape[1], kRowsThatRepayAll) >= weights.shape[0]) {
-    z = lowerNamedOp(program, "opnum_take_along_axis",
-                     {wide.matmul(weights).movedAxis(0, 1), picks.withAxis(2)},
-                     {{}, {1}, {}, {}})[0];
+    z = takeAlongAxis(program, wide.matmul(weights).movedAxis(0, 1), picks.withAxis(2), 1);
   } else {
     z = program.matmul(wide.withAxis(1).withAxis(1), program.take(weights, picks, 0)).at(2, 0);
   }

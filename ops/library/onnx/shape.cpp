@@ -33,11 +33,7 @@ Ref reshapedInput(const Call& call) {
 }
 
 Ref flattened(const Call& call) {
-  const Term x = call.term(0);
-  const int64_t given = call.node.integer("axis", 1);
-  const int axis = given == x.rank() ? x.rank() : resolveAxis(given, x.rank());
-  return x.reshaped(
-      {productOf(Sizes(x.shape).first(axis)), productOf(Sizes(x.shape).subspan(axis))});
+  return flattenedAt(call.program, call.inputs[0], call.node.integer("axis", 1));
 }
 
 Ref squeezedAxes(const Call& call) {
@@ -106,12 +102,7 @@ Refs splitInput(const Call& call) {
       std::accumulate(sizes.begin(), sizes.end(), int64_t{0}, plus) != x.size(axis))
     fail(OPNUM_WRONG_SHAPE, "the sizes ", sizes, " do not cut ", x.size(axis), " elements into ",
          count, " outputs");
-  Refs parts;
-  for (int64_t start = 0; const int64_t size : sizes) {
-    parts.push_back(x.sliced(axis, start, size));
-    start += size;
-  }
-  return parts;
+  return cutAlong(x, axis, sizes);
 }
 
 // Those that are listed, or else the first ones.

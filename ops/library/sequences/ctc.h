@@ -23,7 +23,7 @@ inline double logSum(double a, double b) {
 // [batch, frames, classes] in float64.
 inline Ref ctcScores(const NamedCall& call, size_t index) {
   requireRank(call.inputs[index], 3, "the log probabilities");
-  return call.program.cast(asComputeFloat(call.program, call.inputs[index]), DType::FLOAT64);
+  return call.floats(index).cast(DType::FLOAT64);
 }
 
 inline int64_t ctcBlank(const NamedCall& call, const Ref& scores) {

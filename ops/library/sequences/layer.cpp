@@ -5,9 +5,7 @@
 namespace opnum {
 
 SequenceLayer::SequenceLayer(const NamedCall& namedCall, int rank, size_t xIndex)
-    : call(namedCall),
-      x(call.program, asComputeFloat(call.program, call.inputs[xIndex])),
-      resultType_(call.inputs[xIndex].dtype) {
+    : call(namedCall), x(call.floats(xIndex)), resultType_(call.inputs[xIndex].dtype) {
   requireRank(x, rank, "x");
 }
 

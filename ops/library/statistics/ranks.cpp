@@ -64,8 +64,7 @@ Ref inTopK(const NamedCall& call) {
   if (scores.length() == 0) return program.full(0, DType::BOOL, call.inputs[1].shape);
 
   const Term isClass = (targets >= 0) & (targets < static_cast<double>(scores.shape[1]));
-  const Term own = scores.with(
-      lowerNamedOp(program, "opnum_take_along_axis", {scores, isClass.where(targets, 0.0)}, {})[0]);
+  const Term own = scores.with(takeAlongAxis(program, scores, isClass.where(targets, 0.0), -1));
   const Term isEarlier = targets > counting(program, scores.shape[1]);
   const Term isAhead = (scores > own) | (scores.apply("equal", own) & isEarlier);
   const Term rank = isAhead.reduce("count_nonzero", {1}, true);

@@ -26,7 +26,7 @@ Term flatGradient(const NamedCall& call) {
   const int64_t length = call.inputs[0].length();
   if (length > INT32_MAX)
     fail(OPNUM_WRONG_SHAPE, "x has ", length, " elements, but a message holds at most 2^31 - 1");
-  return Term(call.program, asComputeFloat(call.program, call.inputs[0])).reshaped({length});
+  return call.floats(0).reshaped({length});
 }
 
 Ref shapedAsGradient(const NamedCall& call, const Term& flat) {
@@ -44,8 +44,7 @@ float thresholdOf(const NamedCall& call) {
 Ref messageOf(const NamedCall& call, MessageFormat format, int64_t count, const Term& body) {
   const std::array<int64_t, kHeaderWords> words = {
       count, call.inputs[0].length(), std::bit_cast<int32_t>(thresholdOf(call)), format};
-  const Ref header =
-      call.program.table(kHeaderWords, DType::INT32, [&](int64_t i) { return words[i]; });
+  const Ref header = call.program.integerVector(words, DType::INT32);
   return call.program.join(std::array<Ref, 2>{header, body.cast(DType::INT32)}, 0);
 }
 

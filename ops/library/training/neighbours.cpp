@@ -162,7 +162,7 @@ Ref nextGains(const NamedCall& call) {
   const Ref& given = call.inputs[0];
   requireShape(call.inputs[1], given.shape, "the gradient");
   requireShape(call.inputs[2], given.shape, "the last step");
-  const Term gains(call.program, asComputeFloat(call.program, given));
+  const Term gains = call.floats(0);
   const Term descends =
       call.term(1).apply("sign").cast(gains.dtype).apply("not_equal", call.term(2).apply("sign"));
   return descends.where(gains + 0.2, gains * 0.8).apply("maximum", 0.01).cast(given.dtype);

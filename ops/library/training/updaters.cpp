@@ -14,8 +14,7 @@ class Update {
 
   [[nodiscard]] Term array(size_t input, std::string_view name) const {
     requireShape(call_.inputs[input], call_.inputs[0].shape, name);
-    return Term(call_.program, asComputeFloat(call_.program, call_.inputs[input]))
-        .cast(call_.coefficients.dtype);
+    return call_.floats(input).cast(call_.coefficients.dtype);
   }
   [[nodiscard]] Term gradient() const { return array(0, "the gradient"); }
   [[nodiscard]] Term operator[](int64_t index) const {
