@@ -13,7 +13,7 @@ namespace opnum::onnx {
   X(elementwiseOps) X(activationOps) X(shapeOps) X(creationOps) X(indexingOps) X(selectionOps)    \
   X(reductionOps) X(lossOps) X(productOps) X(convolutionOps) X(poolOps) X(normalisationOps)       \
   X(resizeOps) X(samplingOps) X(signalOps) X(recurrentOps) X(attentionOps) X(linearAttentionOps)  \
-  X(quantisationOps) X(blockQuantisationOps) X(randomOps) X(fusedAttentionOps)
+  X(quantisationOps) X(blockQuantisationOps) X(randomOps) X(fusedAttentionOps) X(roiAlignOps)
 // clang-format on
 
 #define OPNUM_ROW(table) std::span<const Op> table();
