@@ -8,7 +8,8 @@
 namespace opnum {
 namespace {
 
-// The gradient of lines of that shape, from that of the elements at distinct places of each.
+// Zeros of shape [lines, length], with gradient[i, j] at places[i, j] of line i. No line has a
+// place twice.
 Ref sentToPlaces(const Term& gradient, const Ref& places, const Shape& shape) {
   ProgramBuilder& program = gradient.program();
   const Ref lines = program.copy(program.full(0, gradient.dtype, Shape{productOf(shape)}));

@@ -28,7 +28,7 @@ struct Fold {
   [[nodiscard]] Fold swapped() const { return {g, z, y, x, step}; }
 };
 
-// Equal extremes share it.
+// Elements that tie for the extreme share the gradient equally.
 Term toExtremes(const Fold& f, const Term& candidates) {
   const Term isExtreme = candidates.apply("equal", f.z).cast(f.g.dtype);
   return isExtreme * (f.g / f.along("reduce_sum", isExtreme));
@@ -103,7 +103,7 @@ Term sortGradient(const Fold& f) {
                       .movedAxis(-1, axis));
 }
 
-// Those of two operands are symmetric, so one formula serves both.
+// The ops with two operands are symmetric in them, so one formula gives both gradients.
 struct FoldRule {
   std::string_view names;
   Term (*partial)(const Fold& f);

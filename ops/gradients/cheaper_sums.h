@@ -21,7 +21,8 @@ class CheaperSums {
   Ref ofTerms(std::span<const Ref> terms);
 
  private:
-  // The step that wrote all of it, since this was made. It moves when steps are added.
+  // The step that wrote the whole value, if it was added after this object was made, or else null.
+  // Adding a step invalidates the pointer.
   const Step* sourceOf(const Ref& value);
 
   ProgramBuilder& program_;

@@ -39,7 +39,7 @@ struct Point {
 
 using Partial = Term (*)(const Point& p);
 
-// Nothing for a gradient that is 0.
+// A gradient of 0 is a term that does not exist, so that no step computes it.
 Term zero(const Point& p) { return p.g.with(Ref()); }
 Term same(const Point& p) { return p.g; }
 Term negated(const Point& p) { return -p.g; }
@@ -151,7 +151,7 @@ constexpr auto kWithOwnSlope = std::to_array<std::string_view>(
      "mish"});
 
 constexpr auto kRules = std::to_array<Rule>({
-    // Steps, whose slope is 0 wherever they have one.
+    // Piecewise constant functions.
     {"sign ones round_away ceil floor round trunc rint imag hard_tanh_derivative "
      "hard_sigmoid_derivative truncate_div floor_div floor_divide step relu_derivative "
      "binary_relative_error binary_minimum_error truncated_or truncated_xor truncated_nand "

@@ -20,7 +20,7 @@ Term multiplesOf(ProgramBuilder& program, int64_t step, int64_t count) {
   return {program, program.table(count, DType::INT64, [&](int64_t i) { return i * step; })};
 }
 
-// Each element's row less its column.
+// Each element's row index minus its column index.
 Term depthBelowDiagonal(const Term& x) {
   return multiplesOf(x.program(), 1, x.shape[1]).withAxis(1) -
          multiplesOf(x.program(), 1, x.shape[2]);
@@ -53,7 +53,7 @@ Term solvedBy(const AlgorithmCall& call, const Term& a, const Term& b) {
   return a.with(a.program().algorithm(call, {a, b}, {&layout, 1})[0]);
 }
 
-// The x for which upper x is b. `of` names the batch in an error.
+// Solves upper x = b. `of` gives the batch's shape, for error messages.
 Term solvedByUpper(const AlgorithmCall& of, const Term& upper, const Term& b,
                    bool hasUnitDiagonal = false) {
   return solvedBy({.algorithm = Algorithm::kSolveTriangular,
@@ -63,7 +63,7 @@ Term solvedByUpper(const AlgorithmCall& of, const Term& upper, const Term& b,
                   upper, b);
 }
 
-// The x for which x upper' is b.
+// Solves x upper' = b.
 Term overTransposeOf(const AlgorithmCall& of, const Term& b, const Term& upper) {
   return transposeOf(solvedByUpper(of, upper, transposeOf(b)));
 }

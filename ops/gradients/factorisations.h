@@ -13,7 +13,7 @@ Ref qrGradient(const AlgorithmCall& call, const Backward& step);
 Ref eighGradient(const AlgorithmCall& call, const Backward& step);
 Ref svdGradient(const AlgorithmCall& call, const Backward& step);
 
-// From places [lines, k] within lines of that length, those within all of them end to end.
+// places[i, j] + i * length: from indexes within each line to indexes into the flattened lines.
 Term placesInAllLines(const Term& places, int64_t length);
 
 }  // namespace opnum

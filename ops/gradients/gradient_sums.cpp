@@ -102,7 +102,7 @@ Ref GradientSums::total(const Sum& sum, const Shape& shape) {
   return result;
 }
 
-// Parts that are apart are simply written, and then the steps that compute them write there.
+// Disjoint parts are assigned and not added, so the steps that compute them can write in place.
 Ref GradientSums::assembled(std::span<const Part> parts, int64_t length) {
   std::vector<const Part*> written;
   std::vector<const Part*> added;

@@ -1,4 +1,4 @@
-// The named, typed settings of an op, which its row declares once.
+// An op's named, typed attributes, which its row declares once.
 #pragma once
 
 #include <array>

@@ -24,8 +24,8 @@ struct NamedCall {
   std::optional<DType> declared = {};  // of the first result, if a file gives it
   std::string_view detail = {};
   std::span<const ArrayView> outputs = {};  // the caller's, if known: a hint at the best layout
-  Ref coefficients = {};                    // see NamedOp
-  Ref oldOutput = {};                       // the same; a graph has none
+  Ref coefficients = {};                    // see NamedOp::coefficients
+  Ref oldOutput = {};                       // see NamedOp::readsOutput; a graph has none
 
   [[nodiscard]] bool has(size_t input) const { return input < inputs.size(); }
 
@@ -149,7 +149,8 @@ void requireIntegers(const Ref& x, std::string_view name);
 // x as float32 or float64, whichever a float of its dtype computes in. Other kinds are refused.
 Ref asComputeFloat(ProgramBuilder& program, const Ref& x);
 
-// Nothing, unless the op is a comparison. That of two dtypes must not round or wrap y to x's.
+// Ops cast y to x's dtype, which could change the answer of a comparison. For one, this widens x
+// instead, or refuses the dtypes. It leaves other ops alone.
 void matchForComparison(ProgramBuilder& program, const OpInfo& op, Refs& operands);
 
 inline Ref transposedIf(bool transposes, const Ref& x) {

@@ -34,7 +34,7 @@ class ProgramBuilder {
   void allowLayers() { allowsLayers_ = true; }
   [[nodiscard]] bool allowsLayers() const { return allowsLayers_ && !isWatching_; }
 
-  // For one whose backend multiplies halves as they are.
+  // For a backend that multiplies float16 and bfloat16 matrices without widening them first.
   void keepHalvesInProducts() { keepsHalves_ = true; }
 
   [[nodiscard]] const Backend& host() const { return backend_; }
@@ -52,8 +52,8 @@ class ProgramBuilder {
   // Weights that are stored in panels, with axis `split` and the next as one.
   Ref constantFromPanels(const Tensor& value, int split);
 
-  // Where the elements of a float32 matrix [k, n] are stored, if it is only a copy of weights: as
-  // panels[p, k, columns], or as a matrix of halves. It may not exist.
+  // If a float32 matrix [k, n] is only a converted copy of weights, gives them as they are stored:
+  // panels[p, k, columns], or a matrix of halves. Otherwise the result does not exist.
   [[nodiscard]] Ref storedFormOf(const Ref& matrix) const;
 
   // For a later op that would rather read what a value was computed from.
@@ -63,7 +63,7 @@ class ProgramBuilder {
   };
   void addNote(const Note& note) { notes_[note.value.buffer] = note; }
 
-  // That of the value which x is a view of. It may be null.
+  // The note on x's buffer, or null.
   [[nodiscard]] const Note* noteOn(const Ref& x) const {
     const auto found = notes_.find(x.buffer);
     return found != notes_.end() ? &found->second : nullptr;

@@ -7,7 +7,7 @@
 
 namespace opnum {
 
-// Equal text means equal work.
+// Serialises what a step does as bytes, so that equal steps can be found by hashing `text`.
 class Fingerprint {
  public:
   template <class T>

@@ -39,7 +39,7 @@ struct Ref {
   [[nodiscard]] Ref withAxis(int64_t axis) const;  // a new one, of size 1
   [[nodiscard]] Ref squeezed() const;
 
-  // That axis and the next, as one.
+  // Merging replaces axes `outer` and `outer + 1` by one, which their strides must allow.
   [[nodiscard]] bool canMergeAxes(int outer) const;
   void mergeAxes(int outer);
 

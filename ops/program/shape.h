@@ -26,7 +26,11 @@ class Shape {
   }
 
   Shape(const Shape& other) : inline_(other.inline_) {
-    other.isInline() ? static_cast<void>(size_ = other.size_) : assign(other.begin(), other.end());
+    if (other.isInline()) {
+      size_ = other.size_;
+    } else {
+      assign(other.begin(), other.end());
+    }
   }
   Shape(Shape&& other) noexcept { swap(other); }
   Shape& operator=(Shape other) noexcept {
@@ -96,7 +100,7 @@ class Shape {
 
   int64_t* makeRoom(const int64_t* place, size_t count) {
     const size_t index = place - data();
-    // A list on the heap keeps its capacity where its first element was.
+    // Once the list is on the heap, inline_[0] holds its capacity.
     if (size_ + count > (isInline() ? kInlineCapacity : static_cast<size_t>(inline_[0])))
       grow(std::max(size_ + count, 2 * size_));
     int64_t* gap = data() + index;

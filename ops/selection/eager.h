@@ -6,8 +6,9 @@
 
 namespace opnum {
 
-// Runs whole ops at once, for work whose later steps depend on the sizes that earlier ones find.
-// Whatever is built from these runs on every device.
+// Runs catalogue ops immediately, where ProgramBuilder records them. A program needs all its shapes
+// in advance, so this serves work whose sizes depend on the data, such as `nonzero`. It runs on
+// every device.
 class Eager {
  public:
   explicit Eager(const Backend& given) : backend(given) {}
@@ -28,7 +29,7 @@ class Eager {
   [[nodiscard]] Tensor reshape(const Tensor& x, Sizes shape) const;
   [[nodiscard]] Tensor flatten(const Tensor& x) const;
 
-  // From any integers. `name` is for a refusal.
+  // Casts any integers to int64. `name` is what an error calls x.
   [[nodiscard]] Tensor asIndexes(const Tensor& x, std::string_view name) const;
 
   // Of vectors: x[places], z = x[places] and z[places] = x.

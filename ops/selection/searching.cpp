@@ -83,7 +83,7 @@ auto listFlagsOnHost(const Eager& eager, const uint8_t* flags, int64_t length,
 Tensor listFlagsOnDevice(const Eager& eager, const Tensor& flags) {
   const Tensor total = eager.apply("count_nonzero", {flags});
   const auto count = readElement(eager.backend, total.view()).as<int64_t>();
-  // The others all go to one spare place.
+  // The positions of cleared flags all go to one spare last element.
   const Tensor places =
       eager.apply("where", {flags, eager.apply("cumulative_sum", {flags}, {1}), total});
   const Tensor positions = eager.blank(DType::INT64, count + 1);
@@ -101,7 +101,7 @@ void searchOnHost(const Backend& host, const ArrayView& sorted, const ArrayView&
     return order.template encode<true>(
         reinterpret_cast<const Bits*>(vector.data)[i * vector.strides[0]]);
   };
-  // Each key would be worked out many times.
+  // With many values to search for, it pays to encode each sorted element only once.
   std::vector<Bits> sortedKeys(values.length >= sorted.length / 4 ? sorted.length : 0);
   for (size_t i = 0; i < sortedKeys.size(); ++i)
     sortedKeys[i] = keyAt(sorted, static_cast<int64_t>(i));

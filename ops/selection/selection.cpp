@@ -16,7 +16,7 @@ bool isMask(const Selector& item) {
   return item.array.exists() && item.array.view().dtype == DType::BOOL;
 }
 
-// Beside an array, an integer is one too.
+// As in NumPy, an integer beside an index array counts as an index array too.
 bool picks(const Selector& item) {
   return item.array.exists() || item.index.kind == OPNUM_INDEX_AT;
 }

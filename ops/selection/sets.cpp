@@ -29,8 +29,8 @@ OwnedArray isInByNumbers(const Eager& eager, const Tensor& x, const Tensor& memb
               partOf(numbers, lengthOf(x), lengthOf(members)));
 }
 
-// No dtype holds both uint64 and a signed one. Their bits are equal where they are, and where one
-// is negative.
+// No dtype holds both uint64 and a signed integer. So they are compared as int64, and a match of
+// negative bit patterns does not count.
 OwnedArray isInAcrossSigns(const Eager& eager, const Tensor& x, const Tensor& members) {
   const Tensor bits = eager.cast(x, DType::INT64);
   OwnedArray z = isIn(eager, bits, eager.cast(members, DType::INT64));

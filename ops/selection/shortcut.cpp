@@ -29,10 +29,11 @@ int64_t countOf(std::span<const uint8_t> flags) {
   return count;
 }
 
-// Calls work(Word{}) for the unsigned type of that size, if there is one.
+// Calls work(Word{}) for the unsigned type of that size, if there is one. complex64 is left out,
+// since it may be less aligned than uint64.
 template <class Work>
 bool withWordOf(DType dtype, const Work& work) {
-  const int64_t size = dtype == DType::COMPLEX64 ? 0 : sizeOf(dtype);  // that is less aligned
+  const int64_t size = dtype == DType::COMPLEX64 ? 0 : sizeOf(dtype);
   if (size == 1) return work(uint8_t{});
   if (size == 2) return work(uint16_t{});
   return size == 4 ? work(uint32_t{}) : size == 8 && work(uint64_t{});

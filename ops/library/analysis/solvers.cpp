@@ -92,7 +92,7 @@ Term scaledIdentity(const Term& like, int64_t side, double scale) {
   return like.with(identityMatrix(like.program(), side, side, like.dtype)) * scale;
 }
 
-// The x for which (a a' + l2 I) x is b.
+// Solves (a a' + l2 I) x = b.
 Ref solveGram(const Term& a, double l2, const Ref& b) {
   ProgramBuilder& program = a.program();
   const Term gram = a.matmul(a.swappedLastAxes()) + scaledIdentity(a, a.size(-2), l2);

@@ -183,7 +183,8 @@ Ref covariance(const NamedCall& call) {
   const size_t dataCount = attributes.flag("has_y") ? 2 : 1;
   const std::array hasWeights = {attributes.flag("has_fweights"), attributes.flag("has_aweights")};
   if (call.inputs.size() != dataCount + std::ranges::count(hasWeights, true))
-    fail(OPNUM_INVALID_ARGUMENT, "its flags do not match its ", call.inputs.size(), " inputs");
+    fail(OPNUM_INVALID_ARGUMENT, "has_y, has_fweights and has_aweights do not match its ",
+         call.inputs.size(), " inputs");
   const DType natural = resultType(
       resultType(call.inputs[0].dtype, call.inputs[dataCount - 1].dtype), DType::FLOAT64);
   const DType dtype = attributes.dtypeOr(natural);

@@ -24,7 +24,8 @@ std::vector<Shape> listsOf(const NamedCall& call, bool areInputs, size_t count) 
       lists.emplace_back(list.begin(), list.end());
     }
   }
-  if (lists.size() < 2) fail(OPNUM_INVALID_ARGUMENT, "it has where to begin, but not where to end");
+  if (lists.size() < 2)
+    fail(OPNUM_INVALID_ARGUMENT, "it has the begin indices as an input, but not the ends or sizes");
   for (const Shape& list : lists) {
     if (list.size() != lists[0].size())
       fail(OPNUM_INVALID_ARGUMENT, "the lists ", lists[0], " and ", list, " differ in length");

@@ -35,7 +35,7 @@ class Subscript {
       : call_(call), program_(call.program) {
     const std::vector<Item> items = readItems(firstInput);
     const bool hasArrays = std::ranges::any_of(items, &Item::hasArray);
-    // Beside an array, an integer is one too.
+    // As in NumPy, an integer beside an index array counts as an index array too.
     const auto picks = [&](const Item& item) {
       return item.hasArray() || (hasArrays && item.index.kind == OPNUM_INDEX_AT);
     };

@@ -33,8 +33,8 @@ Ref deconvolve(ProgramBuilder& program, const Ref& x, const Ref& weights, Slides
     const int64_t whole = plus(times(size - 1, slide.stride), slide.reach());
     size = isSame ? times(size, slide.stride) : plus(whole, times(slide.before, -2));
     if (size < 0)
-      fail(OPNUM_WRONG_SHAPE, "a padding of ", slide.before, " leaves nothing of ", whole,
-           " outputs");
+      fail(OPNUM_WRONG_SHAPE, "a padding of ", slide.before,
+           " at each end is more than the output's size of ", whole);
     if (isSame) slide.before = (whole - size) / 2;
   }
   return correlateTransposed(program, x, weights, slides, shape);

@@ -58,8 +58,8 @@ Slide keepPhase(const Limits& limits, const Slide& slide, int64_t first, int axi
   return phase;
 }
 
-// It does not exist unless that suits, which the size of the batch has no say in. With few channels
-// or few pixels, the transforms would cost more than they save.
+// The result does not exist if Winograd's method does not suit: with few channels or pixels, its
+// transforms cost more than they save. The batch's size plays no part in the choice.
 Ref correlateByWinograd(ProgramBuilder& program, const Ref& x, const Ref& matrix,
                         const Slides& slides) {
   constexpr int64_t kFewestChannels = 32;

@@ -53,8 +53,8 @@ Ref windowsOf(ProgramBuilder& program, Ref x, const Slides& slides, double borde
 // Whether a layer of the CPU's could slide those windows over x[batch, sizes..., channels].
 bool fitsLayer(const ProgramBuilder& program, const Ref& x, const Slides& slides);
 
-// Each window's sum by weights[kernel..., channels], or without them its maximum, as one step. It
-// does not exist unless that suits.
+// Each window's sum by weights[kernel..., channels], or without them its maximum, as one layer
+// step. The result does not exist if that layer cannot take these operands.
 Ref foldedAsLayer(ProgramBuilder& program, const Ref& x, const Slides& slides,
                   const Ref& weights = {});
 

@@ -36,8 +36,8 @@ Ref productWithBlocks(const Call& call) {
   const int64_t columns = node.positive("N");
   const int64_t size = node.positive("block_size");
   const Term x = call.floats(0).cast(DType::FLOAT32);
-  require(size % 16 == 0 && x.size(-1) == depth,
-          "block_size is no multiple of 16, or K is not the size of a's rows");
+  require(size % 16 == 0, "block_size is ", size, ", but must be a multiple of 16");
+  require(x.size(-1) == depth, "K is ", depth, ", but the last axis of a has size ", x.size(-1));
   const int64_t blocks = ((depth - 1) / size) + 1;
   const Term codes = call.term(kCodes).reshaped({columns, blocks, size / 8 * bits});
   const Term scales = call.floats(kScales).cast(DType::FLOAT32).reshaped({columns, blocks});

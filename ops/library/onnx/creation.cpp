@@ -26,7 +26,7 @@ Ref evenlySpaced(const Call& call) {
     const double start = call.number(0);
     const double delta = call.number(2);
     const double count = std::ceil((call.number(1) - start) / delta);
-    require(count < 0x1p62, "the range has no end");
+    require(count < 0x1p62, "the range is too long, or one of its bounds is not finite");
     return call.program.table(static_cast<int64_t>(std::max(count, 0.0)), dtype,
                               [&](int64_t i) { return start + (static_cast<double>(i) * delta); });
   }

@@ -10,7 +10,7 @@
 namespace opnum::onnx {
 namespace {
 
-// An option of these ops that we lack, at its default.
+// Refuses an option that is not implemented, unless it has its default value.
 void requireDefault(const NodeSettings& node, std::string_view name, int64_t value = 0) {
   if (node.integer(name, value) != value) fail(OPNUM_UNSUPPORTED, name, " must be ", value);
 }
@@ -125,7 +125,8 @@ Ref fusedRotaryEmbedded(const Call& call) {
   const Term given = call.term(0);
   const int64_t rotated = node.integer("rotary_embedding_dim", 0);
   const int64_t pairs = rotated != 0 ? rotated / 2 : call.inputs[2].size(-1);
-  require(pairs > 0, "there is nothing to rotate");
+  require(pairs > 0,
+          "rotary_embedding_dim, or else the cosines, must give at least one pair to rotate");
   const int64_t heads =
       node.integer("num_heads", 0) != 0 ? node.positive("num_heads") : given.size(-1) / (2 * pairs);
   const Term x = given.rank() == 4 ? given : splitHeads(given, heads);
@@ -145,8 +146,9 @@ class GroupQueryAttention {
         queries_(call.inputs[kQuery].size(1)),
         total_(call.integer(kTotal)),
         starts_(call.integers(kLastPlaces)) {
-    requireDefault(call.node, "smooth_softmax",
-                   std::min<int64_t>(call.node.integer("smooth_softmax", 0), 0));
+    // Both 0 and -1 turn it off.
+    if (call.node.integer("smooth_softmax", 0) > 0)
+      fail(OPNUM_UNSUPPORTED, "smooth_softmax must be 0");
     requireDefault(call.node, "qk_output");
     requireDefault(call.node, "causal", 1);
     require(std::ssize(starts_) == call.inputs[kQuery].shape[0],

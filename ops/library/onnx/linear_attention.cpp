@@ -24,7 +24,8 @@ Refs linearlyAttended(const Call& call) {
       node.integer("v_num_heads", 0) != 0 ? node.positive("v_num_heads") : keyHeads;
   require(stateHeads % keyHeads == 0 &&
               (stateHeads == keyHeads || node.positive("q_num_heads") == keyHeads),
-          "the counts of heads do not fit each other");
+          "v_num_heads must be a multiple of kv_num_heads, and may exceed it only if q_num_heads "
+          "equals kv_num_heads");
   // As [batch, steps, key heads, states for each, rows, size].
   const auto inHeads = [&](size_t input, int64_t heads, int64_t states) {
     const Term x = call.floats(input).cast(DType::FLOAT32);

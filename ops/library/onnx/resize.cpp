@@ -24,7 +24,7 @@ struct ResizedAxis {
     return from == to && grown == original && region == std::array{0.0, 1.0};
   }
 
-  // Of new cell i, among the old ones.
+  // Where that cell of the new axis lies on the old axis.
   [[nodiscard]] double position(std::string_view mode, int64_t index) const {
     const auto i = static_cast<double>(index);
     const auto last = static_cast<double>(from - 1);

@@ -150,7 +150,7 @@ Ref seedOfRun(const NamedCall& call) {
   return call.program.random(drawOf("stateless_bits", {}), {}, DType::INT64, {});
 }
 
-// ND4J's seeds a copy of the generator, which it then drops.
+// ND4J's op seeds a copy of the generator and then drops it, so it has no effect there either.
 Ref unusedSeed(const NamedCall& call) {
   if (!call.attributes.has("seed") && !(call.has(0) && call.inputs[0].length() == 1))
     fail(OPNUM_INVALID_ARGUMENT, "it needs one seed, as an input or as an argument");
