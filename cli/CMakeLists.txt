@@ -1,4 +1,5 @@
-add_executable(opnum_cli array.cpp device.cpp inspect_command.cpp loaded_graph.cpp main.cpp npy.cpp op_commands.cpp printing.cpp run_command.cpp strings.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(opnum_cli ${sources})
 target_include_directories(opnum_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(opnum_cli SYSTEM PRIVATE ${OPNUM_CLI11_INCLUDE})
 target_link_libraries(opnum_cli PRIVATE opnum)

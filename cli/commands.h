@@ -38,7 +38,7 @@ struct ExecOptions {
   std::vector<std::string> params;
   std::vector<int32_t> dims;
   bool keepsDims = false;
-  std::vector<int64_t> seed = {0};
+  std::vector<int64_t> seed;
   std::vector<int64_t> shape;
   std::string dtype;
   std::string output;

@@ -13,7 +13,7 @@ namespace opnum {
 // What has no name of its own to replace is written to at once: a pipe, a device, or /dev/fd/N.
 class PendingFile {
  public:
-  // A symbolic link is followed.
+  // A symbolic link is followed, but on Windows only to a file that exists.
   explicit PendingFile(const std::string& path);
 
   // To write, and then to sync and close.

@@ -121,7 +121,7 @@ attempt(lambda: x.to_device("opencl:1") + x)
         POCL_DEVICES="cpu cpu",
     )
     assert total == "[3.0, 5.0]"
-    assert "cannot meet" in error
+    assert "cannot be used together" in error
 
 
 def test_a_forked_child_is_refused_and_does_not_hang():

@@ -80,35 +80,36 @@ Node& Assembly::addNode(const Place& place, NodeKind kind, std::string_view opNa
   return node;
 }
 
-void Assembly::addOp(const Place& place, std::string_view name, NodeSettings settings,
+void Assembly::addOp(const Place& place, std::string_view name, NodeDescription description,
                      const Values& inputs, const Values& outputs) {
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i] >= 0) settings.inputPlaces.push_back(i);
+    if (inputs[i] >= 0) description.inputPlaces.push_back(i);
   }
-  for (const int32_t output : outputs) settings.isWanted.push_back(output >= 0);
-  const size_t count = settings.inputPlaces.size();
+  for (const int32_t output : outputs) description.isWanted.push_back(output >= 0);
+  const size_t count = description.inputPlaces.size();
   const auto [op, namedOp] = findOp(name);
   const auto* other = std::ranges::find_if(kSequenceOps, [&](const SequenceOp& each) {
     return each.name == name && count >= each.leastInputs && count <= each.mostInputs &&
-           outputs.size() == 1 && (count == 0 || settings.inputPlaces.back() + 1 == count);
+           outputs.size() == 1 && (count == 0 || description.inputPlaces.back() + 1 == count);
   });
   const bool isKnown =
-      (op != nullptr || other != kSequenceOps.end()) && knowsOpset(name, settings.opset);
-  const auto unknown = std::ranges::find_if(settings.attributes, [&](const auto& entry) {
+      (op != nullptr || other != kSequenceOps.end()) && knowsOpset(name, description.opset);
+  const auto unknown = std::ranges::find_if(description.attributes, [&](const auto& entry) {
     return isKnown && (entry.first.empty() ||
                        !hasWord(op != nullptr ? op->attributes : other->attributes, entry.first));
   });
-  if (!isKnown || unknown != settings.attributes.end()) {
-    addNode(place, NodeKind::kUnsupported,
-            concat(name, isKnown ? " with " + unknown->first : "", " (opset ", settings.opset, ")"),
-            inputs, outputs);
+  if (!isKnown || unknown != description.attributes.end()) {
+    addNode(
+        place, NodeKind::kUnsupported,
+        concat(name, isKnown ? " with " + unknown->first : "", " (opset ", description.opset, ")"),
+        inputs, outputs);
     return;
   }
   Node& node =
       addNode(place, op != nullptr ? NodeKind::kNamed : other->kind, name, inputs, outputs);
   node.namedOp = namedOp;
-  settings.op = op;
-  node.attributes = Attributes(std::make_shared<const NodeSettings>(std::move(settings)));
+  description.op = op;
+  node.attributes = Attributes(std::make_shared<const NodeDescription>(std::move(description)));
 }
 
 int32_t Assembly::add(const Place& place, NodeKind kind, std::string_view opName,
@@ -120,10 +121,10 @@ int32_t Assembly::add(const Place& place, NodeKind kind, std::string_view opName
 
 int32_t Assembly::add(const Place& place, std::string_view op, const Values& inputs,
                       Integers attributes) {
-  NodeSettings settings;
-  for (const auto& [name, value] : attributes) settings.attributes[name].integers = {value};
+  NodeDescription description;
+  for (const auto& [name, value] : attributes) description.attributes[name].integers = {value};
   const int32_t result = addVariable(concat(place.name, "/", op));
-  addOp(place, op, std::move(settings), inputs, {result});
+  addOp(place, op, std::move(description), inputs, {result});
   return result;
 }
 

@@ -34,8 +34,8 @@ class Assembly {
                 const Values& outputs);
 
   // One of the op library's, or one that works on sequences. Any other is kept as unsupported.
-  void addOp(const Place& place, std::string_view name, NodeSettings settings, const Values& inputs,
-             const Values& outputs);
+  void addOp(const Place& place, std::string_view name, NodeDescription description,
+             const Values& inputs, const Values& outputs);
 
   // Both give the one new result.
   int32_t add(const Place& place, NodeKind kind, std::string_view opName, const Values& inputs);

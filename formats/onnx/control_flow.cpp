@@ -53,19 +53,19 @@ class ControlFlow {
   }
 
   Values addScan() {
-    const NodeSettings& settings = node_.settings;
-    const bool hasBatch = settings.opset < 9;
+    const NodeDescription& description = node_.description;
+    const bool hasBatch = description.opset < 9;
     checkInputs(1, SIZE_MAX, hasBatch ? 1 : 0);
     if (hasBatch && node_.inputs[0] >= 0) fail(OPNUM_UNSUPPORTED, "sequence_lens is not supported");
     const Values inputs = slice(node_.inputs, hasBatch ? 1 : 0);
     const Body& step = body("body");
-    const size_t sequences = settings.positive("num_scan_inputs");
+    const size_t sequences = description.positive("num_scan_inputs");
     if (sequences > inputs.size() || step.outputs.size() < inputs.size() - sequences)
       refuseFile("it has too few inputs or outputs");
-    const ScanAxes axes{settings.integers("scan_input_axes"),
-                        settings.integers(hasBatch ? "directions" : "scan_input_directions"),
-                        settings.integers("scan_output_axes"),
-                        settings.integers("scan_output_directions")};
+    const ScanAxes axes{description.integers("scan_input_axes"),
+                        description.integers(hasBatch ? "directions" : "scan_input_directions"),
+                        description.integers("scan_output_axes"),
+                        description.integers("scan_output_directions")};
     const auto scanOne = [&](const Place& place, const Values& given) {
       return scan(place, given, inputs.size() - sequences, axes, step);
     };
@@ -209,9 +209,14 @@ class ControlFlow {
   Values scan(const Place& place, const Values& inputs, size_t states, const ScanAxes& axes,
               const Body& step) {
     const auto constant = [&](int64_t value) { return assembly_.addConstant(place, Value(value)); };
-    const int32_t length = assembly_.add(
-        place, "Gather",
-        {assembly_.add(place, "Shape", {inputs[states]}), constant(entryOf(axes.inputAxes, 0))});
+    Values lengths;
+    for (size_t i = 0; states + i < inputs.size(); ++i) {
+      const int32_t shape = assembly_.add(place, "Shape", {inputs[states + i]});
+      lengths.push_back(
+          assembly_.add(place, "Gather", {shape, constant(entryOf(axes.inputAxes, i))}));
+    }
+    const int32_t length =
+        lengths.size() > 1 ? assembly_.add(place, "opnum_common_length", lengths) : lengths[0];
     Values results = repeat(
         place, length, -1, slice(inputs, 0, states), step.outputs.size() - states,
         [&](const Place& inside, const Values& given) {

@@ -18,7 +18,7 @@ struct Body {
 struct ControlNode {
   Place place;
   Values inputs;
-  NodeSettings settings;
+  NodeDescription description;
   std::map<std::string_view, Body> bodies;
 };
 

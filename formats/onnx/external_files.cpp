@@ -37,7 +37,7 @@ ExternalFiles::Found ExternalFiles::resolve(std::string_view location) const {
   if (!liesWithin(folder, file) && real(model).parent_path() != file.parent_path()) refuse();
   std::error_code isNoPlainFile;
   const auto size = static_cast<int64_t>(fs::file_size(file, isNoPlainFile));
-  if (isNoPlainFile) refuseFile("'", location, "' is no plain file");
+  if (isNoPlainFile) refuseFile("'", location, "' is not a regular file");
   return {file, size};
 }
 

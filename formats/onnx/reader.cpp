@@ -88,7 +88,7 @@ class ModelReader {
       if (const auto found = each->values.find(name); found != each->values.end())
         return found->second;
     }
-    refuseFile("'", name, "' is used, but nothing gives it");
+    refuseFile("'", name, "' is used, but no input, initializer or node defines it");
   }
 
   static int32_t required(int32_t variable) {
@@ -197,13 +197,13 @@ class ModelReader {
                     (8 * (given.value.floats.size() + given.value.integers.size())));
       for (const std::string& text : given.value.texts)
         budget_.spend(sizeof(std::string) + text.size());
-      Attribute& value = control.settings.attributes[std::string(name)] = given.value;
+      Attribute& value = control.description.attributes[std::string(name)] = given.value;
       if (const auto tensor = given.tensor) value.tensor = tensors_.read(*tensor).value;
       if (const auto graph = given.graph; graph && isControlOp(op))
         control.bodies.emplace(name, bodyOf(*graph, name, *argument.names, names.depth));
     }
-    if (!isControlOp(op) || control.settings.opset > kLatestOpset)
-      return assembly_.addOp(place, op, std::move(control.settings), inputs, outputs);
+    if (!isControlOp(op) || control.description.opset > kLatestOpset)
+      return assembly_.addOp(place, op, std::move(control.description), inputs, outputs);
     const Values results = addControlNode(assembly_, op, control);
     if (outputs.size() > results.size()) refuseFile("it lists more outputs than its body gives");
     for (size_t i = 0; i < outputs.size(); ++i)

@@ -32,9 +32,9 @@ std::vector<int32_t> nodesInOrder(const Graph& graph) {
 
 // For an op to which plain uint8 means two codes in each byte.
 void markAsWidened(Node& node) {
-  NodeSettings settings = node.attributes.onnx();
-  settings.attributes["opnum_widened"].integers = {1};
-  node.attributes = Attributes(std::make_shared<const NodeSettings>(std::move(settings)));
+  NodeDescription description = node.attributes.onnx();
+  description.attributes["opnum_widened"].integers = {1};
+  node.attributes = Attributes(std::make_shared<const NodeDescription>(std::move(description)));
 }
 
 bool givesNoArray(const Node& node, const std::vector<bool>& isNoArray) {

@@ -14,23 +14,24 @@ struct MatrixUse {
   bool operator==(const MatrixUse&) const = default;
 };
 
-bool hasValue(const NodeSettings& settings, std::string_view name, int64_t value, bool isDefault) {
-  const auto found = settings.attributes.find(name);
-  return found == settings.attributes.end() ? isDefault
-                                            : found->second.integers == std::vector{value};
+bool hasValue(const NodeDescription& description, std::string_view name, int64_t value,
+              bool isDefault) {
+  const auto found = description.attributes.find(name);
+  return found == description.attributes.end() ? isDefault
+                                               : found->second.integers == std::vector{value};
 }
 
 // It has no order unless the node multiplies by those weights.
 MatrixUse useOf(const Read& read, int rank) {
   const Node& node = *read.first;
   if (node.namedOp == nullptr) return {};
-  const NodeSettings& settings = node.attributes.onnx();
-  if (settings.inputPlaces[read.second] != 1) return {};
+  const NodeDescription& description = node.attributes.onnx();
+  if (description.inputPlaces[read.second] != 1) return {};
   if (rank == 2 &&
-      hasWord("MatMul Gemm com.microsoft.FusedGemm com.microsoft.Attention", settings.op->name))
-    return {hasValue(settings, "transB", 0, true) ? std::vector{0, 1} : std::vector{1, 0}, true};
-  if (rank < 3 || !hasWord("Conv com.microsoft.FusedConv", settings.op->name)) return {};
-  MatrixUse use{axesFromOn(2, rank), hasValue(settings, "group", 1, true)};
+      hasWord("MatMul Gemm com.microsoft.FusedGemm com.microsoft.Attention", description.op->name))
+    return {hasValue(description, "transB", 0, true) ? std::vector{0, 1} : std::vector{1, 0}, true};
+  if (rank < 3 || !hasWord("Conv com.microsoft.FusedConv", description.op->name)) return {};
+  MatrixUse use{axesFromOn(2, rank), hasValue(description, "group", 1, true)};
   use.order.insert(use.order.end(), {1, 0});
   return use;
 }

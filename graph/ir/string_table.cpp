@@ -8,7 +8,7 @@ namespace opnum {
 
 std::string_view StringTable::at(int64_t code) const {
   if (code < 0 || code >= size())
-    fail(OPNUM_WRONG_DTYPE, "a number stands where a string is needed");
+    fail(OPNUM_WRONG_DTYPE, "a number was given where a string is needed");
   if (code >= firstCode_) return texts_[code - firstCode_];
   return base_ != nullptr ? base_->at(code) : "";
 }

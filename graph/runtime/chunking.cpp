@@ -166,7 +166,7 @@ class ChunkCheck {
     });
     for (Lowering& each : lowerings_) {
       withSubject(
-          [&] { return each.length == whole().length ? "the whole" : "a part of it fails"; },
+          [&] { return each.length == whole().length ? "the whole" : "a chunk of it fails"; },
           [&] {
             each.addNode(member.node, member.isNeededAtOnce || (readsLength && areKnown(inputs)));
           });

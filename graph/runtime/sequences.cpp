@@ -55,7 +55,7 @@ class SequenceCall {
  private:
   [[nodiscard]] const Sequence& given() const {
     if (!inputs_[0]->sequence.items)
-      fail(OPNUM_WRONG_DTYPE, toText(*inputs_[0]), " stands where a sequence is needed");
+      fail(OPNUM_WRONG_DTYPE, toText(*inputs_[0]), " was given where a sequence is needed");
     return inputs_[0]->sequence;
   }
 
@@ -67,7 +67,7 @@ class SequenceCall {
         input < inputs_.size() ? fetchIntegers(context_, *inputs_[input]) : Shape{last};
     const int64_t length = given().length;
     if (listed.size() != 1 || listed[0] < -length || listed[0] > last)
-      fail(OPNUM_OUT_OF_RANGE, listed, " is no position in a sequence of ", length);
+      fail(OPNUM_OUT_OF_RANGE, listed, " is out of range for a sequence of ", length);
     return listed[0] < 0 ? listed[0] + length : listed[0];
   }
 
@@ -150,7 +150,7 @@ class SequenceCall {
 
   RunContext& context_;
   const Node& node_;
-  const onnx::NodeSettings& attributes_;
+  const onnx::NodeDescription& attributes_;
   std::span<const Token* const> inputs_;
   Sequence made_;
 };

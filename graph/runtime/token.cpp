@@ -6,12 +6,13 @@
 namespace opnum {
 
 const Tensor& Token::asArray() const {
-  if (!array.exists()) fail(OPNUM_WRONG_DTYPE, toText(*this), " stands where an array is needed");
+  if (!array.exists())
+    fail(OPNUM_WRONG_DTYPE, toText(*this), " was given where an array is needed");
   return array;
 }
 
 TensorList& Token::asList() const {
-  if (!list) fail(OPNUM_WRONG_DTYPE, "an array stands where a list is needed");
+  if (!list) fail(OPNUM_WRONG_DTYPE, "an array was given where a list is needed");
   return *list;
 }
 

@@ -173,7 +173,7 @@ void Blocking::chooseBlockSize(int threads) {
     if (!isPacked[i]) continue;
     // An odd number of cache lines keeps a column of the panel out of one cache set.
     const int64_t bytes = blockColumns * sizeOf(plan.dtypes[i]);
-    panelPitch[i] = isFlat ? bytes : (divideUp(bytes, kCacheLine) | 1) * kCacheLine;
+    panelPitch[i] = isFlat ? bytes : oddPitch(bytes);
     panelBytes = std::max(panelBytes, roundUp(panelPitch[i] * blockRows, kCacheLine));
   }
   columnBlocks_ = divideUp(rowLength + columnShift_, blockColumns);

@@ -63,7 +63,7 @@ Kernel functorKernel(const OpInfo& op, DType computeType);
 // For operands and a result of bfloat16. Most ops have none.
 Kernel bfloat16Kernel(const OpInfo& op);
 
-// Its parts, which are compiled apart.
+// The parts of functorKernel, which are compiled apart.
 Kernel unaryKernel(const OpInfo& op, DType computeType);
 Kernel strictKernel(const OpInfo& op, DType computeType);
 Kernel arithmeticKernel(const OpInfo& op, DType computeType);

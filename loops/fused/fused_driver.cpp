@@ -341,7 +341,7 @@ class FusedRoutine final : public Routine {
       repeatElement(repeated.bytes.data(), constant, size, kMaxGranuleBytes);
     } else if (tiling_.needsPanel(index)) {
       // An odd number of cache lines keeps a column of the panel out of one cache set.
-      const int64_t pitch = (divideUp(tiling_.tileColumns * size, kCacheLine) | 1) * kCacheLine;
+      const int64_t pitch = oddPitch(tiling_.tileColumns * size);
       panels_.push_back({{index, index, -1, gridCopyFor(size)}, panelsBytes_, pitch});
       panelsBytes_ += pitch * tiling_.tileRows;
     } else {

@@ -21,7 +21,7 @@ struct Product {
 
 inline constexpr int64_t kMatmulScratchBytes = 48 << 10;
 
-// Our own kernel, for any steps. It does `count` products, each `batchSteps` (z, x, y) on from the
+// A kernel for any strides. It does `count` products, each `batchSteps` (z, x, y) on from the
 // last. An element's sum has the same order on every instruction set.
 using MatmulKernel = void (*)(const Product& first, int64_t count,
                               const PerOperand<int64_t>& batchSteps, std::byte* scratch);

@@ -81,7 +81,7 @@ Reduction::Reduction(const ReductionTask& source)
   const int64_t accumulatorCount =
       std::max({padded(groups) * (geometry.form == Form::kGroupsAcross ? outputs : 0),
                 padded(groups * roundUp(outputs, kAccumulatorGranule)), padded(columns)});
-  planePitch = (divideUp(accumulatorCount * sizeOf(kernel.wideType), kCacheLine) | 1) * kCacheLine;
+  planePitch = oddPitch(accumulatorCount * sizeOf(kernel.wideType));
   accumulatorBytes = planePitch * kernel.fieldCount;
   const int64_t widest = std::max(
       {sizeOf(task.computeType), sizeOf(task.plan.dtypes[kX]), sizeOf(task.plan.dtypes[kY])});

@@ -34,6 +34,9 @@ class Scratch {
 // take lines from the neighbour.
 inline int64_t workerStride(int64_t bytes) { return bytes > 0 ? bytes + 4096 : 0; }
 
+// From one row to the next: an odd number of cache lines, so that rows fall in different sets.
+inline int64_t oddPitch(int64_t bytes) { return (divideUp(bytes, kCacheLine) | 1) * kCacheLine; }
+
 // The L2 cache of one core.
 int64_t coreCacheBytes();
 

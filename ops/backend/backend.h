@@ -136,8 +136,8 @@ class Backend {
   virtual void reduce(const ReductionTask& task) const = 0;
   virtual void alongAxis(const LineTask& task) const = 0;
   virtual void matmul(const MatmulTask& task) const = 0;
-  // The same with x and y of one half type, and z of float32. False if the layout does not suit.
   [[nodiscard]] virtual bool multipliesHalves() const { return false; }
+  // As matmul, with x and y of one half type, and z of float32. False if the layout does not suit.
   [[nodiscard]] virtual bool tryToMultiplyHalves(const MatmulTask& /*task*/) const { return false; }
   virtual void runAlgorithm(const AlgorithmTask& task) const = 0;
 

@@ -74,7 +74,7 @@ class Signature {
 };
 
 namespace onnx {
-struct NodeSettings;
+struct NodeDescription;
 }
 
 // Reading one that was not given and has no default is refused, but a flag or a choice is then 0.
@@ -85,9 +85,9 @@ class Attributes {
       : signature_(&signature), given_(std::move(given)) {}
 
   // Of one of ONNX's ops, whose attributes go by name. The other members are not for those.
-  explicit Attributes(std::shared_ptr<const onnx::NodeSettings> settings)
+  explicit Attributes(std::shared_ptr<const onnx::NodeDescription> settings)
       : onnx_(std::move(settings)) {}
-  [[nodiscard]] const onnx::NodeSettings& onnx() const { return *onnx_; }
+  [[nodiscard]] const onnx::NodeDescription& onnx() const { return *onnx_; }
 
   [[nodiscard]] bool has(std::string_view name) const { return countOf(find(name)) > 0; }
   [[nodiscard]] bool hasFloat(std::string_view name) const;
@@ -116,7 +116,7 @@ class Attributes {
 
   const Signature* signature_ = nullptr;
   Arguments given_;
-  std::shared_ptr<const onnx::NodeSettings> onnx_;
+  std::shared_ptr<const onnx::NodeDescription> onnx_;
 };
 
 }  // namespace opnum

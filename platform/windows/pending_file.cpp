@@ -1,6 +1,7 @@
 #include "platform/pending_file.h"
 
 #include <atomic>
+#include <cstring>
 #include <vector>
 
 #include "platform/windows/system.h"
@@ -22,6 +23,22 @@ std::vector<std::byte> accessListOf(const std::filesystem::path& path) {
   if (!GetFileSecurityW(path.c_str(), DACL_SECURITY_INFORMATION, list.data(), bytes, &bytes))
     list.clear();
   return list;
+}
+
+// Unlike MoveFileEx, this replaces a file that is open for reading. Not all file systems can.
+bool tryToRenameAsPosix(const std::filesystem::path& from, const std::wstring& to) {
+  const File file(
+      reinterpret_cast<intptr_t>(CreateFileW(from.c_str(), DELETE, kSharedWithAll, nullptr,
+                                             OPEN_EXISTING, FILE_FLAG_WRITE_THROUGH, nullptr)));
+  std::vector<FILE_RENAME_INFO> request(2 +
+                                        (to.size() * sizeof(wchar_t) / sizeof(FILE_RENAME_INFO)));
+  request[0].Flags = FILE_RENAME_FLAG_REPLACE_IF_EXISTS | FILE_RENAME_FLAG_POSIX_SEMANTICS;
+  request[0].FileNameLength = to.size() * sizeof(wchar_t);
+  std::memcpy(reinterpret_cast<std::byte*>(request.data()) + offsetof(FILE_RENAME_INFO, FileName),
+              to.data(), request[0].FileNameLength);
+  return file.isOpen() &&
+         SetFileInformationByHandle(reinterpret_cast<HANDLE>(file.handle()), FileRenameInfoEx,
+                                    request.data(), request.size() * sizeof(FILE_RENAME_INFO));
 }
 
 }  // namespace
@@ -53,7 +70,8 @@ PendingFile::PendingFile(const std::string& path) {
 
 void PendingFile::commit() {
   if (temporary_.path.empty()) return;
-  checkSystemCall(MoveFileExW(temporary_.path.c_str(), target_.c_str(),
+  checkSystemCall(tryToRenameAsPosix(temporary_.path, target_) ||
+                  MoveFileExW(temporary_.path.c_str(), target_.c_str(),
                               MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH));
   temporary_.path.clear();
 }

@@ -136,7 +136,7 @@ def split(x: ArrayLike, indices_or_sections: int | Sequence[int], /, axis: int =
         if _core.is_traced(size):
             require(size % len(parts) == 0)
         elif size % len(parts):
-            raise ValueError(f"split: an axis of size {size} has no {len(parts)} equal parts")
+            raise ValueError(f"split: {size} elements do not make {len(parts)} equal parts")
     return parts
 
 
@@ -146,7 +146,9 @@ def moveaxis(
     """A view with some axes in new places, and the others in their order."""
     moved, places = listed(source), listed(destination)
     if len(moved) != len(places):
-        raise ValueError(f"cannot move axes {source} to {destination}: their numbers differ")
+        raise ValueError(
+            f"cannot move axes {source} to {destination}: the two lists differ in length"
+        )
     return _core.change_axes(_core.as_array(x), _core.MOVE_AXES, moved + places)
 
 

@@ -75,7 +75,8 @@ nb::str deviceName(const opnumContext* context) {
 
 void requireOn(const opnumContext* context, const Array& array) {
   if (array.context() == context) return;
-  raiseError(PyExc_ValueError, "arrays on %R and %R cannot meet; move one with to_device",
+  raiseError(PyExc_ValueError,
+             "arrays on %R and %R cannot be used together; move one with to_device",
              deviceName(context).ptr(), deviceName(array.context()).ptr());
 }
 

@@ -16,7 +16,7 @@ namespace {
 const Traced* asTracedIn(const Trace& trace, nb::handle object) {
   const Traced* traced = asTraced(object);
   if (traced == nullptr || traced->trace().builder() == trace.builder()) return traced;
-  throw TraceError("values from two traces cannot meet; pass one as an argument");
+  throw TraceError("values from two traces cannot be used together; pass one as an argument");
 }
 
 LoadedGraph finish(Trace& self, const nb::tuple& names, const nb::tuple& results) {

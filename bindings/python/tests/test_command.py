@@ -8,14 +8,18 @@ import time
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from flat_graph_writer import GraphWriter
 from flow_writer import endless_loop
+from onnx_models import model
 from support import DTYPES, EXAMPLES, assert_same
 
-COMMAND = os.environ.get("OPNUM_COMMAND", "")
+PROGRAM = os.environ.get("OPNUM_COMMAND", "")
+IS_FOR_WINDOWS = PROGRAM.endswith(".exe")
+COMMAND = ["wine", PROGRAM] if IS_FOR_WINDOWS else [PROGRAM]
 DIGITS = ["run", EXAMPLES / "digits.fb", "-i", f"images={EXAMPLES / 'digits_images.npy'}"]
-pytestmark = pytest.mark.skipif(not COMMAND, reason="OPNUM_COMMAND is not set")
+pytestmark = pytest.mark.skipif(not PROGRAM, reason="OPNUM_COMMAND is not set")
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +30,7 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
 
 def opnum(*arguments, status=0, **environment):
     result = subprocess.run(
-        [COMMAND, *arguments], capture_output=True, text=True, env=os.environ | environment
+        [*COMMAND, *arguments], capture_output=True, text=True, env=os.environ | environment
     )
     assert result.returncode == status, result.stderr
     return result.stderr if status else result.stdout
@@ -132,6 +136,8 @@ def test_bad_npy_files(content, cause, tmp_path):
         ("exec transform_strict.35 x.npy", "unknown op number 35"),
         ("exec affine x.npy", "too few parameters"),
         ("exec bitwise_and x.npy 1", "dtype float32"),
+        ("exec uniform --shape 1 -p 0,1 --seed 1,2", "takes two seeds"),
+        ("exec abs x.npy --seed 1", "only a random op"),
         ("exec abs absent.npy", "No such file"),
         ("inspect x.npy", "not a valid FlatGraph"),
         ("ops nonsense", "the families are"),
@@ -150,6 +156,25 @@ def test_a_failed_run_replaces_no_file(tmp_path):
     assert os.listdir() == ["x.npy"]
 
 
+def test_paths_are_in_any_script():
+    os.mkdir("größe")
+    for op in ("negative", "square"):
+        opnum("exec", op, "x.npy", "-o", "größe/日本.npy")
+    opnum("exec", "sqrt", "größe/日本.npy", "-o", "größe/日本.npy")
+    assert_same(np.load("größe/日本.npy"), np.load("x.npy"))
+    assert os.listdir("größe") == ["日本.npy"]
+
+
+@pytest.mark.parametrize("is_external", [False, True])
+def test_an_onnx_model_with_large_weights(is_external):
+    x, w = np.load("x.npy"), np.arange(20_000, dtype=np.float32).reshape(2, -1)
+    os.mkdir("models")
+    made = model("z = MatMul(x, w)", {"x": x}, {"w": w})
+    onnx.save(made, "models/m.onnx", save_as_external_data=is_external, location="w.bin")
+    opnum("run", "models/m.onnx", "-i", "x=x.npy", "-o", "z=z.npy")
+    assert_same(np.load("z.npy"), x @ w)
+
+
 def test_names_stay_text(tmp_path):
     graph = GraphWriter()
     graph.node("\x1b[2J", "identity", [graph.placeholder("a=b:0", "float32", [2, 2])])
@@ -163,9 +188,10 @@ def test_limits():
     assert "memory limit of 100" in opnum(*DIGITS, "--max-memory", "100B", status=1)
 
 
+@pytest.mark.skipif(IS_FOR_WINDOWS, reason="it reads the signals of a Linux process")
 def test_ctrl_c_cancels_a_run():
     Path("loop.fb").write_bytes(endless_loop())
-    with subprocess.Popen([COMMAND, "run", "loop.fb"], stderr=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen([*COMMAND, "run", "loop.fb"], stderr=subprocess.PIPE, text=True) as run:
         # The handler is set just before the run starts.
         while run.poll() is None and not catches_interrupts(run.pid):
             time.sleep(0.01)
@@ -185,7 +211,7 @@ def test_fused_groups_are_shown():
     assert "depend on the inputs' values" in opnum("inspect", "loop.fb")
     for option, group in [([], "(matmul add) > tanh"), (["--no-optimize"], " tanh ")]:
         result = subprocess.run(
-            [COMMAND, *DIGITS, "--profile", *option], capture_output=True, text=True
+            [*COMMAND, *DIGITS, "--profile", *option], capture_output=True, text=True
         )
         assert "[3, 1, 4, 1, 5, 9, 2, 6]" in result.stdout
         assert result.stderr.startswith("time (us)")
@@ -206,7 +232,8 @@ def test_names_stay_text_in_a_drawing():
 
 
 def test_a_missing_cuda_library_is_named(tmp_path):
-    for path, cause in [(tmp_path / "no.so", "cannot be loaded"), ("libm.so.6", "is not opnum's")]:
+    other = "kernel32.dll" if IS_FOR_WINDOWS else "libm.so.6"
+    for path, cause in [(tmp_path / "no.so", "cannot be loaded"), (other, "is not opnum's")]:
         message = opnum(*DIGITS, "--device", "cuda", status=1, OPNUM_CUDA_LIBRARY=str(path))
         assert cause in message
         assert cause in opnum("info", OPNUM_CUDA_LIBRARY=str(path))

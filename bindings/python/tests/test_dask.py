@@ -151,7 +151,7 @@ def noisy(x):
         (lambda x: x @ x.T, "does not keep that axis"),
         (lambda x: x[1:], "does not keep that axis"),
         (lambda x: x - x[2], "mixes"),
-        (lambda x: x + X, "a part of it fails"),
+        (lambda x: x + X, "a chunk of it fails"),
         (lambda x: x[:10], "does not keep that axis"),
         (lambda x: x[::-1], "positions"),
         (lambda x: xp.roll(x, 6, axis=0), "positions"),
@@ -200,7 +200,7 @@ def test_nested_arguments():
 def test_bad_arguments():
     graph, x = dense_graph(), da.from_array(X, (5, -1))
     for error, message, call in [
-        (ValueError, "a part of it fails", lambda: xd.run(graph, {"x": x.rechunk(5)})),
+        (ValueError, "a chunk of it fails", lambda: xd.run(graph, {"x": x.rechunk(5)})),
         (ValueError, "other arrays stay whole", lambda: xd.apply(xp.add, x, X)),
         (ValueError, "compute_chunk_sizes", lambda: xd.run(graph, {"x": x[x[:, 0] > 0]})),
         (ValueError, "absent", lambda: xd.run(graph, {"x": x}, "absent")),

@@ -179,3 +179,11 @@ def test_a_product_does_not_overflow_in_parts():
 def test_every_op_is_traced_as_itself(op):
     for function, x, y in calls_of(op):
         assert_same(xp.fuse(function)(x, y), function(x, y))
+
+
+@pytest.mark.parametrize("shape", [(4096,), (8, 4096), (3, 100_000)])
+def test_a_sum_and_a_mean_of_one_formula_keep_their_own_scales(shape):
+    both = xp.fuse(lambda a, b, c, d: (xp.sum(a * b, axis=-1), xp.mean(c * d, axis=-1)))
+    total, mean = both(*[np.ones(shape, np.float32) for _ in range(4)])
+    np.testing.assert_array_equal(total, shape[-1])
+    np.testing.assert_allclose(mean, 1, 1e-6)

@@ -41,3 +41,20 @@ def test_bools_neither_subtract_nor_negate(compute, wrap):
         wrap(compute)(FLAGS)
     with pytest.raises(TypeError):
         compute(np.asarray(FLAGS))
+
+
+@pytest.mark.parametrize("step", [1, 2])
+@pytest.mark.parametrize(
+    "compute", [lambda b: xp.subtract(b, b, out=b), lambda b: xp.negative(b, out=b)]
+)
+def test_bools_do_not_subtract_in_place_either(compute, step):
+    with pytest.raises(TypeError, match="bools cannot be subtracted or negated"):
+        compute(xp.asarray([True, False, True, True])[::step])
+
+
+def test_a_call_by_number_ignores_no_argument():
+    state = xp.native.RandomState(1)
+    with pytest.raises(ValueError, match="cannot be given with out"):
+        xp.native.exec("random", 0, params=(0, 1), state=state, shape=3, out=xp.zeros(5))
+    with pytest.raises(ValueError, match="device needs shape"):
+        xp.native.exec("scalar", 2, X, 3, device="cpu")

@@ -142,7 +142,7 @@ def test_external_weights_must_lie_within_the_folder(location, tmp_path):
     ("key", "value", "message"),
     [
         ("location", "absent", "cannot read 'absent'|No such file"),
-        ("location", "pipe", "'pipe' is no plain file"),
+        ("location", "pipe", "'pipe' is not a regular file"),
         ("offset", "9000000", "needs 73728 bytes from offset 9000000"),
         ("offset", "-1", "its offset is '-1'"),
         ("length", "12", "its length is 12"),
@@ -199,7 +199,7 @@ def chain_of_functions(count, calls):
             "",
             "depends on itself",
         ),
-        ("z = Neg(absent)", "", "'absent' is used, but nothing gives it"),
+        ("z = Neg(absent)", "", "'absent' is used, but no input, initializer or node defines it"),
         ("z = Neg(x)  z = Abs(x)", "", "two values are named 'z'"),
         ("z = other.Neg(x)", "", "imports no opset for 'other.Neg'"),
         (

@@ -114,15 +114,26 @@ def test_a_sequence_is_carried_and_mapped():
     )
 
 
+@pytest.mark.parametrize("lengths", [(2, 3), (3, 2)])
+def test_scanned_inputs_must_have_one_length(lengths):
+    body = """z = Scan(x, y) <num_scan_inputs=2,
+        body = add (float a, float b) => (float c) { c = Add(a, b) }>"""
+    feed = {"x": noise(lengths[0]), "y": noise(lengths[1])}
+    graph = load(model(body, feed))
+    with pytest.raises(ValueError, match="differ in length"):
+        graph.run(feed)
+    np.testing.assert_array_equal(graph.run(dict.fromkeys(feed, feed["x"]))["z"], 2 * feed["x"])
+
+
 @pytest.mark.parametrize(
     ("body", "message"),
     [
         (
             "s = SequenceConstruct(x)  z = SequenceAt(s, one)",
-            r"\[1\] is no position in a sequence of 1",
+            r"\[1\] is out of range for a sequence of 1",
         ),
-        ("z = SequenceConstruct(x)", "a sequence stands where an array is needed"),
-        ("z = SequenceLength(x)", "stands where a sequence is needed"),
+        ("z = SequenceConstruct(x)", "a sequence was given where an array is needed"),
+        ("z = SequenceLength(x)", "was given where a sequence is needed"),
         ("s = SequenceEmpty()  z = ConcatFromSequence<axis=0>(s)", "the sequence is empty"),
         (
             "s = SequenceConstruct(x, one)  z = ConcatFromSequence<axis=0, new_axis=1>(s)",

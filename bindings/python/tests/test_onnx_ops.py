@@ -280,3 +280,9 @@ def test_faint_bins_of_a_short_time_transform_keep_their_phase():
     want = np.fft.rfft(x.reshape(1, -1, 20).astype("f8") * window)
     (got,) = results(load(made), {"x": x})
     np.testing.assert_allclose(got[..., 0] + 1j * got[..., 1], want, 1e-5)
+
+
+def test_scattered_updates_need_their_shape_and_not_only_their_count():
+    feed = {"x": noise(4, 3), "i": np.array([[0], [2]]), "u": noise(3, 2)}
+    with pytest.raises(ValueError, match="the updates"):
+        load(model("z = ScatterND(x, i, u)", feed)).run(feed)

@@ -300,7 +300,7 @@ def test_axis_and_dtype_may_be_positional():
         (lambda: xp.pad([1], -1), "pad: a width is negative"),
         (lambda: xp.pad([1], 1, "edge", constant_values=2), "only the mode 'constant'"),
         (lambda: xp.pad(np.ones(0), 1, "wrap"), "axis 0 is empty"),
-        (lambda: xp.split(np.ones(5), 2), "no 2 equal parts"),
+        (lambda: xp.split(np.ones(5), 2), "do not make 2 equal parts"),
         (lambda: xp.cov([1, 2], fweights=[1, 0.5]), "not a whole number"),
         (
             lambda: xp.einsum("ij,jk", np.eye(2), np.eye(3)),

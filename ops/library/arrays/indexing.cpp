@@ -84,7 +84,8 @@ opnumIndex viewIndexFrom(Sizes code) {
   if (kind == kAll) return {OPNUM_INDEX_SLICE, 0, INT64_MAX, 1};
   if (kind == kNewAxis) return {OPNUM_INDEX_NEW_AXIS, 0, 0, 1};
   if (kind != kInterval || code.size() != 7 || code[5] <= 0)
-    fail(OPNUM_INVALID_ARGUMENT, code, " is no point, rising interval, whole axis or new axis");
+    fail(OPNUM_INVALID_ARGUMENT, "the index ", code,
+         " does not encode a point, an interval with a positive step, a whole axis or a new axis");
   const int64_t end = code[4];
   const int64_t afterEnd = end == -1 || end == INT64_MAX ? INT64_MAX : end + 1;
   return {OPNUM_INDEX_SLICE, code[3], code[6] > 0 ? afterEnd : end, code[5]};

@@ -162,7 +162,8 @@ Ref dilation(const NamedCall& call) {
   const Shape strides = call.integersOr(3, "strides");
   for (const Shape& list : {rates, strides}) {
     if (list.size() != 4 || list[0] != 1 || list[3] != 1 || std::min(list[1], list[2]) < 1)
-      fail(OPNUM_INVALID_ARGUMENT, list, " is not 1, two positive numbers and 1");
+      fail(OPNUM_INVALID_ARGUMENT,
+           "dilations and strides must be [1, height, width, 1] and positive, not ", list);
   }
   Slides slides;
   for (const int axis : {1, 2}) {

@@ -47,7 +47,7 @@ Ref biasOfAttention(const Call& call, DType dtype, int64_t queries, int64_t keys
 }
 
 Refs attended(const Call& call) {
-  const NodeSettings& node = call.node;
+  const NodeDescription& node = call.node;
   require(call.has(4) == call.has(5), "it needs both past keys and past values, or neither");
   const Term q = headsOf(call, 0, "q_num_heads");
   Refs results(4);

@@ -6,7 +6,7 @@
 namespace opnum::onnx {
 namespace {
 
-int64_t bitsOf(const NodeSettings& node) {
+int64_t bitsOf(const NodeDescription& node) {
   const int64_t bits = node.integer("bits", 4);
   if (bits != 2 && bits != 4 && bits != 8)
     fail(OPNUM_UNSUPPORTED, "bits is ", bits, ", but must be 2, 4 or 8");
@@ -29,7 +29,7 @@ Term unpackedCodes(const Term& bytes, int64_t bits, int64_t count) {
 Ref productWithBlocks(const Call& call) {
   enum : uint8_t { kCodes = 1, kScales, kZeros, kGroups, kBias };
   ProgramBuilder& program = call.program;
-  const NodeSettings& node = call.node;
+  const NodeDescription& node = call.node;
   if (call.has(kGroups)) fail(OPNUM_UNSUPPORTED, "g_idx is not supported");
   const int64_t bits = bitsOf(node);
   const int64_t depth = node.positive("K");

@@ -9,7 +9,7 @@ namespace opnum::onnx {
 namespace {
 
 template <class T>
-const std::vector<T>* listOf(const NodeSettings& node, std::string_view name,
+const std::vector<T>* listOf(const NodeDescription& node, std::string_view name,
                              std::vector<T> Attribute::* member) {
   const auto found = node.attributes.find(name);
   if (found == node.attributes.end()) return nullptr;
@@ -21,7 +21,7 @@ const std::vector<T>* listOf(const NodeSettings& node, std::string_view name,
 }
 
 template <class T>
-const T* singleOf(const NodeSettings& node, std::string_view name,
+const T* singleOf(const NodeDescription& node, std::string_view name,
                   std::vector<T> Attribute::* member, bool isRequired) {
   const std::vector<T>* list = listOf(node, name, member);
   require(list != nullptr || !isRequired, "attribute '", name, "' is missing");
@@ -51,28 +51,28 @@ std::string nameOfTypeCode(int64_t code) {
   return code == kString ? "string" : concat("type ", code);
 }
 
-int64_t NodeSettings::integer(std::string_view name, std::optional<int64_t> fallback) const {
+int64_t NodeDescription::integer(std::string_view name, std::optional<int64_t> fallback) const {
   const int64_t* value = singleOf(*this, name, &Attribute::integers, !fallback);
   return value != nullptr ? *value : fallback.value_or(0);
 }
 
-int64_t NodeSettings::positive(std::string_view name, std::optional<int64_t> fallback) const {
+int64_t NodeDescription::positive(std::string_view name, std::optional<int64_t> fallback) const {
   const int64_t value = integer(name, fallback);
   require(value > 0, name, " is ", value, ", but must be at least 1");
   return value;
 }
 
-double NodeSettings::number(std::string_view name, double fallback) const {
+double NodeDescription::number(std::string_view name, double fallback) const {
   const double* value = singleOf(*this, name, &Attribute::floats, false);
   // A default is a float32, as a given one is.
   return value != nullptr ? *value : static_cast<float>(fallback);
 }
 
-std::string_view NodeSettings::text(std::string_view name) const {
+std::string_view NodeDescription::text(std::string_view name) const {
   return *singleOf(*this, name, &Attribute::texts, true);
 }
 
-DType NodeSettings::dtype(std::string_view name, std::optional<DType> fallback) const {
+DType NodeDescription::dtype(std::string_view name, std::optional<DType> fallback) const {
   if (fallback && integer(name, 0) == 0) return *fallback;
   const std::optional<DType> found = dtypeOfCode(integer(name));
   if (!found)
@@ -81,7 +81,7 @@ DType NodeSettings::dtype(std::string_view name, std::optional<DType> fallback) 
   return *found;
 }
 
-std::string_view NodeSettings::choice(std::string_view name, std::string_view words) const {
+std::string_view NodeDescription::choice(std::string_view name, std::string_view words) const {
   if (!isSet(name)) return words.substr(0, words.find(' '));
   const std::string_view given = text(name);
   require(given.find(' ') == std::string_view::npos && hasWord(words, given), name, " is '", given,
@@ -89,17 +89,17 @@ std::string_view NodeSettings::choice(std::string_view name, std::string_view wo
   return given;
 }
 
-Shape NodeSettings::integers(std::string_view name) const {
+Shape NodeDescription::integers(std::string_view name) const {
   const auto* list = listOf(*this, name, &Attribute::integers);
   return list != nullptr ? Shape(*list) : Shape();
 }
 
-std::vector<double> NodeSettings::numbers(std::string_view name) const {
+std::vector<double> NodeDescription::numbers(std::string_view name) const {
   const auto* list = listOf(*this, name, &Attribute::floats);
   return list != nullptr ? *list : std::vector<double>();
 }
 
-std::vector<std::string> NodeSettings::texts(std::string_view name) const {
+std::vector<std::string> NodeDescription::texts(std::string_view name) const {
   const auto* list = listOf(*this, name, &Attribute::texts);
   return list != nullptr ? *list : std::vector<std::string>();
 }

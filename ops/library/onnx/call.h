@@ -28,7 +28,7 @@ struct Op;
 
 // What a node says beyond the inputs that it gives. Reading an attribute that has another type, or
 // that is missing and has no default, is refused.
-struct NodeSettings {
+struct NodeDescription {
   const Op* op = nullptr;
   int64_t opset = kLatestOpset;
   std::map<std::string, Attribute, std::less<>> attributes = {};
@@ -57,7 +57,7 @@ struct NodeSettings {
 struct Call {
   ProgramBuilder& program;
   Refs inputs;  // one that is left out does not exist
-  const NodeSettings& node;
+  const NodeDescription& node;
   std::string_view detail;
 
   [[nodiscard]] bool has(size_t input) const {

@@ -11,7 +11,7 @@
 namespace opnum::onnx {
 namespace {
 
-Shape perAxis(const NodeSettings& node, std::string_view name, size_t count, int64_t least) {
+Shape perAxis(const NodeDescription& node, std::string_view name, size_t count, int64_t least) {
   Shape values = node.integers(name);
   if (values.empty()) values.resize(count, least);
   require(values.size() == count &&
@@ -22,7 +22,7 @@ Shape perAxis(const NodeSettings& node, std::string_view name, size_t count, int
 
 Sizes spatialSizesOf(const Ref& x) { return Sizes(x.shape).subspan(2); }
 
-void checkFilters(const NodeSettings& node, const Ref& images, const Ref& filters) {
+void checkFilters(const NodeDescription& node, const Ref& images, const Ref& filters) {
   requireLeastRank(images, 3, "x");
   requireRank(filters, images.rank(), "the weights");
   if (node.isSet("kernel_shape") &&
@@ -54,7 +54,7 @@ Ref convolved(const Call& call) {
 }
 
 Ref convolvedBack(const Call& call) {
-  const NodeSettings& node = call.node;
+  const NodeDescription& node = call.node;
   requireOneDType(call.inputs);
   checkFilters(node, call.inputs[0], call.inputs[1]);
   const Term x = call.floats(0);
@@ -167,7 +167,7 @@ constexpr auto kConvolutionOps = std::to_array<Op>({
 
 }  // namespace
 
-Slides slidesOf(const NodeSettings& node, Sizes image, Sizes kernel) {
+Slides slidesOf(const NodeDescription& node, Sizes image, Sizes kernel) {
   const size_t rank = image.size();
   require(
       kernel.size() == rank && std::ranges::all_of(kernel, [](int64_t size) { return size > 0; }),
@@ -190,7 +190,7 @@ Slides slidesOf(const NodeSettings& node, Sizes image, Sizes kernel) {
   return slides;
 }
 
-Correlation::Correlation(const NodeSettings& node, const Ref& images, const Ref& filters)
+Correlation::Correlation(const NodeDescription& node, const Ref& images, const Ref& filters)
     : groups(node.positive("group", 1)) {
   checkFilters(node, images, filters);
   if (images.shape[1] != times(filters.shape[1], groups) || filters.shape[0] % groups != 0)

@@ -8,11 +8,11 @@
 namespace opnum::onnx {
 
 // From the node's strides, dilations, pads and auto_pad.
-Slides slidesOf(const NodeSettings& node, Sizes image, Sizes kernel);
+Slides slidesOf(const NodeDescription& node, Sizes image, Sizes kernel);
 
 // The operands of a convolution, checked, as `correlate` takes them.
 struct Correlation {
-  Correlation(const NodeSettings& node, const Ref& images, const Ref& filters);
+  Correlation(const NodeDescription& node, const Ref& images, const Ref& filters);
 
   Ref x;
   Ref weights;

@@ -11,7 +11,7 @@ namespace opnum::onnx {
 namespace {
 
 // Refuses an option that is not implemented, unless it has its default value.
-void requireDefault(const NodeSettings& node, std::string_view name, int64_t value = 0) {
+void requireDefault(const NodeDescription& node, std::string_view name, int64_t value = 0) {
   if (node.integer(name, value) != value) fail(OPNUM_UNSUPPORTED, name, " must be ", value);
 }
 
@@ -36,7 +36,7 @@ Term keptKeys(const Term& mask, int64_t batch, int64_t keys) {
 
 Term attendedWithMasks(const Call& call, const Term& q, const Term& k, const Term& v,
                        const Ref& mask, const Ref& bias) {
-  const NodeSettings& node = call.node;
+  const NodeDescription& node = call.node;
   Attending attention(q, k, node.number("scale", 0));
   const int64_t queries = q.shape[2];
   const int64_t keys = k.shape[2];
@@ -119,7 +119,7 @@ Term rotatedAt(const Call& call, const Term& x, const Ref& positions, size_t cos
 }
 
 Ref fusedRotaryEmbedded(const Call& call) {
-  const NodeSettings& node = call.node;
+  const NodeDescription& node = call.node;
   requireDefault(node, "is_packed_batching");
   if (node.number("scale", 1) != 1) fail(OPNUM_UNSUPPORTED, "the scale must be 1");
   const Term given = call.term(0);
@@ -165,7 +165,7 @@ class GroupQueryAttention {
   }
 
   [[nodiscard]] Refs run() const {
-    const NodeSettings& node = call_.node;
+    const NodeDescription& node = call_.node;
     const int64_t heads = node.positive("num_heads");
     const int64_t keyHeads = node.positive("kv_num_heads");
     const Term packed =

@@ -102,7 +102,17 @@ Ref scatteredElements(const Call& call) {
       call, coordinatesOf(call, call.inputs[0], call.inputs[1], call.node.integer("axis", 0)));
 }
 
-Ref scatteredSlices(const Call& call) { return scatteredAt(call, call.inputs[1]); }
+Ref scatteredSlices(const Call& call) {
+  const Sizes whole = call.inputs[0].shape;
+  Shape shape = call.inputs[1].shape;
+  require(!shape.empty() && shape.back() <= std::ssize(whole),
+          "the indices' last axis must hold at most one index for each axis of the data");
+  const Sizes slice = whole.subspan(shape.back());
+  shape.pop_back();
+  shape.insert(shape.end(), slice.begin(), slice.end());
+  requireShape(call.inputs[2], shape, "the updates");
+  return scatteredAt(call, call.inputs[1]);
+}
 
 Ref updatedCache(const Call& call) {
   ProgramBuilder& program = call.program;

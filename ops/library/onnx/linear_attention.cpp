@@ -11,7 +11,7 @@ namespace {
 Refs linearlyAttended(const Call& call) {
   enum : uint8_t { kQuery, kKey, kValue, kPast, kDecay, kRate };
   ProgramBuilder& program = call.program;
-  const NodeSettings& node = call.node;
+  const NodeDescription& node = call.node;
   const std::string_view rule = node.choice("update_rule", "gated_delta linear gated delta");
   require(
       call.has(kDecay) == rule.starts_with("gated") && call.has(kRate) == rule.ends_with("delta"),

@@ -17,7 +17,7 @@ Term channelsLast(const Term& x) {
 Sizes imageOf(const Ref& x) { return Sizes(x.shape).subspan(1, x.shape.size() - 2); }
 
 // With ceil_mode, a last window may pass the padding, unless it would start there.
-Slides poolSlides(const NodeSettings& node, const Ref& x) {
+Slides poolSlides(const NodeDescription& node, const Ref& x) {
   Slides slides = slidesOf(node, imageOf(x), node.integers("kernel_shape"));
   if (!node.flag("ceil_mode") ||
       node.choice("auto_pad", "NOTSET VALID SAME_UPPER SAME_LOWER") != "NOTSET")

@@ -30,7 +30,7 @@ Term wideProduct(const Call& call, const Ref& a, const Ref& b) {
 }
 
 Ref generalProduct(const Call& call) {
-  const NodeSettings& node = call.node;
+  const NodeDescription& node = call.node;
   requireRank(call.inputs[1], 2, "B");
   Term z = wideProduct(call, call.inputs[0], call.inputs[1]);
   const double beta = node.number("beta", 1);

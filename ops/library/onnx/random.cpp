@@ -21,7 +21,7 @@ Term drawn(const Call& call, std::string_view distribution, double first, double
 
 // In the shape and dtype of an input, or of the attributes.
 Ref drawnArray(const Call& call) {
-  const NodeSettings& node = call.node;
+  const NodeDescription& node = call.node;
   const bool isNormal = call.detail == "normal";
   require(call.has(0) || node.isSet("shape"), "attribute 'shape' is missing");
   return drawn(call, call.detail, node.number(isNormal ? "mean" : "low", 0),

@@ -31,12 +31,12 @@ std::string_view declarationOf(const Op& op, size_t input) {
 }
 
 bool isStaticInput(size_t input, const NodeOutline& outline) {
-  const NodeSettings& node = outline.attributes.onnx();
+  const NodeDescription& node = outline.attributes.onnx();
   return declarationOf(*node.op, node.inputPlaces[input]).find('!') != std::string_view::npos;
 }
 
 Refs lowerCall(const NamedCall& named) {
-  const NodeSettings& node = named.attributes.onnx();
+  const NodeDescription& node = named.attributes.onnx();
   const Op& op = *node.op;
   Call call{named.program, {}, node, op.detail};
   const size_t count = node.inputPlaces.empty() ? 0 : node.inputPlaces.back() + 1;

@@ -200,7 +200,7 @@ class Resizing {
   }
 
   const Call& call_;
-  const NodeSettings& node_;
+  const NodeDescription& node_;
   bool isOld_;
   std::string_view method_;
   std::string_view coordinates_;

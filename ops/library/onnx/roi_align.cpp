@@ -95,7 +95,7 @@ void poolRegions(const ProcedureCall& call) {
 
 Ref alignedRegions(const Call& call) {
   static constexpr Procedure kRoiAlign{"roi_align", poolRegions};
-  const NodeSettings& node = call.node;
+  const NodeDescription& node = call.node;
   const Term x = call.floats(0);
   requireRank(x, 4, "x");
   requireRank(call.inputs[2], 1, "the batch indices");

@@ -23,6 +23,15 @@ Ref shapeOfInput(const Call& call) {
 
 Ref sizeOfInput(const Call& call) { return call.index(call.inputs[0].length()); }
 
+// Of the inputs that a Scan goes through together.
+Ref commonLength(const Call& call) {
+  for (size_t i = 1; i < call.inputs.size(); ++i) {
+    call.program.check(call.scalar(i) == call.scalar(0), OPNUM_WRONG_SHAPE,
+                       "the scanned inputs differ in length");
+  }
+  return call.scalar(0);
+}
+
 Ref reshapedInput(const Call& call) {
   const Term x = call.term(0);
   Shape shape = call.integers(1);
@@ -230,6 +239,7 @@ Ref triangleOfInput(const Call& call) {
 constexpr auto kShapeOps = std::to_array<Op>({
     {"Shape", "x", "start end", shapeOfInput, "", NamedOp::kReadsOnlyShapes},
     {"Size", "x", "", sizeOfInput, "", NamedOp::kReadsOnlyShapes},
+    {"opnum_common_length", "lengths+", "", commonLength},
     {"Reshape", "x shape!", "allowzero", reshapedInput},
     {"Flatten", "x", "axis", flattened},
     {"Squeeze", "x [axes!]", "axes", squeezedAxes},

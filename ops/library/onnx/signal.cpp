@@ -51,7 +51,7 @@ Ref shortTimeTransform(const Call& call) {
 }
 
 Ref cosineWindow(const Call& call) {
-  const NodeSettings& node = call.node;
+  const NodeDescription& node = call.node;
   std::array<double, 3> terms = {0.5, 0.5, 0};
   if (call.detail == "Blackman") terms = {0.42, 0.5, 0.08};
   if (call.detail == "Hamming")

@@ -48,7 +48,7 @@ def view_cases(draw):
             differs="`CreateView.createFrom`",
         )
     yield Case("create_view", [draw(3), point(3)], refusal="out of range")
-    yield Case("create_view", [draw(3), interval(0, 2, 0, 0)], refusal="no point")
+    yield Case("create_view", [draw(3), interval(0, 2, 0, 0)], refusal="not encode a point")
 
 
 def gathering_cases(draw):

@@ -160,7 +160,7 @@ def pools(draw):
         "dilation2d",
         [images(draw, 1), draw(2, 2, 2)],
         (0, 1, 0, 1, 1, 1, 1, 1, 1),
-        refusal="two positive",
+        refusal="and positive",
     )
 
 

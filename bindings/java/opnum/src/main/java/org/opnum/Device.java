@@ -91,7 +91,7 @@ public final class Device {
               + this
               + " and "
               + array.device()
-              + " cannot meet; move one with to(device)");
+              + " cannot be used together; move one with to(device)");
     }
   }
 }

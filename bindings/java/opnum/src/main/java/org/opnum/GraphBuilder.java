@@ -169,7 +169,7 @@ public final class GraphBuilder implements AutoCloseable {
     Expression expression =
         operand instanceof NDArray array ? constant(array) : (Expression) operand;
     if (expression.builder != this) {
-      throw new IllegalArgumentException("expressions of two graphs cannot meet");
+      throw new IllegalArgumentException("expressions of two graphs cannot be used together");
     }
     return expression.value;
   }

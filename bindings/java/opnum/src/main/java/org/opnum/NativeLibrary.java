@@ -12,8 +12,8 @@ import java.nio.file.attribute.PosixFilePermissions;
 
 /**
  * Unpacks the native library into a new, private folder, loads it, and removes the folder. So JVMs
- * share no file, and none is left behind, but on Windows. This runs at start-up, and avoids what is slow there:
- * lambdas, and {@code SecureRandom} behind {@code Files.createTempDirectory}.
+ * share no file, and none is left behind, but on Windows. This runs at start-up, and avoids what is
+ * slow there: lambdas, and {@code SecureRandom} behind {@code Files.createTempDirectory}.
  */
 final class NativeLibrary {
   private static final String FOLDER_PROPERTY = "opnum.tmpdir";

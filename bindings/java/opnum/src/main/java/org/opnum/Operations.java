@@ -124,7 +124,7 @@ public abstract sealed class Operations<T extends Operations<T>>
     long length = moveAxis(axis, 0).shape()[0];
     if (count < 1 || length < 0 || length % count != 0) {
       throw new IllegalArgumentException(
-          "an axis of size " + length + " has no " + count + " equal parts");
+          length + " elements do not make " + count + " equal parts");
     }
     return split(axis, IntStream.range(1, count).mapToLong(i -> i * (length / count)).toArray());
   }

@@ -135,7 +135,7 @@ class AnalysisTest {
     assertArray(NDArray.arange(2).oneHot(3, DType.FLOAT32), "float32[2, 3]", 1, 0, 0, 0, 1, 0);
     x.split(0, 2).get(1).addi(1).muli(vector(2, 4)).subi(2).divi(2);
     assertArray(x, "float32[4]", 1, 2, 3, 9);
-    assertFails(IllegalArgumentException.class, "no 3 equal parts", () -> x.split(0, 3));
+    assertFails(IllegalArgumentException.class, "not make 3 equal parts", () -> x.split(0, 3));
   }
 
   @Test

@@ -20,6 +20,9 @@ class BlockTest {
     assertThrows(
         IllegalArgumentException.class,
         () -> block.view(block.address(), DType.FLOAT32, new long[] {2}, new long[] {-1}));
+    assertThrows(
+        IllegalArgumentException.class,
+        () -> block.view(block.address(), DType.FLOAT32, new long[] {2, 2}, stride));
   }
 
   @Test

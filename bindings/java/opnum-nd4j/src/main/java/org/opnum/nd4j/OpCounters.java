@@ -9,21 +9,14 @@ import java.util.concurrent.atomic.LongAdder;
 
 /** The calls and the time of all native work for ND4J, on all threads. */
 public final class OpCounters {
-  /** Who ran an op. It is always opnum. */
-  public enum Library {
-    OPNUM,
-    ND4J
-  }
-
   /**
    * The completed calls of one op.
    *
-   * @param library who ran them
    * @param op ND4J's {@code opName()}, or the name of its method, such as "sort"
    * @param calls how many there were
    * @param nanoseconds spent on them
    */
-  public record Count(Library library, String op, long calls, long nanoseconds) {}
+  public record Count(String op, long calls, long nanoseconds) {}
 
   private record Sums(LongAdder calls, LongAdder nanoseconds) {}
 
@@ -34,9 +27,7 @@ public final class OpCounters {
   /** The counts since the last reset, the longest time first. */
   public static List<Count> snapshot() {
     List<Count> counts = new ArrayList<>();
-    SUMS.forEach(
-        (op, sums) ->
-            counts.add(new Count(Library.OPNUM, op, sums.calls.sum(), sums.nanoseconds.sum())));
+    SUMS.forEach((op, sums) -> counts.add(new Count(op, sums.calls.sum(), sums.nanoseconds.sum())));
     counts.sort(Comparator.comparingLong(Count::nanoseconds).reversed());
     return counts;
   }

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.bytedeco.javacpp.BytePointer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,11 +34,30 @@ import org.nd4j.nativeblas.NativeOpsHolder;
 import org.opnum.NDArray;
 import org.opnum.Opnum;
 import org.opnum.nd4j.OpCounters.Count;
-import org.opnum.nd4j.OpCounters.Library;
 
 /** What ND4J asks of a backend, beyond its ops. */
 class BackendTest {
   @TempDir Path folder;
+
+  @Test
+  void theEnvironmentHonoursOrRefusesASetting() {
+    Nd4j.getEnvironment().setVerbose(true);
+    assertTrue(Nd4j.getExecutioner().isVerbose());
+    Nd4j.getExecutioner().enableVerboseMode(false);
+    assertFalse(Nd4j.getEnvironment().isVerbose());
+    assertThrows(
+        UnsupportedOperationException.class, () -> Nd4j.getEnvironment().setProfiling(true));
+  }
+
+  @Test
+  void aNpyFileIsReadFromItsPointersPosition() throws Exception {
+    INDArray x = Nd4j.createFromArray(1f, 2f, 3f);
+    byte[] file = Nd4j.toNpyByteArray(x);
+    try (BytePointer bytes = new BytePointer(8L + file.length)) {
+      bytes.position(8).put(file);
+      assertEquals(x, Nd4j.createFromNpyPointer(bytes));
+    }
+  }
 
   @Test
   void isAloneAndSaysItsName() {
@@ -153,8 +173,7 @@ class BackendTest {
     OpCounters.reset();
     IntStream.range(0, 400).parallel().forEach(i -> x.add(x));
     Count count = OpCounters.snapshot().get(0);
-    assertEquals(
-        List.of(new Count(Library.OPNUM, "add", 400, count.nanoseconds())), OpCounters.snapshot());
+    assertEquals(List.of(new Count("add", 400, count.nanoseconds())), OpCounters.snapshot());
     assertTrue(count.nanoseconds() > 0);
   }
 

@@ -1,5 +1,3 @@
-#include <strings.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cstring>
@@ -57,73 +55,6 @@ int32_t dtypeNamed(const std::string& name) {
                            dtypeNames(~uint64_t{0}));
 }
 
-std::string kindsOf(uint64_t codes) {
-  std::string kinds;
-  for (const auto& [code, kind] : {std::pair{OPNUM_BOOL, "bool"},
-                                   {OPNUM_INT32, "int"},
-                                   {OPNUM_FLOAT32, "float"},
-                                   {OPNUM_COMPLEX64, "complex"}}) {
-    if (((codes >> code) & 1) != 0) kinds.append(kinds.empty() ? "" : ",").append(kind);
-  }
-  return kinds;
-}
-
-Table numberedOps(const std::string& family) {
-  Table rows;
-  for (int32_t i = 0; i < opnumOpCount(); ++i) {
-    opnumOpInfo op{};
-    check(opnumOpAt(i, &op));
-    if (!family.empty() && family != op.familyName) continue;
-    rows.push_back({op.familyName, std::to_string(op.number), op.name, op.functor,
-                    kindsOf(op.dtypes), op.parameters});
-  }
-  return rows;
-}
-
-// "I: kernel[2] axis=-1; T: epsilon"
-std::string describeAttributes(const opnumNamedOpInfo& op) {
-  std::string text;
-  for (const opnumAttributeInfo& each : std::span(op.attributes, op.attributeCount)) {
-    if (each.first == 0)
-      text.append(text.empty() ? "" : "; ").append(1, static_cast<char>(each.type)).append(":");
-    text.append(" ").append(each.name);
-    if (each.count < 0) text.append("*");
-    if (each.count > 1) text.append("[").append(std::to_string(each.count)).append("]");
-    if (*each.defaultValue != 0) text.append("=").append(each.defaultValue);
-  }
-  return text;
-}
-
-bool isPickedBy(const opnumNamedOpInfo& op, const std::string& filter) {
-  const std::string names = std::string(" ") + op.name + " " + op.aliases + " ";
-  return filter.empty() || filter == "named" || strcasecmp(filter.c_str(), op.heading) == 0 ||
-         names.find(" " + filter + " ") != std::string::npos;
-}
-
-// Under their headings. Their lines are too uneven for a table.
-std::string describeNamedOps(const std::string& filter) {
-  std::string text;
-  std::string_view heading;
-  for (int32_t i = 0; i < opnumNamedOpCount(); ++i) {
-    opnumNamedOpInfo op{};
-    check(opnumNamedOpAt(i, &op));
-    if (!isPickedBy(op, filter)) continue;
-    if (heading != op.heading)
-      text.append(text.empty() ? "" : "\n").append(op.heading).append(":\n");
-    heading = op.heading;
-    const auto add = [&](const char* before, const std::string& part, const char* after = "") {
-      if (!part.empty()) text.append(before).append(part).append(after);
-    };
-    text.append("  ").append(op.name).append("(").append(op.inputs).append(")");
-    add(" -> ", op.results);
-    add("  ", describeAttributes(op));
-    add("  (also ", op.aliases, ")");
-    add("\n      ", op.summary);
-    text.append("\n");
-  }
-  return text;
-}
-
 }  // namespace
 
 void execOp(const ExecOptions& options, const Device& device) {
@@ -143,11 +74,17 @@ void execOp(const ExecOptions& options, const Device& device) {
   const bool reducesAll = options.dims.empty() && op.isReduction != 0;
   const std::vector<int32_t> dims =
       reducesAll ? std::vector<int32_t>{OPNUM_ALL_AXES} : options.dims;
-  opnumRandomState state{static_cast<uint64_t>(options.seed.front()),
-                         static_cast<uint64_t>(options.seed.back())};
-  if (op.family == OPNUM_RANDOM) check(opnumRandomSeed(&state, options.seed.front()));
-  if (op.family == OPNUM_STATELESS && options.seed.size() != 2)
-    throw std::runtime_error("a stateless op needs --seed S0,S1");
+  const std::vector<int64_t>& seed = options.seed;
+  opnumRandomState state{};
+  if (op.family == OPNUM_STATELESS) {
+    if (seed.size() != 2) throw std::runtime_error("a stateless op needs --seed S0,S1");
+    state = {static_cast<uint64_t>(seed[0]), static_cast<uint64_t>(seed[1])};
+  } else if (op.family == OPNUM_RANDOM) {
+    if (seed.size() > 1) throw std::runtime_error("only a stateless op takes two seeds");
+    check(opnumRandomSeed(&state, seed.empty() ? 0 : seed[0]));
+  } else if (!seed.empty()) {
+    throw std::runtime_error("only a random op takes --seed");
+  }
   const opnumCall call{op.family,
                        op.number,
                        OPNUM_PROMOTE | (options.keepsDims ? OPNUM_KEEP_DIMS : 0),
@@ -183,35 +120,6 @@ void execOp(const ExecOptions& options, const Device& device) {
   } else {
     writeNpyFiles({{options.output, result}});
   }
-}
-
-void listOps(const std::string& filter) {
-  Table rows = numberedOps(filter);
-  const std::string named = describeNamedOps(filter);
-  if (rows.empty() && named.empty()) {
-    opnumOpInfo unused{};
-    opnumFindOp(filter.c_str(), 0, &unused);  // for its message, which lists the families
-    throw std::runtime_error(std::string(opnumLastErrorMessage()) +
-                             "; and no named op has that name or heading: see 'opnum ops named'");
-  }
-  if (!rows.empty()) {
-    rows.insert(rows.begin(), {"family", "number", "name", "functor", "dtypes", "parameters"});
-    printTable(std::cout, rows);
-  }
-  std::cout << (rows.empty() || named.empty() ? "" : "\n") << named;
-}
-
-void printInfo() {
-  const char* instructionSet = nullptr;
-  check(opnumGetInstructionSet(&instructionSet));
-  Table rows = {{"version", opnumVersion()},
-                {"instruction set", instructionSet},
-                {"threads", std::to_string(opnumGetNumThreads())},
-                {"ops", std::to_string(opnumOpCount())},
-                {"named ops", std::to_string(opnumNamedOpCount())},
-                {"dtypes", dtypeNames(~uint64_t{0}).substr(1)}};
-  std::ranges::move(describeDevices(), std::back_inserter(rows));
-  printTable(std::cout, rows);
 }
 
 }  // namespace opnum::cli
