@@ -36,6 +36,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   blas/*.cpp compiler/*.cpp formats/*.cpp graph/*.cpp helpers/*.cpp loops/*.cpp ops/*.cpp)
 if(WIN32)
   file(GLOB platform CONFIGURE_DEPENDS platform/windows/*.cpp)
+  # Windows 10, version 1809.
+  set_source_files_properties(${platform} PROPERTIES COMPILE_DEFINITIONS "_WIN32_WINNT=0x0A00;NTDDI_VERSION=0x0A000006")
   list(FILTER sources EXCLUDE REGEX "/(npz|lapack_blas)\\.cpp$")
 else()
   file(GLOB platform CONFIGURE_DEPENDS platform/linux/*.cpp)

@@ -13,8 +13,6 @@
 namespace opnum::cli {
 namespace {
 
-constexpr int32_t kDtypeCodes = 64;
-
 // As an array of the given rank, 0 or 1. Nothing unless every text is a whole T.
 template <class T>
 std::optional<Array> parseAs(int32_t dtype, std::span<const std::string> texts, int32_t rank) {
@@ -36,15 +34,6 @@ std::optional<Array> parseNumbers(std::span<const std::string> texts, int32_t ra
   if (auto numbers = parseAs<int64_t>(OPNUM_INT64, texts, rank)) return numbers;
   if (auto numbers = parseAs<uint64_t>(OPNUM_UINT64, texts, rank)) return numbers;
   return parseAs<double>(OPNUM_FLOAT64, texts, rank);
-}
-
-std::string dtypeNames(uint64_t codes) {
-  std::string names;
-  for (int32_t code = 0; code < kDtypeCodes; ++code) {
-    if (((codes >> code) & 1) != 0 && opnumDtypeName(code) != nullptr)
-      names.append(" ").append(opnumDtypeName(code));
-  }
-  return names;
 }
 
 int32_t dtypeNamed(const std::string& name) {

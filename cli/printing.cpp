@@ -141,4 +141,13 @@ void printTable(std::ostream& out, const Table& rows, std::string_view indent) {
   }
 }
 
+std::string dtypeNames(uint64_t codes) {
+  std::string names;
+  for (int32_t code = 0; code < kDtypeCodes; ++code) {
+    if (((codes >> code) & 1) != 0 && opnumDtypeName(code) != nullptr)
+      names.append(" ").append(opnumDtypeName(code));
+  }
+  return names;
+}
+
 }  // namespace opnum::cli

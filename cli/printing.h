@@ -27,4 +27,9 @@ using Table = std::vector<std::vector<std::string>>;
 // In aligned columns.
 void printTable(std::ostream& out, const Table& rows, std::string_view indent = "");
 
+inline constexpr int32_t kDtypeCodes = 64;
+
+// Of the codes whose bits are set, each after a space.
+std::string dtypeNames(uint64_t codes);
+
 }  // namespace opnum::cli

@@ -24,7 +24,7 @@ endif()
 set(CMAKE_C_COMPILER ${tools}-gcc)
 set(CMAKE_CXX_COMPILER ${tools}-g++)
 foreach(kind EXE MODULE SHARED)
-  set(CMAKE_${kind}_LINKER_FLAGS_INIT ${linking})
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "${linking} -Wl,--strip-debug,--gc-sections")
 endforeach()
 
 # Never this machine's own headers and libraries.

@@ -14,8 +14,12 @@ bool isGammaEdge(Real a, Real x) {
 }  // namespace
 
 Real logGamma(Real x) {
-  int sign = 0;
+#ifdef _WIN32
+  return std::lgamma(x);
+#else
+  int sign = 0;  // or else threads would race for signgam
   return lgammal_r(x, &sign);
+#endif
 }
 
 Real lowerGamma(Real a, Real x) {

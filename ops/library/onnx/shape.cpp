@@ -26,7 +26,7 @@ Ref sizeOfInput(const Call& call) { return call.index(call.inputs[0].length()); 
 // Of the inputs that a Scan goes through together.
 Ref commonLength(const Call& call) {
   for (size_t i = 1; i < call.inputs.size(); ++i) {
-    call.program.check(call.scalar(i) == call.scalar(0), OPNUM_WRONG_SHAPE,
+    call.program.check(call.scalar(i).apply("equal", call.scalar(0)), OPNUM_WRONG_SHAPE,
                        "the scanned inputs differ in length");
   }
   return call.scalar(0);
