@@ -1,7 +1,7 @@
 file(GLOB supportSources CONFIGURE_DEPENDS reference/*.cpp support/*.cpp)
 add_library(opnum_test_support STATIC ${supportSources} ../cli/array.cpp ../cli/npy.cpp)
 target_include_directories(opnum_test_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(opnum_test_support PUBLIC opnum)
+target_link_libraries(opnum_test_support PUBLIC opnum $<$<PLATFORM_ID:Windows>:quadmath>)
 
 file(GLOB testSources CONFIGURE_DEPENDS *_test.cpp *_test.c)
 if(NOT WIN32)
