@@ -3,7 +3,7 @@
 function(opnum_gather_licences folder)
   file(COPY ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/NOTICE DESTINATION ${folder})
   foreach(package libhwy-dev libflatbuffers-dev libprotozero-dev libgomp1 libxbyak-dev liblapack-dev
-      libminizip1 zlib1g mingw-w64-common ${ARGN})
+      zlib1g mingw-w64-common ${ARGN})
     foreach(terms /usr/share/doc/${package}/copyright ${OPNUM_PACKAGES}/usr/share/doc/${package}/copyright)
       if(EXISTS ${terms})
         configure_file(${terms} ${folder}/${package}.txt COPYONLY)

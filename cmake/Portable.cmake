@@ -29,5 +29,5 @@ endforeach()
 
 # Never this machine's own headers and libraries.
 set(CMAKE_FIND_ROOT_PATH ${OPNUM_PACKAGES})
-set(CMAKE_PREFIX_PATH ${OPNUM_PACKAGES}/usr)
+set(CMAKE_PREFIX_PATH ${OPNUM_PACKAGES}/usr ${OPNUM_PACKAGES}/usr/${processor}-w64-mingw32)
 set(CMAKE_LIBRARY_PATH ${OPNUM_PACKAGES}/usr/lib/${processor}-linux-gnu)

@@ -1,6 +1,7 @@
 #include "helpers/error.h"
 
 #include <array>
+#include <cerrno>
 #include <charconv>
 #include <system_error>
 
@@ -12,7 +13,8 @@ Error::Error(const std::string& subject, const Error& cause)
 }
 
 Error systemError(int number) {
-  return {OPNUM_IO_ERROR, std::generic_category().message(number), number};
+  const opnumStatus status = number == ENOMEM ? OPNUM_OUT_OF_MEMORY : OPNUM_IO_ERROR;
+  return {status, std::generic_category().message(number), number};
 }
 
 std::string toText(std::span<const int64_t> shape) {

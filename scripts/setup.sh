@@ -43,7 +43,7 @@ install_conda_packages() {
 
 install_build_packages() {
   install_packages g++ make cmake ninja-build ccache libhwy-dev libflatbuffers-dev \
-    flatbuffers-compiler libcli11-dev liblapack-dev libblas-dev libminizip-dev libprotozero-dev "$@"
+    flatbuffers-compiler libcli11-dev liblapack-dev libblas-dev zlib1g-dev libprotozero-dev "$@"
   [[ $(uname -m) != x86_64 ]] || install_packages libxbyak-dev
 }
 
@@ -111,11 +111,11 @@ install_toolchain() {
   case $1 in
     linux-x86_64) compiler=(gxx_impl_linux-64=12 sysroot_linux-64=2.17) ;;
     linux-aarch64) compiler=(gxx_impl_linux-aarch64=14 sysroot_linux-aarch64=2.17) ;;
-    windows-x86_64) compiler=(gxx_impl_win-64=13) packages+=(mingw-w64-common) ;;
+    windows-x86_64) compiler=(gxx_impl_win-64=13) packages+=(mingw-w64-common libz-mingw-w64-dev) ;;
     *) say "there is no platform '$1'; use linux-x86_64, linux-aarch64 or windows-x86_64" && return 2 ;;
   esac
   [[ $1 != *-x86_64 ]] || packages+=(libxbyak-dev)
-  [[ $1 != linux-* ]] || packages+=(liblapack-dev libblas-dev libminizip-dev zlib1g-dev)
+  [[ $1 != linux-* ]] || packages+=(liblapack-dev libblas-dev zlib1g-dev)
   install_conda_packages "$folder" "${compiler[@]}"
   # Or else each library would look for others in this folder, wherever it is installed.
   sed -i 's/%{!static:-rpath [^}]*}//' "$folder"/lib/gcc/*/*/specs

@@ -43,6 +43,7 @@ bool shouldFail() {
   const int64_t index = failures.seen++;
   const bool fails = index >= failures.first && index < failures.end;
   failures.count += fails ? 1 : 0;
+  if (fails) errno = ENOMEM;
   return fails;
 }
 

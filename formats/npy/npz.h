@@ -1,22 +1,14 @@
 // NumPy's .npz files: zip archives of .npy files.
 #pragma once
 
-#include <exception>
 #include <mutex>
 #include <string>
 #include <vector>
 
 #include "formats/npy/npy.h"
+#include "formats/zip/zip_reader.h"
 
 namespace opnum {
-
-// A stream as minizip sees it. No exception may pass through that, so the first is kept for later.
-struct ZipStream {
-  ByteStream bytes;
-  std::exception_ptr failure = {};
-
-  void rethrow();
-};
 
 class NpzReader {
  public:
@@ -25,9 +17,7 @@ class NpzReader {
 
   struct Entry {
     std::string name;  // without ".npy"
-    uint64_t bytes;
-    uint64_t placeInList;
-    uint64_t number;
+    zip::Entry file;
   };
 
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
@@ -36,12 +26,8 @@ class NpzReader {
   OwnedArray load(const Backend& host, const Entry& entry);
 
  private:
-  void check(int status);
-  void listEntries(int64_t fileBytes);
-
-  ZipStream stream_;
+  ByteStream stream_;
   int64_t maxBytes_;
-  std::unique_ptr<void, int (*)(void*)> zip_;
   std::vector<Entry> entries_;
   std::mutex mutex_;
 };

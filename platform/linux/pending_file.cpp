@@ -96,10 +96,12 @@ void PendingFile::commit() {
               openExisting(temporary_.path.c_str(), O_RDONLY));
     return;
   }
-  temporary_.path.clear();
+  // This needs no memory, which must not run out once the file is replaced.
+  std::filesystem::path parent = std::exchange(temporary_.path, {});
+  parent.remove_filename();
   // Until its folder is on the disk too, a crash may bring the old file back. A folder that may not
   // be read cannot be synced.
-  File folder(open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  File folder(open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (folder.isOpen()) folder.syncAndClose();
 }
 

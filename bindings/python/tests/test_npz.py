@@ -38,6 +38,24 @@ def test_each_reads_the_others(tmp_path, name, is_path):
                 assert_same(archive[key], value)
 
 
+def test_more_arrays_than_a_plain_zip_archive_counts():
+    file = io.BytesIO(saved(xp.savez, **{f"x{i}": i for i in range(66_000)}))
+    for reader in (np, xp):
+        archive = reader.load(file)
+        assert (len(archive), int(archive["x65999"])) == (66_000, 65_999)
+        file.seek(0)
+
+
+def test_an_archive_beyond_four_gigabytes_into_a_file(tmp_path):
+    with open(tmp_path / "sparse", "w+b") as file:
+        file.seek(5 << 30)
+        xp.savez_compressed(file, x=np.arange(100_000))
+        file.seek(5 << 30)
+        assert_same(xp.load(file)["x"], np.arange(100_000))
+        with zipfile.ZipFile(file) as archive:
+            assert_same(xp.load(io.BytesIO(archive.read("x.npy"))), np.arange(100_000))
+
+
 def test_an_archive_is_a_mapping_until_it_is_closed():
     archive = xp.load(io.BytesIO(saved(x=np.ones(2), objects=np.array([None]))))
     assert (len(archive), "objects" in archive, archive.get("y")) == (2, True, None)
@@ -52,6 +70,7 @@ def test_an_archive_is_a_mapping_until_it_is_closed():
 
 def test_an_archivers_extras_are_skipped():
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.comment = b"made by hand"
         archive.writestr("run/", "")
         archive.writestr("run/x.npy", saved(np.save, arr=np.ones(2)))
         archive.writestr("__MACOSX/run/._x.npy", "notes")

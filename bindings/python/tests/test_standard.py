@@ -112,7 +112,7 @@ def test_matrix_norms(order, keepdims):
         (lambda: xp.eye(-1), ValueError, "negative"),
         (lambda: xp.take(A, [0]), ValueError, "needs an axis"),
         (lambda: xp.take_along_axis(B, B * 9), IndexError, "out of range"),
-        (lambda: xp.moveaxis(A, (0, 1), 2), ValueError, "numbers differ"),
+        (lambda: xp.moveaxis(A, (0, 1), 2), ValueError, "differ in length"),
         (lambda: xp.broadcast_shapes((2,), (3,)), ValueError, r"\[2\].*\[3\]"),
         (lambda: xp.finfo(xp.int8), ValueError, "int8"),
         (lambda: xp.isdtype(xp.int8, "whole"), ValueError, "the kinds are"),
