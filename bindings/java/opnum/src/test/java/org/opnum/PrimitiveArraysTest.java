@@ -54,7 +54,7 @@ class PrimitiveArraysTest {
         () -> PrimitiveArrays.matmul(floats, floats, floats, 3, 2, 2));
     assertFails(
         IllegalArgumentException.class,
-        "no reduction",
+        "not a reduction",
         () -> PrimitiveArrays.reduce(Op.EXP, floats));
     assertThrows(NullPointerException.class, () -> PrimitiveArrays.apply(Op.EXP, floats, null));
     assertArrayEquals(new float[] {1, 4, 9, 16}, floats);
