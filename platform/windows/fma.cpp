@@ -1,5 +1,6 @@
-// The baseline instruction set calls these, and must give the bits of a processor's own instruction.
-// Those of the C runtime do not: Wine's, for one, loses the sign of a product that underflows.
+// The baseline instruction set calls these, and must give the bits of a processor's own
+// instruction. Those of the C runtime do not: Wine's, for one, loses the sign of a product that
+// underflows.
 
 #include <bit>
 #include <cmath>

@@ -1,5 +1,6 @@
 """The methods of Array that call other Python code: NumPy's and PyTorch's hooks, and printing."""
 
+import copyreg
 import math
 from collections.abc import Callable
 from typing import Any
@@ -158,7 +159,13 @@ def _contains(x: Array, value: Any) -> bool:
     return bool(equal if type(equal) is bool else _reductions.any(equal))
 
 
+def _by_name(function: Any) -> str:
+    return str(function.__name__)
+
+
 def install() -> None:
+    # Native functions then pickle as Python's do.
+    copyreg.pickle(type(_core.tanh), _by_name)
     methods = {
         "__array__": _to_numpy,
         "__array_ufunc__": _array_ufunc,

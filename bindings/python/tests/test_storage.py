@@ -69,6 +69,22 @@ def test_a_stored_pickle_opens():
     assert_same(second, np.array([0.5, -2], "bfloat16"))
 
 
+def test_a_stored_graph_and_stored_fused_functions_open():
+    graph, column_sums, by_name = pickle.loads((DATA / "functions.pickle").read_bytes())
+    x = np.arange(12, dtype="f4").reshape(4, 3) / 16
+    (y,) = graph.run({"x": x}).values()
+    np.testing.assert_allclose(y, np.tanh(x @ np.arange(6).reshape(3, 2) / 8) + 1, 1e-6)
+    assert_same(column_sums(x), x.sum(0))
+    assert_same(by_name["max"](x, axis=1), x.max(1))
+    assert all(fused.__wrapped__ is getattr(xp, name) for name, fused in by_name.items())
+
+
+def test_every_function_pickles_by_name():
+    for module in (xp, xp.linalg, xp.fft, xp.random):
+        for function in filter(callable, (getattr(module, name) for name in module.__all__)):
+            assert pickle.loads(pickle.dumps(function)) is function
+
+
 MEASURE_MEMORY = """
 import resource, opnum as xp
 
