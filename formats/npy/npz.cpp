@@ -1,7 +1,7 @@
 #include "formats/npy/npz.h"
 
 #include <algorithm>
-#include <optional>
+#include <memory>
 #include <set>
 #include <utility>
 
@@ -41,10 +41,11 @@ OwnedArray NpzReader::load(const Backend& host, const Entry& entry) {
     fail(OPNUM_OUT_OF_MEMORY, "it has ", entry.file.bytes, " bytes, past the memory limit of ",
          maxBytes_);
   const std::scoped_lock lock(mutex_);
-  std::optional<OwnedArray> array;
-  zip::readEntry(stream_, entry.file,
-                 [&](const ByteStream& content) { array.emplace(readNpy(host, content)); });
-  return std::move(array).value();
+  std::unique_ptr<OwnedArray> array;
+  zip::readEntry(stream_, entry.file, [&](const ByteStream& content) {
+    array = std::make_unique<OwnedArray>(readNpy(host, content));
+  });
+  return std::move(*array);
 }
 
 void writeNpz(const Backend& host, const ByteStream& stream, std::span<const NamedArray> arrays,

@@ -3,7 +3,6 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <cstring>
 #include <optional>
 #include <utility>
 
@@ -13,8 +12,10 @@
 namespace opnum::zip {
 namespace {
 
+[[noreturn]] void failAsDamaged() { fail(OPNUM_INVALID_FILE, "the zip archive is damaged"); }
+
 void requireIntact(bool holds) {
-  if (!holds) fail(OPNUM_INVALID_FILE, "the zip archive is damaged");
+  if (!holds) failAsDamaged();
 }
 
 void readWhole(const ByteStream& archive, std::span<std::byte> to) {
@@ -36,7 +37,7 @@ std::string_view takeText(std::string_view& from, size_t bytes) {
 template <class Record>
 Record take(std::string_view& from) {
   Record record;
-  std::memcpy(&record, takeText(from, sizeof(Record)).data(), sizeof(Record));
+  takeText(from, sizeof(Record)).copy(reinterpret_cast<char*>(&record), sizeof(Record));
   return record;
 }
 
@@ -72,7 +73,7 @@ Directory findDirectory(const ByteStream& archive) {
   Directory found{end->count, end->directoryBytes, end->directoryOffset, 0};
   if (takeLast<Zip64Locator>(rest)) {
     const std::optional wide = takeLast<Zip64End>(rest);
-    requireIntact(wide.has_value());
+    if (!wide) failAsDamaged();
     found = {wide->count, wide->directoryBytes, wide->directoryOffset, 0};
   }
   requireIntact(found.bytes <= start + rest.size());

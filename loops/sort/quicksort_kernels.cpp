@@ -58,6 +58,7 @@ void hwy::Abort(const char* /*file*/, int /*line*/, const char* /*format*/, ...)
 
 #if HWY_MAJOR == 1 && HWY_MINOR == 0 && HWY_PATCH < 5
 // The pivots' seed need not be secret: bad pivots only lead to a heap sort.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 void hwy::Sorter::Fill24Bytes(const void* keys, size_t count, void* seed) {
   const std::array<uint64_t, 3> words = {reinterpret_cast<uintptr_t>(keys) * 0x9E3779B97F4A7C15,
                                          count * 0xBF58476D1CE4E5B9, 0x94D049BB133111EB};

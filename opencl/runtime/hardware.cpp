@@ -82,7 +82,8 @@ Hardware::Hardware(cl_device_id device)
       mostAllocationBytes(numberOf<cl_long>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
       blockThreads(std::bit_floor(numberOf<size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE))),
       sharedBytes(numberOf<cl_long>(id, CL_DEVICE_LOCAL_MEM_SIZE)) {
-  // NOLINTNEXTLINE(cert-err34-c): the version stays 0 if the text is malformed
+  // The version stays 0 if the text is malformed.
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion,cert-err34-c)
   std::sscanf(textOf(id, CL_DEVICE_VERSION).c_str(), "OpenCL %d.%d", &major, &minor);
   if (numberOf<cl_device_fp_config>(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0) features |= kFloat64;
   if ((numberOf<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) &
