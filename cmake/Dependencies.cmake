@@ -10,10 +10,11 @@ endmacro()
 find_package(OpenMP COMPONENTS CXX)
 opnum_require(OpenMP_CXX_FOUND libomp-dev)
 find_package(Threads REQUIRED)
-if(OPNUM_PLATFORM)
+# Linux's archive cannot go into a shared library, so the packages carry a copy of the shared one.
+if(WIN32)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libgomp.a
     OUTPUT_VARIABLE archive OUTPUT_STRIP_TRAILING_WHITESPACE)
-  set_target_properties(OpenMP::OpenMP_CXX PROPERTIES INTERFACE_LINK_LIBRARIES "${archive};Threads::Threads;${CMAKE_DL_LIBS}")
+  set_target_properties(OpenMP::OpenMP_CXX PROPERTIES INTERFACE_LINK_LIBRARIES "${archive};Threads::Threads")
 endif()
 
 find_path(OPNUM_HIGHWAY_INCLUDE hwy/contrib/sort/vqsort-inl.h)

@@ -1,5 +1,5 @@
 # A toolchain file for the packages. OPNUM_PLATFORM is linux-x86_64, linux-aarch64 or windows-x86_64, and
-# install_toolchain in scripts/setup.sh fetches what it names. All but the C library is linked statically.
+# install_toolchain in scripts/setup.sh fetches what it names. All but the C library and OpenMP is linked statically.
 
 set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES OPNUM_PLATFORM)
 cmake_path(SET toolchain NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../build/toolchains/${OPNUM_PLATFORM})

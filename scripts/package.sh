@@ -17,7 +17,7 @@ quietly() {
 
 # For platform $1 and Python $2. The library's objects come from ccache.
 build_wheel() {
-  local platform=$1 version=$2 processor=${1#*-} folder=build/wheel-$1-$2 suffix
+  local platform=$1 version=$2 processor=${1#*-} folder=build/wheel-$1-$2 suffix openmp
   suffix=cpython-${version/./}-$processor-linux-gnu
   [[ $version == 3.1[01] ]] || suffix=abi3
   say "building the wheel for $platform and Python $version"
@@ -26,8 +26,10 @@ build_wheel() {
   _PYTHON_HOST_PLATFORM=$platform SETUPTOOLS_EXT_SUFFIX=.$suffix.so \
     quietly "build/python-$version/bin/python" -m pip wheel --no-deps --wheel-dir "$folder" -Cbuild-dir="$folder" \
     -Ccmake.define.OPNUM_PLATFORM="$platform" -Ccmake.define.CMAKE_TOOLCHAIN_FILE="$root/cmake/Portable.cmake" .
-  # There is nothing to add to it. This checks what it needs of a system, and names it accordingly.
-  PATH=$venv/bin:$PATH quietly auditwheel repair --plat "manylinux_2_28_$processor" --wheel-dir dist "$folder"/*.whl
+  # This adds the toolchain's OpenMP, checks what the wheel needs of a system, and names it accordingly.
+  openmp=$(build/toolchains/"$platform"/bin/*-conda-linux-gnu-g++ -print-file-name=libgomp.so.1)
+  PATH=$venv/bin:$PATH AUDITWHEEL_LD_LIBRARY_PATH=${openmp%/*} \
+    quietly auditwheel repair --plat "manylinux_2_28_$processor" --wheel-dir dist "$folder"/*.whl
 }
 
 build_jars() {

@@ -126,7 +126,7 @@ install_toolchain() {
 install_aarch64_system() {
   local folder=$root/build/aarch64-system
   install_packages qemu-user
-  unpack_packages "$folder" aarch64 libc6 libgcc-s1 libstdc++6 zlib1g openjdk-17-jre-headless
+  unpack_packages "$folder" aarch64 libc6 libgcc-s1 libgomp1 libstdc++6 zlib1g openjdk-17-jre-headless
   # shellcheck disable=SC2034 # the other scripts use it
   aarch64=(qemu-aarch64 -L "$folder")
 }

@@ -12,10 +12,6 @@ target_compile_definitions(opnum_test_support PUBLIC OPNUM_SOURCE_DIR="${PROJECT
 target_link_libraries(opnum_tests PRIVATE
   opnum_test_support GTest::gtest_main nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 
-if(OPNUM_PLATFORM)
-  target_compile_definitions(opnum_tests PRIVATE OPNUM_STATIC_OPENMP)
-endif()
-
 add_executable(opnum_accuracy accuracy.cpp)
 target_link_libraries(opnum_accuracy PRIVATE opnum_test_support OpenMP::OpenMP_CXX)
 

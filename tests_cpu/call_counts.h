@@ -6,7 +6,7 @@
 
 #if defined(__GLIBC__) && !defined(OPNUM_SANITIZED)
 #define OPNUM_COUNTS_CALLS
-#if !defined(__clang__) && !defined(OPNUM_STATIC_OPENMP)
+#ifndef __clang__
 #define OPNUM_COUNTS_TEAMS
 #endif
 #endif

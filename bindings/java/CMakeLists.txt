@@ -32,6 +32,6 @@ opnum_gather_licences(${output}/resources/META-INF/licenses)
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 set(bundle ${output}/resources/org/opnum/${system}-${CMAKE_SYSTEM_PROCESSOR})
 add_custom_command(OUTPUT ${bundle}/files.txt
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/native/bundle.sh $<TARGET_FILE:opnum_jni> ${bundle} ${OPNUM_PLATFORM}
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/native/bundle.sh $<TARGET_FILE:opnum_jni> ${bundle} ${CMAKE_CXX_COMPILER}
   DEPENDS opnum_jni native/bundle.sh)
 add_custom_target(opnum_java_bundle ALL DEPENDS ${bundle}/files.txt)

@@ -38,11 +38,11 @@ unpack() {
   local file
   while read -r file; do
     readelf --dynamic --version-info "$file" >facts.txt
-    if grep -E 'NEEDED.*\[lib' facts.txt | grep -vE 'lib(c|m|dl|rt|pthread|gcc_s|opnum)\.so' ||
+    if grep -E 'NEEDED.*\[lib' facts.txt | grep -vE 'lib((c|m|dl|rt|pthread|gcc_s)\.so|opnum|gomp-)' ||
       grep -E 'GLIBC_2\.(1[89]|[2-9][0-9])|GCC_([5-9]|[1-9][0-9])\.|R(UN)?PATH.*[[:]/' facts.txt; then
       say "$file of $1 needs too much" && false
     fi
-  done < <(find unpacked -type f \( -name '*.so' -o -name opnum \))
+  done < <(find unpacked -type f \( -name '*.so*' -o -name opnum \))
 }
 
 for wheel in "$dist"/*"$(uname -m)".whl; do

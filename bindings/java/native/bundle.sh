@@ -1,22 +1,24 @@
 #!/usr/bin/env bash
-# bundle.sh JNI_LIBRARY FOLDER [PLATFORM]: copies it for the jar, and lists the files.
+# bundle.sh JNI_LIBRARY FOLDER COMPILER: copies it for the jar, and lists the files.
 #
-# A portable build, which has a platform, needs no others. One for this machine takes along the libraries
-# that a system may lack. Each is named after its content, since ND4J brings an older libgomp.
+# On Linux it takes along the libraries that a system may lack. Each is named after its content, since
+# ND4J brings an older libgomp.
 set -euo pipefail
-library=$1 folder=$2 platform=${3:-}
+library=$1 folder=$2 compiler=$3
 rm -rf "$folder"
 mkdir -p "$folder"
 cp "$library" "$folder"
 cd "$folder"
 
-if [[ -z $platform ]]; then
+if [[ $library == *.so ]]; then
   renames=()
-  while read -r name path; do
+  for name in $(patchelf --print-needed "$library"); do
+    [[ ! $name =~ ^(ld-|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so) ]] || continue
+    path=$("$compiler" -print-file-name="$name")
     own=libopnum_$(sha1sum <"$path" | cut -c 1-10)_${name#lib}
-    cp -L "$path" "$own"
+    "$("$compiler" -print-prog-name=strip)" -o "$own" "$path"
     renames+=(--replace-needed "$name" "$own")
-  done < <(ldd "$library" | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so/ { print $1, $3 }')
+  done
   for file in *; do
     patchelf "${renames[@]}" "$file"
     patchelf --set-soname "$file" "$file"
