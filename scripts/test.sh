@@ -173,6 +173,11 @@ part_all_packages() {
   tests_cpu/install/check_packages.sh
 }
 
+part_manual() {
+  install_python_packages scripts/requirements-test.txt
+  tests_cpu/install/check_manual.sh
+}
+
 sources() {
   local pattern
   for pattern in "$@"; do
