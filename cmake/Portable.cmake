@@ -22,11 +22,13 @@ else()
   execute_process(COMMAND ${tools}-g++ -print-file-name=libgomp.so.1 OUTPUT_VARIABLE openmp)
   cmake_path(GET openmp PARENT_PATH openmp)
   set(linking "-static-libstdc++ -Wl,--exclude-libs,ALL,-rpath-link,${openmp}")
+  # Its arithmetic, some of which an old system's shared libgcc lacks.
+  set(CMAKE_CXX_STANDARD_LIBRARIES -lgcc)
 endif()
 set(CMAKE_C_COMPILER ${tools}-gcc)
 set(CMAKE_CXX_COMPILER ${tools}-g++)
 foreach(kind EXE MODULE SHARED)
-  set(CMAKE_${kind}_LINKER_FLAGS_INIT "${linking} -Wl,--strip-debug,--gc-sections")
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "${linking} -Wl,--strip-all,--gc-sections")
 endforeach()
 
 # Never this machine's own headers and libraries.

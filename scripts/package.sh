@@ -29,7 +29,7 @@ build_wheel() {
   # This adds the toolchain's OpenMP, checks what the wheel needs of a system, and names it accordingly.
   openmp=$(build/toolchains/"$platform"/bin/*-conda-linux-gnu-g++ -print-file-name=libgomp.so.1)
   PATH=$venv/bin:$PATH AUDITWHEEL_LD_LIBRARY_PATH=${openmp%/*} \
-    quietly auditwheel repair --plat "manylinux_2_28_$processor" --wheel-dir dist "$folder"/*.whl
+    quietly auditwheel repair --plat auto --wheel-dir dist "$folder"/*.whl
 }
 
 build_jars() {

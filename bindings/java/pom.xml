@@ -98,6 +98,9 @@
           <configuration>
             <doclint>all,-missing</doclint>
             <failOnWarnings>true</failOnWarnings>
+            <detectOfflineLinks>false</detectOfflineLinks>
+            <!-- The class path, since opnum-nd4j shares a package with ND4J. -->
+            <legacyMode>true</legacyMode>
             <quiet>true</quiet>
           </configuration>
         </plugin>
