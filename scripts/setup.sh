@@ -156,6 +156,12 @@ install_java_packages() {
   install_packages patchelf
 }
 
+# The models and arrays that the Java tests read.
+write_for_java() {
+  install_binding
+  "$venv/bin/python" "$root/bindings/python/tests/write_for_java.py" "$root/build/java/from_python"
+}
+
 maven() { mvn --batch-mode --quiet --file "$root/bindings/java" "$@"; }
 
 # The system's nvcc if it is CUDA 12 or later and has cuobjdump beside it, and else NVIDIA's wheels.

@@ -65,8 +65,7 @@ newer_java() {
 part_java() {
   install_java_packages
   build java
-  install_binding
-  "$venv/bin/python" bindings/python/tests/write_for_java.py build/java/from_python
+  write_for_java
   local emulator=$root/build/cuda/tests_cuda/libopnum_cuda_emulated.so newer
   if [[ -f $emulator ]]; then
     build_cuda

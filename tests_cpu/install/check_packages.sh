@@ -37,11 +37,10 @@ unpack() {
   python3 -m zipfile --extract "$1" unpacked
   local file
   while read -r file; do
-    readelf --dynamic --version-info "$file" >facts.txt
-    if grep -E 'NEEDED.*\[lib' facts.txt | grep -vE 'lib((c|m|dl|rt|pthread|gcc_s)\.so|opnum|gomp-)' ||
-      grep -E 'GLIBC_2\.(1[89]|[2-9][0-9])|GCC_([5-9]|[1-9][0-9])\.|R(UN)?PATH.*[[:]/' facts.txt; then
-      say "$file of $1 needs too much" && false
-    fi
+    readelf --dynamic --version-info "$file" | awk '
+      /NEEDED.*\[lib/ && !/lib((c|m|dl|rt|pthread|gcc_s)\.so|opnum|gomp-)/ ||
+      /GLIBC_2\.(1[89]|[2-9][0-9])|GCC_([5-9]|[1-9][0-9])\.|PATH.*(\[|:)\// { print; isBad = 1 }
+      END { exit isBad }' || { say "$file of $1 needs too much" && false; }
   done < <(find unpacked -type f \( -name '*.so*' -o -name opnum \))
 }
 
@@ -55,6 +54,7 @@ for wheel in "$dist"/*"$(uname -m)".whl; do
 done
 unpack "$dist/opnum.jar"
 prints_digits "${on_old_glibc[@]}" "$old/lib/jvm/bin/java" "${readme_java[@]}"
+[[ -d $root/build/java/from_python ]] || write_for_java
 "$root/bindings/java/consumer/check.sh" "$dist/opnum.jar"
 say "works on glibc 2.28: opnum.jar"
 
