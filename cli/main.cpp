@@ -10,6 +10,8 @@ namespace {
 
 int dispatch(int argc, char** argv) {
   CLI::App app("Runs ONNX models, ND4J graphs and single ops on .npy files.", "opnum");
+  // A path may start with a slash on Windows too.
+  app.allow_windows_style_options(false);
   app.require_subcommand(1);
   app.fallthrough();
   app.set_version_flag("--version", opnumVersion());

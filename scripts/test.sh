@@ -150,6 +150,10 @@ part_windows() {
   local -x "${wine_settings[@]}" OPNUM_LAPACK_LIBRARY=$root/build/windows-lapack/Library/bin/openblas.dll
   test_emulated build/windows-x86_64 wine
   install_binding
+  # Or else each command waits for Wine's services to start and to end.
+  wineserver --wait
+  wineserver --persistent=20
+  wineboot &>/dev/null
   OPNUM_COMMAND=$root/build/windows-x86_64/opnum.exe "$venv/bin/pytest" -q bindings/python/tests/test_command.py
 }
 
