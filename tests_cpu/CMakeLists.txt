@@ -10,7 +10,7 @@ endif()
 add_executable(opnum_tests ${testSources} call_counts.cpp)
 target_compile_definitions(opnum_test_support PUBLIC OPNUM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(opnum_tests PRIVATE
-  opnum_test_support GTest::gtest_main nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+  opnum_test_support GTest::gtest_main nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
 add_executable(opnum_accuracy accuracy.cpp)
 target_link_libraries(opnum_accuracy PRIVATE opnum_test_support OpenMP::OpenMP_CXX)
