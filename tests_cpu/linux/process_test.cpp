@@ -9,6 +9,7 @@
 #include <csignal>
 #include <ctime>
 #include <filesystem>
+#include <set>
 
 #include "tests_cpu/call_counts.h"
 #include "tests_cpu/support/threaded_work.h"
@@ -16,9 +17,14 @@
 namespace opnum::test {
 namespace {
 
-int64_t threadCount() {
-  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+std::set<pid_t> threadIds() {
+  std::set<pid_t> ids;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task"))
+    ids.insert(std::stoi(task.path().filename()));
+  return ids;
 }
+
+int64_t threadCount() { return std::ssize(threadIds()); }
 
 template <class Work>
 bool succeedsInChild(const Work& work) {
@@ -95,16 +101,15 @@ TEST(Host, SixteenCallersShareTheThreadLimitAndOneTeam) {
 }
 
 // As if the scheduler had given their processors to other programs for good.
-bool freezeOtherThreads() {
+bool freezeThreadsBut(const std::set<pid_t>& spared) {
   static std::atomic<int> frozen;
   const auto freeze = [](int /*signal*/) {
     for (++frozen;;) pause();
   };
   if (std::signal(SIGUSR1, freeze) == SIG_ERR) return false;
   int signalled = 0;
-  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
-    const pid_t thread = std::stoi(task.path().filename());
-    if (thread != syscall(SYS_gettid) && syscall(SYS_tgkill, getpid(), thread, SIGUSR1) == 0)
+  for (const pid_t thread : threadIds()) {
+    if (!spared.contains(thread) && syscall(SYS_tgkill, getpid(), thread, SIGUSR1) == 0)
       ++signalled;
   }
   while (frozen < signalled) std::this_thread::yield();
@@ -113,10 +118,12 @@ bool freezeOtherThreads() {
 
 TEST(Host, InAForkedChildNoCallWaitsForAWorkerThatDoesNotRun) {
   EXPECT_TRUE(succeedsInChild([] {
+    // Under qemu, the emulator's own are among them.
+    const std::set<pid_t> before = threadIds();
     if (opnumSetNumThreads(2) != OPNUM_OK || !computesRightly(nullptr)) return false;
     // The team starts meanwhile.
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    return freezeOtherThreads() && computesRightly(nullptr);
+    return freezeThreadsBut(before) && computesRightly(nullptr);
   }));
 }
 
