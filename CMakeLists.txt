@@ -85,6 +85,8 @@ set_source_files_properties(loops/fused/formula.cpp loops/fused/x86_code.cpp PRO
 file(GLOB callers loops/linalg/*.cpp loops/fourier/*.cpp)
 set_source_files_properties(${callers} PROPERTIES COMPILE_OPTIONS ${OPNUM_PLANNING_OPTIONS})
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "${OPNUM_KERNEL_OPTIONS}")
+# Or else GCC copies Highway's tables onto the stack for each vector that it partitions.
+set_property(SOURCE loops/sort/quicksort_kernels.cpp APPEND PROPERTY COMPILE_OPTIONS -fmerge-all-constants)
 if(NOT SKBUILD)
   set_target_properties(opnum PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
   include(cmake/Install.cmake)
