@@ -27,7 +27,7 @@ build_wheel() {
     quietly "build/python-$version/bin/python" -m pip wheel --no-deps --wheel-dir "$folder" -Cbuild-dir="$folder" \
     -Ccmake.define.OPNUM_PLATFORM="$platform" -Ccmake.define.CMAKE_TOOLCHAIN_FILE="$root/cmake/Portable.cmake" .
   # This adds the toolchain's OpenMP, checks what the wheel needs of a system, and names it accordingly.
-  openmp=$(build/toolchains/"$platform"/bin/*-conda-linux-gnu-g++ -print-file-name=libgomp.so.1)
+  openmp=$("build/toolchains/$platform/bin/$processor-conda-linux-gnu-g++" -print-file-name=libgomp.so.1)
   PATH=$venv/bin:$PATH AUDITWHEEL_LD_LIBRARY_PATH=${openmp%/*} \
     quietly auditwheel repair --plat auto --wheel-dir dist "$folder"/*.whl
 }
