@@ -22,6 +22,7 @@ constexpr auto kSequenceOps = std::to_array<SequenceOp>({
     {"SequenceErase", NodeKind::kEraseFromSequence, 1, 2},
     {"SequenceAt", NodeKind::kSequenceAt, 2, 2, "opnum_passes_arrays"},
     {"SequenceLength", NodeKind::kSequenceLength, 1, 1},
+    {"opnum_common_sequence_length", NodeKind::kSequenceLength, 1, SIZE_MAX},
     {"SplitToSequence", NodeKind::kSplitToSequence, 1, 2, "axis keepdims"},
     {"ConcatFromSequence", NodeKind::kJoinSequence, 1, 1, "axis new_axis opnum_reverses"},
     {"Optional", NodeKind::kPassOn, 1, 1, "type"},

@@ -76,7 +76,7 @@ class ControlFlow {
   Values addSequenceMap() {
     checkInputs(1, SIZE_MAX, 0);
     const Body& step = body("body");
-    const int32_t length = assembly_.add(node_.place, "SequenceLength", {node_.inputs[0]});
+    const int32_t length = assembly_.add(node_.place, "opnum_common_sequence_length", node_.inputs);
     return repeat(node_.place, length, -1, {}, step.outputs.size(),
                   [&](const Place& inside, const Values& given) {
                     Values items;

@@ -37,7 +37,7 @@ class SequenceCall {
           return *inputs_[0];
         return {itemAt(placeIn(1, given().length - 1))};
       case NodeKind::kSequenceLength:
-        return {newScalar(context_, Value(given().length), DType::INT64)};
+        return {newScalar(context_, Value(commonLength()), DType::INT64)};
       case NodeKind::kJoinSequence:
         return {join()};
       case NodeKind::kHasValue: {
@@ -57,6 +57,17 @@ class SequenceCall {
     if (!inputs_[0]->sequence.items)
       fail(OPNUM_WRONG_DTYPE, toText(*inputs_[0]), " was given where a sequence is needed");
     return inputs_[0]->sequence;
+  }
+
+  // Of the inputs of a SequenceMap, where all but the first may be plain arrays.
+  [[nodiscard]] int64_t commonLength() const {
+    const int64_t length = given().length;
+    for (const Token* input : inputs_) {
+      if (input->sequence.items && input->sequence.length != length)
+        fail(OPNUM_WRONG_SHAPE, "the mapped sequences differ in length: ", length, " and ",
+             input->sequence.length);
+    }
+    return length;
   }
 
   [[nodiscard]] const Tensor& itemAt(int64_t place) const { return (*given().items)[place].array; }

@@ -125,6 +125,19 @@ def test_scanned_inputs_must_have_one_length(lengths):
     np.testing.assert_array_equal(graph.run(dict.fromkeys(feed, feed["x"]))["z"], 2 * feed["x"])
 
 
+@pytest.mark.parametrize("lengths", [(2, 3), (3, 2)])
+def test_mapped_sequences_must_have_one_length(lengths):
+    body = """xs = SplitToSequence(x)  ys = SplitToSequence(y)
+        sums = SequenceMap(xs, ys) <body = add (float[1] a, float[1] b) => (float[1] c) {
+            c = Add(a, b) }>
+        z = ConcatFromSequence<axis=0>(sums)"""
+    feed = {"x": noise(lengths[0]), "y": noise(lengths[1])}
+    graph = load(model(body, feed))
+    with pytest.raises(ValueError, match="differ in length: {} and {}".format(*lengths)):
+        graph.run(feed)
+    np.testing.assert_array_equal(graph.run(dict.fromkeys(feed, feed["x"]))["z"], 2 * feed["x"])
+
+
 @pytest.mark.parametrize(
     ("body", "message"),
     [
