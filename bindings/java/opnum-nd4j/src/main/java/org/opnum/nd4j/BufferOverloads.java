@@ -32,9 +32,13 @@ abstract class BufferOverloads implements DataBufferFactory {
     return buffer;
   }
 
-  private DataBuffer decoded(DataType type, byte[] bigEndian) {
-    OpnumBuffer buffer = OpnumBuffer.allocate(type, bigEndian.length / type.width(), false, null);
-    buffer.read(new ByteArrayInputStream(bigEndian), allocationMode(), buffer.length(), type);
+  private DataBuffer decoded(DataType type, byte[] bigEndian, int length) {
+    if (length < 0 || length > bigEndian.length / type.width()) {
+      throw new IllegalArgumentException(
+          bigEndian.length + " bytes do not hold " + length + " elements of " + type);
+    }
+    OpnumBuffer buffer = OpnumBuffer.allocate(type, length, false, null);
+    buffer.read(new ByteArrayInputStream(bigEndian), allocationMode(), length, type);
     return buffer;
   }
 
@@ -145,7 +149,7 @@ abstract class BufferOverloads implements DataBufferFactory {
 
   @Override
   public final DataBuffer createDouble(long offset, byte[] values, int length) {
-    return from(offset, decoded(DataType.DOUBLE, values));
+    return from(offset, decoded(DataType.DOUBLE, values, length));
   }
 
   @Override
@@ -250,7 +254,7 @@ abstract class BufferOverloads implements DataBufferFactory {
 
   @Override
   public final DataBuffer createFloat(long offset, byte[] values, int length) {
-    return from(offset, decoded(DataType.FLOAT, values));
+    return from(offset, decoded(DataType.FLOAT, values, length));
   }
 
   @Override
@@ -355,7 +359,7 @@ abstract class BufferOverloads implements DataBufferFactory {
 
   @Override
   public final DataBuffer createHalf(long offset, byte[] values, boolean copy) {
-    return from(offset, decoded(DataType.FLOAT16, values));
+    return from(offset, decoded(DataType.FLOAT16, values, values.length / Short.BYTES));
   }
 
   @Override

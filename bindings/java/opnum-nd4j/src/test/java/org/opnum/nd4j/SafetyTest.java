@@ -1,9 +1,11 @@
 package org.opnum.nd4j;
 
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
 import java.util.Collections;
 import java.util.List;
@@ -17,6 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.buffer.factory.DataBufferFactory;
 import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.api.memory.conf.WorkspaceConfiguration;
 import org.nd4j.linalg.api.memory.enums.LearningPolicy;
@@ -116,6 +119,15 @@ class SafetyTest {
     for (int i = 0; i < misuses.size(); i++) {
       assertThrows(RuntimeException.class, misuses.get(i), "misuse " + i);
     }
+  }
+
+  @Test
+  void aBufferOfBytesHasTheLengthAskedFor() {
+    byte[] bytes = ByteBuffer.allocate(16).putFloat(1).putFloat(2).putFloat(3).putFloat(4).array();
+    DataBufferFactory factory = Nd4j.getDataBufferFactory();
+    assertArrayEquals(new float[] {2, 3}, factory.createFloat(1, bytes, 3).asFloat());
+    assertThrows(IllegalArgumentException.class, () -> factory.createFloat(0, bytes, 5));
+    assertThrows(IllegalArgumentException.class, () -> factory.createDouble(0, bytes, 3));
   }
 
   @Test
