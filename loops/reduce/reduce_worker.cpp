@@ -1,7 +1,6 @@
 #include "loops/reduce/reduce_worker.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
 #include "loops/runtime/memory.h"
@@ -17,22 +16,7 @@ constexpr int64_t kNearBlockBytes = 32 << 10;
 constexpr int64_t kLeastLookAhead = 4 << 10;
 
 // Where a batch keeps each step, so that merging its halves merges neighbouring steps.
-constexpr std::array kBatchSlots = {0, 4, 2, 6, 1, 5, 3, 7};
-constexpr int64_t kBatchSteps = kBatchSlots.size();
-
-// Folds write at least kFoldColumns accumulators.
-int64_t padded(int64_t columns) { return roundUp(columns, kFoldColumns); }
-
-int64_t bundleFor(const ReduceGeometry& geometry) {
-  constexpr int64_t kOutputs = 1024;
-  constexpr int64_t kElements = 16 << 10;
-  if (geometry.form != Form::kOutputsAcross || geometry.outerKeptRank == 0 ||
-      geometry.unitsAlongAxis() > 1)
-    return 1;
-  const int64_t wanted =
-      std::min(kOutputs, kElements / geometry.reducedLength) / geometry.unitOutputs;
-  return std::clamp<int64_t>(wanted, 1, geometry.outer[0].size);
-}
+constexpr std::array<int, kBatchSteps> kBatchSlots = {0, 4, 2, 6, 1, 5, 3, 7};
 
 // `plane` holds rows, laid out as `outer` x `inner`. Each axis's stride is its weight in a
 // position.
@@ -51,70 +35,6 @@ void rowsToPositions(std::byte* plane, int64_t first, int64_t rowWeight, const A
 }
 
 }  // namespace
-
-Reduction::Reduction(const ReductionTask& source)
-    : task(source),
-      geometry(source),
-      kernel(reduceKernel(task.op, task.computeType)),
-      widen(kernel.blockType == kernel.wideType ? Kernel{}
-                                                : castKernel(kernel.blockType, kernel.wideType)),
-      inputs{Staging::forInput(task.plan.dtypes[kX], task.computeType),
-             Staging::forInput(task.plan.dtypes[kY], task.computeType)},
-      output(Staging::forOutput(task.plan.dtypes[kZ], kernel.resultType)),
-      foldParameters(task.parameters.castTo(task.computeType)),
-      wideParameters(task.parameters.castTo(kernel.wideType)),
-      isBeyondCache(exceedsCache(task.plan.length / 2 * sizeOf(task.computeType))),
-      isInCoreCache(task.plan.length <= coreCacheBytes() / sizeOf(task.computeType)) {
-  // Where no order can change the result, longer folds need fewer merges. An int8 can count them.
-  constexpr int64_t kExactFoldRows = 120;
-  const bool isExact =
-      kernel.hasPosition || kernel.onlyCompares || kindOf(task.computeType) <= Kind::kInteger;
-  if (isExact && geometry.form != Form::kOutputsAcross && geometry.groupAxis.size <= kFoldColumns &&
-      geometry.blockRows == kFoldRows)
-    geometry.blockRows = std::min(geometry.rowAxis.size, kExactFoldRows);
-  const int64_t groups = geometry.groupAxis.size;
-  bundle = bundleFor(geometry);
-  // The fold of a bundle's last unit writes beyond it.
-  const int64_t outputs = (geometry.unitOutputs * bundle) + (bundle > 1 ? kFoldColumns : 0);
-  const int64_t columns =
-      geometry.form == Form::kGroupsAcross ? std::max(groups, outputs) : groups * outputs;
-  const int64_t accumulatorCount =
-      std::max({padded(groups) * (geometry.form == Form::kGroupsAcross ? outputs : 0),
-                padded(groups * roundUp(outputs, kAccumulatorGranule)), padded(columns)});
-  planePitch = oddPitch(accumulatorCount * sizeOf(kernel.wideType));
-  accumulatorBytes = planePitch * kernel.fieldCount;
-  const int64_t widest = std::max(
-      {sizeOf(task.computeType), sizeOf(task.plan.dtypes[kX]), sizeOf(task.plan.dtypes[kY])});
-  const int64_t rows = std::max(geometry.blockRows, geometry.leftoverRows);
-  panelBytes =
-      roundUp(padded(columns) * std::max<int64_t>(rows * widest, sizeof(Complex128)), kCacheLine);
-  // The stack's first entry holds the merged groups while the leftovers are folded above it.
-  const auto stackDepth =
-      static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(geometry.stepCount()))) + 2;
-  // A step of few columns is so short that it pays to widen and merge several at once, unless main
-  // memory would stand idle meanwhile.
-  const bool isNarrow =
-      groups * outputs == kFoldColumns && (outputs == 1 || (geometry.form != Form::kGroupsAcross &&
-                                                            outputs == geometry.outputAxis.size));
-  if (isNarrow && !isBeyondCache && !kernel.hasPosition && geometry.outerReducedCount == 1 &&
-      geometry.rowBlocks() >= kBatchSteps)
-    batchPitch = kBatchSteps * kFoldColumns * sizeOf(kernel.wideType);
-  foldsAhead = geometry.form == Form::kGroupsAcross && outputs > 1 && geometry.stepCount() > 1 &&
-               geometry.outerReducedCount == 1;
-  aheadBytes = foldsAhead ? geometry.stepCount() * accumulatorBytes : 0;
-  workerBytes = workerStride((3 * panelBytes) + (2 * kernel.fieldCount * batchPitch) + aheadBytes +
-                             ((1 + stackDepth) * accumulatorBytes));
-  for (const int input : {kX, kY}) {
-    inputEnds[input] = task.plan.data[input] + sizeOf(task.plan.dtypes[input]);
-    for (const Axis& axis : std::span(task.plan.axes).first(task.plan.rank))
-      inputEnds[input] += std::max<int64_t>((axis.size - 1) * axis.strides[input], 0);
-  }
-}
-
-int64_t Reduction::unitCount() const {
-  if (bundle == 1) return geometry.unitCount();
-  return geometry.unitCount() / geometry.outer[0].size * divideUp(geometry.outer[0].size, bundle);
-}
 
 ReduceWorker::ReduceWorker(const Reduction& reduction, std::byte* memory)
     : reduction_(reduction),
@@ -147,7 +67,7 @@ void ReduceWorker::startUnit(int64_t unit) {
 
 int64_t ReduceWorker::accumulatorCount(const ReduceGeometry& geometry) const {
   const int64_t groups = geometry.groupAxis.size;
-  return outputs_ * (geometry.form == Form::kGroupsAcross ? padded(groups) : groups);
+  return outputs_ * (geometry.form == Form::kGroupsAcross ? paddedColumns(groups) : groups);
 }
 
 template <class Fill>
@@ -230,7 +150,7 @@ Planes ReduceWorker::mergeSegments(std::byte* segments, int64_t count) {
 void ReduceWorker::foldAhead(int64_t first, int64_t end) {
   const Axis rows{geometry_.blockRows, geometry_.rowAxis.strides};
   FoldArguments arguments = argumentsFor(rows, geometry_.groupAxis);
-  const int64_t pitch = padded(geometry_.groupAxis.size) * sizeOf(kernel_.blockType);
+  const int64_t pitch = paddedColumns(geometry_.groupAxis.size) * sizeOf(kernel_.blockType);
   for (int64_t output = 0; output < outputs_; ++output) {
     PerOperand<std::byte*> data = start_;
     geometry_.outputAxis.advance(data, output);
@@ -271,12 +191,12 @@ void ReduceWorker::foldStep(const ReduceGeometry& geometry, int64_t step, Planes
     if (!reduction_.widen) std::memcpy(accumulators.data, block.data, reduction_.accumulatorBytes);
   } else {
     const FoldArguments arguments = argumentsFor(rows, geometry.groupAxis);
-    const int64_t pitch = padded(geometry.groupAxis.size) * sizeOf(kernel_.blockType);
+    const int64_t pitch = paddedColumns(geometry.groupAxis.size) * sizeOf(kernel_.blockType);
     PerOperand<std::byte*> next = data;
     for (int64_t output = 0; output < outputs_; ++output, geometry.outputAxis.advance(next, 1))
       foldColumns(arguments, next, geometry.groupAxis, block.shifted(output * pitch));
   }
-  widen(accumulators, block, padded(accumulatorCount(geometry)));
+  widen(accumulators, block, paddedColumns(accumulatorCount(geometry)));
   if (kernel_.hasPosition)
     locate(geometry, data[kPosition] - reduction_.task.firstPosition, accumulators);
 }
@@ -352,7 +272,7 @@ void ReduceWorker::locate(const ReduceGeometry& geometry, int64_t firstPosition,
   toPositions(accumulators.data + ((kernel_.fieldCount - 1) * accumulators.pitch), firstPosition,
               geometry.rowAxis.strides[kPosition], groupsAreInner ? outputs : geometry.groupAxis,
               groupsAreInner ? geometry.groupAxis : outputs,
-              groupsAreInner ? padded(geometry.groupAxis.size) : outputs_);
+              groupsAreInner ? paddedColumns(geometry.groupAxis.size) : outputs_);
 }
 
 // Gives each group a row of its own, and halves the rows until one is left.
@@ -367,7 +287,7 @@ void ReduceWorker::mergeGroups(Planes accumulators) {
     std::byte* to = block_.data + (field * block_.pitch);
     if (width != outputs_) std::memset(to, 0, groups * width * size);
     copy({to, width * size, size},
-         groupsAreInner ? Grid{from, size, padded(groups) * size}
+         groupsAreInner ? Grid{from, size, paddedColumns(groups) * size}
                         : Grid{from, outputs_ * size, size},
          groups, outputs_);
   }
