@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs the build in folder $1, and uses it as a C project would: by CMake and by pkg-config.
+# The stripped library must have fewer than $2 bytes.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
@@ -18,7 +19,8 @@ cmake --build "$work/build" >/dev/null
 library=$(find "$work/prefix" -name libopnum.so)
 folder=$(dirname "$library")
 strip -o "$work/stripped.so" "$library"
-(($(stat -c %s "$work/stripped.so") < 12000000))
+bytes=$(stat -c %s "$work/stripped.so")
+((bytes < $2)) || { echo "the stripped library has $bytes bytes, and must have fewer than $2" && false; }
 read -ra flags <<<"$(PKG_CONFIG_PATH="$folder/pkgconfig" pkg-config --cflags --libs opnum)"
 cc -std=c99 -pedantic -Wall -Werror "$here/../../examples/tanh.c" "${flags[@]}" -o "$work/plain"
 [ "$(LD_LIBRARY_PATH="$folder" "$work/plain")" = "$expected" ]
