@@ -98,6 +98,12 @@ OPNUM_OUTLINE Complex<V> exp(Complex<V> z) {
   Exponential<V> length = exponential(z.re);
   SinCos<V> turn = sinCos(z.im);
   Complex<V> usual(length.times(turn.cos), select(z.im == 0, z.im, length.times(turn.sin)));
+  // A product that is subnormal would lose bits before its power of two makes it large.
+  auto isTiny = z.im != 0 && abs(z.im) < 2 * Format<V>::kSmallestNormal;
+  if (OPNUM_RARELY(any(isTiny))) {
+    V lifted = length.fraction * 0x1p60 * z.im;
+    usual.im = select(isTiny, timesTwoTo(lifted, length.exponent.value() - 60), usual.im);
+  }
   Complex<V> limit = select(z.re < 0, 0, Complex<V>(kInfinity, kNan));
   return select(isInf(z.re) && !isFinite(z.im), limit, usual);
 }

@@ -90,7 +90,7 @@ def exact(name, z):
         return getattr(mp, name)(mp.mpc(z))
 
 
-@pytest.mark.parametrize("name", [*HYPERBOLIC, *CIRCULAR])
+@pytest.mark.parametrize("name", [*HYPERBOLIC, *CIRCULAR, "exp", "expm1"])
 def test_each_part_is_accurate_at_extreme_values(name, dtype):
     info = np.finfo(dtype)
     least, most, eps = float(info.smallest_subnormal), float(info.max), float(info.eps)
