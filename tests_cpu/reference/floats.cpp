@@ -38,10 +38,8 @@ struct Formulas {
 
   // For an op that branches on a rounded step: halves compute in float32.
   static R step(const Operands<R>& a, R value) {
-    return static_cast<R>(
-        typeOf(a.type->digits <= 24 && a.type->kind == 'f' ? OPNUM_FLOAT32 : OPNUM_FLOAT64)
-            .round(value)
-            .real());
+    if (a.type->digits <= 24 && a.type->kind == 'f') return static_cast<float>(value);
+    return static_cast<double>(value);
   }
 
   static R sigmoid(R x) { return x > 0 ? 1 / (1 + exp(-x)) : exp(x) / (1 + exp(x)); }
