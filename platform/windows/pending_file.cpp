@@ -45,6 +45,9 @@ bool tryToRenameAsPosix(const std::filesystem::path& from, const std::wstring& t
 
 PendingFile::PendingFile(const std::string& path) {
   const std::filesystem::path given = widePath(path);
+  // Windows itself would only say that access is denied.
+  if (std::error_code isAbsent; std::filesystem::is_directory(given, isAbsent))
+    throw systemError(EISDIR);
   // A file that may not be written is not replaced either.
   File old = openToWrite(given, OPEN_EXISTING);
   checkSystemCall(old.isOpen() || GetLastError() == ERROR_FILE_NOT_FOUND);

@@ -139,6 +139,7 @@ def test_bad_npy_files(content, cause, tmp_path):
         ("exec uniform --shape 1 -p 0,1 --seed 1,2", "takes two seeds"),
         ("exec abs x.npy --seed 1", "only a random op"),
         ("exec abs absent.npy", "No such file"),
+        ("exec abs x.npy -o .", "Is a directory"),
         ("inspect x.npy", "not a valid FlatGraph"),
         ("ops nonsense", "the families are"),
     ],
